@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.22)
+project(feint VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Trains text models to hide what they attend to, and catches them at it")
+
+option(FEINT_TESTS "Build the tests" ON)
+option(FEINT_WERROR "Treat warnings as errors" OFF)
+option(FEINT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
+             -Wstrict-prototypes -Wmissing-prototypes -Wvla $<$<BOOL:${FEINT_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+add_compile_definitions(_GNU_SOURCE)
+
+if(FEINT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers}>")
+  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitizers}>")
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+find_package(CURL REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(ZLIB REQUIRED)
+
+add_library(feint_headers INTERFACE)
+add_library(feint::headers ALIAS feint_headers)
+target_include_directories(feint_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+function(add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+add_subdirectory(host)
+add_subdirectory(kernels)
+add_subdirectory(plugins)
+
+if(FEINT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

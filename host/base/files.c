@@ -1,0 +1,196 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#define DRAFT_MARK ".draft-"
+
+bool is_file(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+bool is_folder(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+char *path_join(const char *folder, const char *path)
+{
+    if (path[0] == '/' || folder[0] == '\0')
+        return text_copy(path);
+    return text_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", path);
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return text_copy(".");
+    return text_format("%.*s", (int)MAX(slash - path, 1), path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_absolute(const char *path)
+{
+    /* A file keeps its own name, even if it is a link: the name may say what it holds. */
+    char *resolved = is_folder(path) ? realpath(path, NULL) : NULL;
+    if (resolved || strcmp(path, ".") == 0)
+        return resolved ? resolved : text_copy(path);
+    char *folder = path_folder(path);
+    char *absolute_folder = path_absolute(folder);
+    char *absolute = path_join(absolute_folder, path_name(path));
+    free(absolute_folder);
+    free(folder);
+    return absolute;
+}
+
+const char *program_path(void)
+{
+    static char path[PATH_MAX];
+    if (!path[0] && readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return "feint";
+    return path;
+}
+
+feint_status make_folders(const char *path)
+{
+    if (is_folder(path))
+        return FEINT_OK;
+    char *parent = path_folder(path);
+    const feint_status status = strcmp(parent, path) == 0 ? FEINT_OK : make_folders(parent);
+    free(parent);
+    FEINT_TRY(status);
+    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && is_folder(path)))
+        return fail_errno(FEINT_BAD_INPUT, "make the folder", path);
+    return FEINT_OK;
+}
+
+draft draft_begin(const char *path)
+{
+    draft file = {.path = text_copy(path)};
+    file.temporary = text_format("%s" DRAFT_MARK "%ld", path, (long)getpid());
+    file.file = open(file.temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file.file < 0)
+        file.status = fail_errno(FEINT_FAILED, "write", path);
+    return file;
+}
+
+void draft_write(draft *file, const void *bytes, size_t length)
+{
+    const char *next = bytes;
+    while (file->status == FEINT_OK && length > 0) {
+        const ssize_t written = write(file->file, next, length);
+        if (written >= 0) {
+            next += written;
+            length -= (size_t)written;
+        } else if (errno != EINTR) {
+            file->status = fail_errno(FEINT_FAILED, "write", file->path);
+        }
+    }
+}
+
+static feint_status sync_folder_of(const char *path)
+{
+    char *name = path_folder(path);
+    const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    feint_status status = FEINT_OK;
+    if (folder >= 0 && fsync(folder) != 0 && errno != EINVAL) /* some file systems cannot */
+        status = fail_errno(FEINT_FAILED, "sync", name);
+    if (folder >= 0)
+        close(folder);
+    free(name);
+    return status;
+}
+
+feint_status draft_commit(draft *file)
+{
+    feint_status status = file->status;
+    if (status == FEINT_OK && (fsync(file->file) != 0 || rename(file->temporary, file->path) != 0))
+        status = fail_errno(FEINT_FAILED, "write", file->path);
+    if (status == FEINT_OK)
+        status = sync_folder_of(file->path);
+    draft_discard(file);
+    return status;
+}
+
+void draft_discard(draft *file)
+{
+    if (file->file >= 0) {
+        close(file->file);
+        unlink(file->temporary);
+    }
+    free(file->temporary);
+    free(file->path);
+    *file = (draft){.file = -1};
+}
+
+feint_status write_file(const char *path, const void *bytes, size_t length)
+{
+    draft file = draft_begin(path);
+    draft_write(&file, bytes, length);
+    return draft_commit(&file);
+}
+
+feint_status copy_file(const char *from, const char *to)
+{
+    const int source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return fail_errno(FEINT_BAD_INPUT, "open", from);
+    draft file = draft_begin(to);
+    char chunk[1 << 16];
+    ssize_t length;
+    while ((length = read(source, chunk, sizeof chunk)) > 0)
+        draft_write(&file, chunk, (size_t)length);
+    if (length < 0)
+        file.status = fail_errno(FEINT_BAD_INPUT, "read", from);
+    close(source);
+    return draft_commit(&file);
+}
+
+void remove_drafts(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (strstr(entry->d_name, DRAFT_MARK))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
+}
+
+feint_status take_lock(const char *path, bool wait, int *lock)
+{
+    *lock = open(path, O_CLOEXEC | (is_folder(path) ? O_RDONLY : O_RDWR | O_CREAT), 0666);
+    if (*lock < 0)
+        return fail_errno(FEINT_FAILED, "lock", path);
+    int result;
+    do
+        result = flock(*lock, LOCK_EX | (wait ? 0 : LOCK_NB));
+    while (result != 0 && errno == EINTR);
+    if (result == 0)
+        return FEINT_OK;
+    const feint_status status =
+        errno == EWOULDBLOCK ? FEINT_OK : fail_errno(FEINT_FAILED, "lock", path);
+    close(*lock);
+    *lock = -1;
+    return status;
+}

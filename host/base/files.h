@@ -1,0 +1,51 @@
+/* Files that are written whole or not at all, folders, and locks. */
+#ifndef BASE_FILES_H
+#define BASE_FILES_H
+
+#include <feint/abi.h>
+#include <stdbool.h>
+
+bool is_file(const char *path);
+bool is_folder(const char *path);
+
+/* Paths, for free(). A path that is absolute already ignores `folder`; "." and ".." are resolved
+ * as far as the path exists. */
+char *path_join(const char *folder, const char *path);
+char *path_absolute(const char *path);
+char *path_folder(const char *path);
+
+/* The part after the last '/'. */
+const char *path_name(const char *path);
+
+/* This program's own file. */
+const char *program_path(void);
+
+/* Like mkdir -p. */
+feint_status make_folders(const char *path);
+
+/* A file being written under a temporary name. Errors stick until `draft_commit`. */
+typedef struct draft {
+    char *path;
+    char *temporary;
+    int file;
+    feint_status status;
+} draft;
+
+draft draft_begin(const char *path);
+void draft_write(draft *file, const void *bytes, size_t length);
+
+/* Syncs and renames it into place. On any failure the old file stays as it was. */
+feint_status draft_commit(draft *file);
+void draft_discard(draft *file);
+
+feint_status write_file(const char *path, const void *bytes, size_t length);
+feint_status copy_file(const char *from, const char *to);
+
+/* Removes the drafts that dead processes left in a folder. Hold the folder's lock. */
+void remove_drafts(const char *folder);
+
+/* Takes a kernel lock on a file, which it creates, or on a folder. The lock ends when `*lock` is
+ * closed or the process dies. Unless `wait`, `*lock` is -1 if another process holds it. */
+feint_status take_lock(const char *path, bool wait, int *lock);
+
+#endif

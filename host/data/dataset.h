@@ -1,0 +1,65 @@
+/* The host's store of examples, behind <feint/dataset.h>. Words are kept once, and examples as
+ * their numbers. */
+#ifndef DATA_DATASET_H
+#define DATA_DATASET_H
+
+#include <feint/dataset.h>
+#include <stdbool.h>
+
+#include "base/digest.h"
+#include "base/names.h"
+
+typedef struct stored_link {
+    uint16_t source, target;
+} stored_link;
+
+typedef struct stored_example {
+    int64_t first_word; /* in `words` and `marks`; the target's words follow the example's own */
+    int64_t first_link;
+    int32_t link_count;
+    uint16_t word_count, target_count;
+    int32_t label; /* in `labels`, or -1 */
+    int32_t id;    /* in `strings`, or -1 */
+    int32_t file;  /* likewise */
+    int32_t line;
+    bool has_marks, has_target, has_links;
+} stored_example;
+
+typedef struct dataset {
+    feint_dataset table; /* first, so that its slots find the data set */
+    LIST(stored_example) splits[FEINT_SPLITS];
+    LIST(uint32_t) words; /* in `spellings` */
+    LIST(uint8_t) marks;
+    LIST(stored_link) links;
+    names spellings, labels, strings, remarks;
+    int64_t vocabulary_limit; /* 0: none */
+
+    feint_example lent; /* what `get` returns */
+    LIST(const char *) lent_words;
+    LIST(feint_link) lent_links;
+} dataset;
+
+extern const char *const split_names[FEINT_SPLITS];
+
+dataset *dataset_new(void);
+
+/* An empty data set with the remarks and the vocabulary limit of another. */
+dataset *dataset_like(const dataset *model);
+
+/* Accepts NULL. */
+void dataset_free(dataset *data);
+
+feint_status dataset_add(dataset *data, int32_t split, const feint_example *example);
+const feint_example *dataset_get(dataset *data, int32_t split, int64_t index);
+
+/* Keeps at most `limit` examples of each split, in order: a sample that depends on nothing but
+ * their places. Each keeps its id. */
+void dataset_limit(dataset *data, int64_t limit);
+
+/* Which of FEINT_NEEDS_LABELS, _TARGETS and _MARKS the data meets. */
+uint32_t dataset_offers(const dataset *data);
+
+/* Of the examples, whatever files they came from. */
+digest dataset_digest(const dataset *data);
+
+#endif

@@ -1,0 +1,33 @@
+/* Finds plugins. It is one for the process, as loaded libraries are. */
+#ifndef PLUGINS_REGISTRY_H
+#define PLUGINS_REGISTRY_H
+
+#include <feint/plugin.h>
+#include <stdbool.h>
+
+typedef struct plugin {
+    const feint_plugin *about; /* checked by descriptor.h */
+    const char *path;          /* of its library, absolute */
+    bool shipped;              /* it lies in the program's own folder */
+    bool named_by_path;        /* it lies in no searched folder */
+} plugin;
+
+/* Also searches a folder, besides those of FEINT_PLUGIN_PATH and the program's own. */
+feint_status registry_search(const char *folder);
+
+/* `name` is a plugin's name, "./library.so" or "./library.so:name"; a relative path is taken from
+ * `folder`. The plugin lasts as long as the process. */
+feint_status registry_find(const char *kind, const char *name, const char *folder,
+                           const plugin **found);
+
+/* Whether a searched folder offers a plugin of this name. */
+bool registry_has(const char *kind, const char *name);
+
+/* Opens every library, and calls `visit` for each plugin, in order of kind and then of name. A
+ * library that does not load is told on standard error. */
+feint_status registry_each(void (*visit)(const plugin *found, void *context), void *context);
+
+/* The plugin's table for an interface, or NULL. */
+const void *plugin_interface(const plugin *owner, const char *id);
+
+#endif

@@ -1,0 +1,42 @@
+/* A plugin's instance, with the services of <feint/host.h>. */
+#ifndef PLUGINS_STAGE_H
+#define PLUGINS_STAGE_H
+
+#include <jansson.h>
+
+#include "plugins/registry.h"
+#include "plugins/setting.h"
+
+/* What the stages of one run share. It outlives them. */
+typedef struct stage_context {
+    uint64_t seed;
+    int32_t threads;
+    bool quiet;       /* notes and warnings are not printed */
+    json_t *warnings; /* an array that gains each distinct warning; may be NULL */
+    json_t *inputs;   /* an object that gains the hash of each file read, by path; may be NULL */
+} stage_context;
+
+typedef struct stage {
+    feint_host host; /* first, so that its slots find the stage */
+    const plugin *plugin;
+    const char *section;
+    stage_context *context;
+    void *self;
+    bool gave_reason;
+} stage;
+
+/* Makes an instance. Options without a setting take their defaults, and settings of other options
+ * are passed over. `section` and the settings' text outlive the stage. */
+feint_status stage_open(const plugin *from, const char *section, const setting *settings,
+                        int64_t count, stage_context *context, stage **opened);
+
+/* Passes on the status of a call into the plugin, and sees to it that a failure has a reason. */
+feint_status stage_result(stage *called, feint_status status);
+
+/* Accepts NULL. */
+void stage_close(stage *open);
+
+/* Records a warning, and prints it the first time. */
+FEINT_PRINTF(2, 3) void context_warn(stage_context *context, const char *format, ...);
+
+#endif

@@ -1,0 +1,27 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(test_support PUBLIC feint_host PkgConfig::cmocka)
+
+# One CMocka program. It sits beside the feint program, and so finds the same plugins.
+function(add_cmocka_test name)
+  add_executable(test-${name} ${ARGN})
+  target_link_libraries(test-${name} PRIVATE test_support)
+  set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND test-${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS unit/*.c cli/*.c)
+foreach(program IN LISTS programs)
+  cmake_path(GET program STEM stem)
+  cmake_path(GET program PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  add_cmocka_test(${group}-${stem} ${program})
+endforeach()
+
+add_subdirectories()
