@@ -9,6 +9,7 @@
 enum { MESSAGE_BYTES = 4096 };
 
 static char message[MESSAGE_BYTES];
+static uint64_t count;
 
 void error_set(const char *format, ...)
 {
@@ -18,6 +19,7 @@ void error_set(const char *format, ...)
     (void)vsnprintf(next, sizeof next, format, arguments);
     va_end(arguments);
     memcpy(message, next, strlen(next) + 1);
+    count++;
 }
 
 int error_set_errno(const char *action, const char *path)
@@ -30,6 +32,11 @@ int error_set_errno(const char *action, const char *path)
 const char *error_message(void)
 {
     return message;
+}
+
+uint64_t error_count(void)
+{
+    return count;
 }
 
 void tell(const char *format, ...)

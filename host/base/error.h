@@ -16,12 +16,16 @@ enum {
 FEINT_PRINTF(1, 2) void error_set(const char *format, ...);
 
 /* Fails with "cannot `action` `path`: " and errno's text; a full disk gets its own status. */
-#define fail_errno(status, action, path) (error_set_errno(action, path) ? STATUS_DISK_FULL : (status))
+#define fail_errno(status, action, path)                                                           \
+    (error_set_errno(action, path) ? STATUS_DISK_FULL : (status))
 
 int error_set_errno(const char *action, const char *path);
 
 /* The latest reason. */
 const char *error_message(void);
+
+/* How many reasons have been set. */
+uint64_t error_count(void);
 
 /* Prints a line on standard error, with control characters made harmless. */
 FEINT_PRINTF(1, 2) void tell(const char *format, ...);

@@ -22,7 +22,9 @@ typedef struct stage {
     const char *section;
     stage_context *context;
     void *self;
-    bool gave_reason;
+    pool defaults;
+    const struct stage *caller; /* while it runs: the stage whose call led here, or NULL */
+    uint64_t errors_before;
 } stage;
 
 /* Makes an instance. Options without a setting take their defaults, and settings of other options
@@ -30,8 +32,14 @@ typedef struct stage {
 feint_status stage_open(const plugin *from, const char *section, const setting *settings,
                         int64_t count, stage_context *context, stage **opened);
 
-/* Passes on the status of a call into the plugin, and sees to it that a failure has a reason. */
-feint_status stage_result(stage *called, feint_status status);
+/* Makes a call into a plugin, so that a crash names it and a failure has a reason. */
+#define CALL(called, call) (stage_enter(called), stage_leave(called, call))
+
+void stage_enter(stage *called);
+feint_status stage_leave(stage *called, feint_status status);
+
+/* The stage that is being called, or NULL. Safe in a signal handler. */
+const stage *stage_running(void);
 
 /* Accepts NULL. */
 void stage_close(stage *open);

@@ -46,7 +46,8 @@ typedef struct feint_decoder {
     uint32_t reserved;
     feint_status (*decode)(void *self, const feint_stepper *stepper);
 
-    /* The most rows that it holds for a sentence, by which the host sizes batches. May be NULL: 1. */
+    /* The most rows that it holds for a sentence, by which the host sizes batches. May be NULL: 1.
+     */
     int64_t (*width)(void *self);
 
     /* The text metric behind `similarity`: a label in the pipeline, else a plugin's name. The text

@@ -73,7 +73,8 @@ enum {
 /* out0 [1, 1] = the sum of all of in0. */
 #define FEINT_OP_SUM "sum/1"
 
-/* out0 [R, 1] = the sum, and the least, of each row of in0. The leftmost least gets the gradient. */
+/* out0 [R, 1] = the sum, and the least, of each row of in0. The leftmost least gets the gradient.
+ */
 #define FEINT_OP_ROW_SUM "row-sum/1"
 #define FEINT_OP_ROW_MIN "row-min/1"
 

@@ -49,7 +49,9 @@ typedef struct feint_option {
 /* Does not compile unless the field has the C type that the option's type stores. */
 #define FEINT_TYPED(instance, field, c_type, option_type, default_text, ...)                       \
     FEINT_OPTION(instance, field, .name = #field, .fallback = (default_text),                      \
-                 .type = _Generic(((instance *)0)->field, c_type : (option_type)), __VA_ARGS__)
+                 .type = _Generic(((instance *)0)->field, c_type                                   \
+                                  : (option_type)),                                                \
+                 __VA_ARGS__)
 
 #define FEINT_INTEGER(instance, field, default_text, low, high, ...)                               \
     FEINT_TYPED(instance, field, int64_t, FEINT_TYPE_INTEGER, default_text, .least = (low),        \

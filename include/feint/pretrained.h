@@ -33,7 +33,8 @@ typedef struct feint_pretrained {
     /* Reads the model's shape and vocabulary. Called once, before `build`. */
     feint_status (*open)(void *self, const feint_folder *folder);
 
-    /* The classes of a trained head, ending in NULL and lasting as long as the instance; or NULL. */
+    /* The classes of a trained head, ending in NULL and lasting as long as the instance; or NULL.
+     */
     const char *const *(*labels)(void *self);
 
     /* The name under which the folder stores a parameter, valid until the next call; or NULL if it

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 #undef fail /* the host's takes its place; use fail_msg */
@@ -80,6 +81,15 @@ typedef struct ran {
 
 /* Runs a program in the scratch folder, with `input` (or nothing) on standard input. */
 ran run_program(const char *program, const char *const *arguments, const char *input);
+
+/* The two halves of that, for a test that acts while the program runs. */
+typedef struct started {
+    pid_t pid;
+    const char *out_path, *err_path;
+} started;
+
+started start_program(const char *program, const char *const *arguments, const char *input);
+ran finish_program(started child);
 
 #define FEINT(...) run_program(BUILD_DIR "/feint", ARGUMENTS(__VA_ARGS__), NULL)
 
