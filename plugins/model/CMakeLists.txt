@@ -1,0 +1,9 @@
+add_library(model_layers STATIC layers.c)
+target_include_directories(model_layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(model_layers PUBLIC feint::headers m)
+
+add_shipped_plugin(classifiers classifiers.c)
+target_link_libraries(classifiers PRIVATE model_layers)
+
+add_shipped_plugin(seq2seq seq2seq.c)
+target_link_libraries(seq2seq PRIVATE model_layers)

@@ -1,0 +1,1 @@
+add_shipped_plugin(penalties penalties.c)
