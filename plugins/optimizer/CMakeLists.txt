@@ -1,0 +1,1 @@
+add_shipped_plugin(optimizer.adam adam.c sleep.c)
