@@ -7,3 +7,7 @@ target_link_libraries(classifiers PRIVATE model_layers)
 
 add_shipped_plugin(seq2seq seq2seq.c)
 target_link_libraries(seq2seq PRIVATE model_layers)
+
+add_shipped_plugin(bert bert/config.c bert/export.c bert/family.c bert/forward.c bert/head.c
+                   bert/parameters.c bert/plugin.c bert/vocabulary.c bert/wordpiece.c)
+target_link_libraries(bert PRIVATE model_layers PkgConfig::jansson)
