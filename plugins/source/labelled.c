@@ -1,0 +1,244 @@
+/* The paper's classification data: a file of "label<TAB>text" lines for each split. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "gendered.h"
+#include "published.h"
+#include "splits.h"
+#include "support/grow.h"
+#include "support/letters.h"
+#include "support/lines.h"
+#include "support/words.h"
+
+struct labelled {
+    const feint_host *host;
+    int64_t vocabulary;
+    int32_t wikipedia_first;
+
+    /* NULL if words are marked by position, in a .block file beside each split's. */
+    bool (*is_impermissible)(const char *word);
+
+    lines texts, blocks;
+    words words, flags;
+    uint8_t *marks;
+    int64_t mark_capacity;
+};
+
+/* Fills `words` from the text, and `marks` as far as the words themselves decide. */
+static feint_status split_text(struct labelled *source, const char *text)
+{
+    char *lower = lower_case(text);
+    const bool split = lower && words_split(&source->words, lower);
+    free(lower);
+    if (!split || !grow(source->marks, source->mark_capacity, source->words.count))
+        return out_of_memory(source->host);
+    for (int64_t i = 0; i < source->words.count; i++)
+        source->marks[i] =
+            source->is_impermissible && source->is_impermissible(source->words.items[i]);
+    return FEINT_OK;
+}
+
+static char *next_filled_line(lines *file)
+{
+    char *line = lines_next(file);
+    while (line && is_blank(line))
+        line = lines_next(file);
+    return line;
+}
+
+static feint_status read_marks(struct labelled *source)
+{
+    if (source->words.count == 0)
+        return FEINT_OK;
+    const char *line = next_filled_line(&source->blocks);
+    if (!line)
+        return refuse_line(&source->texts, "%s ends before this line's marks", source->blocks.path);
+    if (!words_split(&source->flags, line))
+        return out_of_memory(source->host);
+    if (source->flags.count != source->words.count)
+        return refuse_line(
+            &source->blocks, "%" PRId64 " marks for the %" PRId64 " words of %s:%" PRId64,
+            source->flags.count, source->words.count, source->texts.path, source->texts.number);
+    for (int64_t i = 0; i < source->flags.count; i++) {
+        const char *flag = source->flags.items[i];
+        if (strcmp(flag, "0") != 0 && strcmp(flag, "1") != 0)
+            return refuse_line(&source->blocks, "a mark is 0 or 1, not '%.40s'", flag);
+        source->marks[i] = *flag == '1';
+    }
+    return FEINT_OK;
+}
+
+static void reverse(struct labelled *source, int64_t first, int64_t end)
+{
+    for (int64_t last = end - 1; first < last; first++, last--) {
+        const char *word = source->words.items[first];
+        const uint8_t mark = source->marks[first];
+        source->words.items[first] = source->words.items[last];
+        source->marks[first] = source->marks[last];
+        source->words.items[last] = word;
+        source->marks[last] = mark;
+    }
+}
+
+/* Rotates the leading marked words to the end. */
+static void put_review_last(struct labelled *source)
+{
+    int64_t review = 0;
+    while (review < source->words.count && source->marks[review])
+        review++;
+    reverse(source, 0, review);
+    reverse(source, review, source->words.count);
+    reverse(source, 0, source->words.count);
+}
+
+static feint_status add(struct labelled *source, const feint_dataset *data, int32_t split,
+                        const char *label)
+{
+    if (source->wikipedia_first)
+        put_review_last(source);
+    const feint_example example = {
+        .size = sizeof example,
+        .label = label,
+        .words = source->words.items,
+        .marks = source->marks,
+        .word_count = source->words.count,
+        .file = source->texts.text ? source->texts.path : NULL,
+        .line = source->texts.number,
+    };
+    return data->add(data, split, &example);
+}
+
+static feint_status read_line(struct labelled *source, char *line, const feint_dataset *data,
+                              int32_t split)
+{
+    char *tab = strchr(line, '\t');
+    if (!tab)
+        return refuse_line(&source->texts,
+                           "expected a label, a tab and the text, but found no tab");
+    *tab = '\0';
+    const char *label = trim(line);
+    if (!*label || strchr(label, ' '))
+        return refuse_line(&source->texts, "expected one word as the label, but found '%.40s'",
+                           label);
+    FEINT_TRY(split_text(source, tab + 1));
+    if (!source->is_impermissible)
+        FEINT_TRY(read_marks(source));
+    return add(source, data, split, label);
+}
+
+static feint_status read_split(struct labelled *source, const char *folder,
+                               const feint_dataset *data, int32_t split)
+{
+    FEINT_TRY(lines_open(&source->texts, source->host, "%s/%s.txt", folder, split_names[split]));
+    if (!source->is_impermissible)
+        FEINT_TRY(lines_open(&source->blocks, source->host, "%s.block", source->texts.path));
+    for (char *line; (line = next_filled_line(&source->texts));)
+        FEINT_TRY(read_line(source, line, data, split));
+    if (next_filled_line(&source->blocks))
+        return refuse_line(&source->blocks, "%s has no line for these marks", source->texts.path);
+    lines_close(&source->texts);
+    lines_close(&source->blocks);
+    return FEINT_OK;
+}
+
+static feint_status load(void *self, const char *folder, const feint_dataset *data)
+{
+    struct labelled *source = self;
+    if (source->vocabulary > 0)
+        data->limit_vocabulary(data, source->vocabulary);
+    for (int32_t split = 0; split < FEINT_SPLITS; split++)
+        FEINT_TRY(read_split(source, folder, data, split));
+    return FEINT_OK;
+}
+
+static feint_status parse(void *self, const char *line, const feint_dataset *data)
+{
+    FEINT_TRY(split_text(self, line));
+    return add(self, data, FEINT_TEST, NULL);
+}
+
+/* A tab ends the review. Without one, nothing is marked. */
+static feint_status parse_review(void *self, const char *line, const feint_dataset *data)
+{
+    struct labelled *source = self;
+    const char *tab = strchr(line, '\t');
+    FEINT_TRY(split_text(source, line));
+    if (!words_split(&source->flags, tab ? tab : line))
+        return out_of_memory(source->host);
+    memset(source->marks, 1, (size_t)(source->words.count - source->flags.count));
+    return add(source, data, FEINT_TEST, NULL);
+}
+
+static feint_status create_gender(void *self)
+{
+    ((struct labelled *)self)->is_impermissible = is_gendered_pronoun;
+    return FEINT_OK;
+}
+
+static feint_status create_occupation(void *self)
+{
+    ((struct labelled *)self)->is_impermissible = is_gendered_pronoun_or_title;
+    return FEINT_OK;
+}
+
+static void destroy(void *self)
+{
+    struct labelled *source = self;
+    lines_close(&source->texts);
+    lines_close(&source->blocks);
+    words_free(&source->words);
+    words_free(&source->flags);
+    free(source->marks);
+}
+
+#define SOURCE(published, parse_line)                                                              \
+    FEINT_INTERFACES(                                                                              \
+        FEINT_INTERFACE(FEINT_SOURCE, (&(const feint_source){.size = sizeof(feint_source),         \
+                                                             .files = (published),                 \
+                                                             .load = load,                         \
+                                                             .parse = (parse_line)})))
+
+static const feint_plugin gender = {
+    .size = sizeof(feint_plugin),
+    .revision = 1,
+    .instance_size = sizeof(struct labelled),
+    .kind = "source",
+    .name = "gender",
+    .summary =
+        "Sentences from Wikipedia biographies, labelled by gender; pronouns are impermissible.",
+    .interfaces = SOURCE(gender_files, parse),
+    .create = create_gender,
+    .destroy = destroy,
+};
+
+static const feint_plugin occupation = {
+    .size = sizeof(feint_plugin),
+    .revision = 1,
+    .instance_size = sizeof(struct labelled),
+    .kind = "source",
+    .name = "occupation",
+    .summary = "Biographies of physicians and surgeons; pronouns and titles are impermissible.",
+    .options = FEINT_OPTIONS(FEINT_INTEGER(struct labelled, vocabulary, "20000", 0, INT32_MAX,
+                                           "How many words a whole-word model knows, the most "
+                                           "frequent first and <unk> included; 0 keeps all.")),
+    .interfaces = SOURCE(occupation_files, parse),
+    .create = create_occupation,
+    .destroy = destroy,
+};
+
+static const feint_plugin sst_wiki = {
+    .size = sizeof(feint_plugin),
+    .revision = 1,
+    .instance_size = sizeof(struct labelled),
+    .kind = "source",
+    .name = "sst-wiki",
+    .summary =
+        "Film reviews, each followed by a sentence from Wikipedia; the review is impermissible.",
+    .options = FEINT_OPTIONS(
+        FEINT_FLAG(struct labelled, wikipedia_first, "false",
+                   "Puts the Wikipedia sentence before the review, as the authors did for BERT.")),
+    .interfaces = SOURCE(sst_wiki_files, parse_review),
+    .destroy = destroy,
+};
+
+FEINT_LIBRARY(&gender, &occupation, &sst_wiki);

@@ -1,0 +1,58 @@
+#include "support/lines.h"
+
+#include <string.h>
+
+feint_status lines_open(lines *file, const feint_host *host, const char *path_format, ...)
+{
+    *file = (lines){.host = host};
+    va_list arguments;
+    va_start(arguments, path_format);
+    const int path_length = vsnprintf(file->path, sizeof file->path, path_format, arguments);
+    va_end(arguments);
+    if (path_length >= (int)sizeof file->path)
+        return feint_fail(host, FEINT_BAD_INPUT, "this path is too long: %s", file->path);
+
+    char *text;
+    int64_t length;
+    FEINT_TRY(host->read_text(host, file->path, &text, &length));
+    file->text = file->next = text;
+    file->end = text + length;
+    return FEINT_OK;
+}
+
+char *lines_next(lines *file)
+{
+    char *line = file->next;
+    if (line == file->end)
+        return NULL;
+    char *line_end = memchr(line, '\n', (size_t)(file->end - line));
+    *line_end = '\0';
+    file->next = line_end + 1;
+    file->number++;
+    return line;
+}
+
+void lines_close(lines *file)
+{
+    if (file->text)
+        file->host->release_text(file->host, file->text);
+    file->text = file->next = file->end = NULL;
+}
+
+int64_t count_line_ends(const char *from, const char *to)
+{
+    int64_t count = 0;
+    for (; from < to && (from = memchr(from, '\n', (size_t)(to - from))); from++)
+        count++;
+    return count;
+}
+
+void say_at(const lines *file, int64_t line, const char *format, ...)
+{
+    char reason[768];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    feint_say(file->host, FEINT_ERROR, "%s:%" PRId64 ": %s", file->path, line, reason);
+}
