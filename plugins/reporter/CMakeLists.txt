@@ -1,0 +1,1 @@
+add_shipped_plugin(table-reporters table_reporters.c text.c csv.c latex.c)

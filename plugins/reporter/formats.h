@@ -1,0 +1,13 @@
+/* The formats of a table. Each adds a whole document to `out`. */
+#ifndef REPORTER_FORMATS_H
+#define REPORTER_FORMATS_H
+
+#include "support/table.h"
+
+/* Keeps within `width` columns of a terminal where it can. */
+void write_text(const table *results, int64_t width, buffer *out);
+
+void write_csv(const table *results, buffer *out);
+void write_latex(const table *results, buffer *out);
+
+#endif

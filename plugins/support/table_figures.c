@@ -1,0 +1,114 @@
+/* Folds a cell's seeds, and puts figures and headings into words. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "support/table.h"
+
+const feint_named_value *table_scores(const table *in, const feint_run *run)
+{
+    static const feint_named_value none = {0};
+    if (run->status != FEINT_RUN_DONE)
+        return &none;
+    return in->options->split == TABLE_DEV ? run->dev : run->test;
+}
+
+static double score_of(const table *in, const feint_run *run, const char *key)
+{
+    for (const feint_named_value *score = table_scores(in, run); score->name; score++)
+        if (strcmp(score->name, key) == 0)
+            return score->value;
+    return NAN;
+}
+
+/* Welford's method, which gives equal scores a deviation of exactly 0. */
+table_figure table_fold(const table *in, const table_cell *cell, int64_t value)
+{
+    int64_t count = 0;
+    double mean = 0, squares = 0;
+    for (int64_t i = 0; i < cell->planned; i++) {
+        const double score = score_of(in, cell->runs[i], in->values.items[value]);
+        if (!isfinite(score))
+            continue;
+        const double step = score - mean;
+        mean += step / (double)++count;
+        squares += step * (score - mean);
+    }
+    return (table_figure){.mean = count > 0 ? mean : NAN,
+                          .deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN,
+                          .count = count};
+}
+
+/* The decimal places, at least `least`, that leave a value below 1 its significant digits. */
+static int places_for(double value, int least, int significant)
+{
+    if (value == 0 || !(fabs(value) < 1))
+        return least;
+    const int needed = significant - 1 - (int)floor(log10(fmax(fabs(value), 0.001)));
+    return needed > least ? needed : least;
+}
+
+/* The places of the least size that is written as a number: 0.001, unless the user wants more. */
+static int floor_places(int digits)
+{
+    return digits > 3 ? digits : 3;
+}
+
+static void write_number(char *text, size_t size, double value, int places, int digits)
+{
+    const double least = pow(10, -floor_places(digits));
+    if (isnan(value))
+        text[0] = '\0';
+    else if (value != 0 && fabs(value) < least)
+        (void)snprintf(text, size, "%s%.*f", value > 0 ? "<" : ">-", floor_places(digits), least);
+    else if (fabs(value) >= 1e9)
+        (void)snprintf(text, size, "%.2e", value);
+    else
+        (void)snprintf(text, size, "%.*f", places, value);
+}
+
+table_digits table_round(const table *in, table_figure figure)
+{
+    table_digits text;
+    const int digits = (int)in->options->digits, places = places_for(figure.mean, digits, 2);
+    write_number(text.mean, sizeof text.mean, figure.mean, places, digits);
+    write_number(text.deviation, sizeof text.deviation, figure.deviation,
+                 places_for(figure.deviation, places, 1), digits);
+    if (text.mean[0] == '<' && (text.deviation[0] == '<' || figure.deviation == 0))
+        text.deviation[0] = '\0';
+    return text;
+}
+
+/* "gender" does; a number, or the value of a swept key, does not. */
+static bool speaks_for_itself(const char *axis, const char *point)
+{
+    return !strchr(axis, '.') && !strchr("0123456789+-.", point[0]);
+}
+
+void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,
+                   escape_table escapes)
+{
+    for (int64_t axis = 0; axis < axes; axis++) {
+        const char *name = side->axes.items[axis], *point = table_point(side, index, axis);
+        buffer_put(to, axis > 0 ? ", " : "");
+        if (!speaks_for_itself(name, point)) {
+            buffer_escape(to, name, escapes);
+            buffer_put(to, " = ");
+        }
+        buffer_escape(to, point, escapes);
+    }
+}
+
+void table_caption(const table *of, buffer *to)
+{
+    buffer_format(to, "%s split", of->options->split == TABLE_DEV ? "dev" : "test");
+    if (of->seeds < 2)
+        return;
+    int64_t most = 0, fewest = of->seeds;
+    for (int64_t i = 0; i < of->rows.count * of->columns.count; i++) {
+        most = of->cells[i].finished > most ? of->cells[i].finished : most;
+        fewest = of->cells[i].finished < fewest ? of->cells[i].finished : fewest;
+    }
+    buffer_format(to, ", mean ± SD of %" PRId64 "/%" PRId64 " seeds%s", most, of->seeds,
+                  fewest < most ? " unless noted" : "");
+}

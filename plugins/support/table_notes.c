@@ -1,0 +1,95 @@
+/* What a reader must know beside the figures. */
+#include "support/table_notes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *failure_of(const feint_run *run)
+{
+    if (run->status != FEINT_RUN_FAILED)
+        return NULL;
+    return run->error ? run->error : "no reason was given";
+}
+
+static const char *fallback_of(const feint_run *run)
+{
+    return run->status == FEINT_RUN_DONE ? run->fallback : NULL;
+}
+
+static void start_clause(buffer *note)
+{
+    buffer_put(note, note->length > 0 ? "; " : "");
+}
+
+/* Counts the runs that have a reason, and quotes the first. */
+static void note_reasons(const table_cell *cell, const char *(*reason_of)(const feint_run *),
+                         const char *what, buffer *note)
+{
+    const char *first = NULL;
+    int64_t count = 0;
+    for (int64_t i = 0; i < cell->planned; i++) {
+        const char *reason = reason_of(cell->runs[i]);
+        if (reason && count++ == 0)
+            first = reason;
+    }
+    if (!first)
+        return;
+    start_clause(note);
+    buffer_format(note, "%s in %" PRId64 " run%s: %s", what, count, count == 1 ? "" : "s", first);
+}
+
+static void note_cell(const table *in, const table_cell *cell, buffer *note)
+{
+    if (cell->planned > 0 && cell->finished < in->seeds)
+        buffer_format(note, "%" PRId64 "/%" PRId64 " finished", cell->finished, cell->planned);
+    note_reasons(cell, failure_of, "failed", note);
+    note_reasons(cell, fallback_of, "the selector fell back", note);
+    for (int64_t value = 0; value < in->values.count; value++) {
+        const int64_t count = table_fold(in, cell, value).count;
+        if (count == 0 || count == cell->finished)
+            continue;
+        start_clause(note);
+        buffer_format(note, "%s has a value in only %" PRId64 " of %" PRId64 " runs",
+                      in->values.items[value], count, cell->finished);
+    }
+}
+
+static bool shows_metric(const table *in, const char *label)
+{
+    const size_t length = strlen(label);
+    for (int64_t i = 0; i < in->values.count; i++)
+        if (strcspn(in->values.items[i], "/") == length &&
+            strncmp(in->values.items[i], label, length) == 0)
+            return true;
+    return false;
+}
+
+static void remark_signatures(table *in, const feint_run *run, buffer *line)
+{
+    for (const feint_named_text *signature = run->signatures; signature->name; signature++) {
+        if (!shows_metric(in, signature->name))
+            continue;
+        buffer_clear(line);
+        buffer_format(line, "%s: %s", signature->name, signature->text);
+        text_set_add(&in->remarks, buffer_text(line));
+    }
+}
+
+bool table_annotate(table *in)
+{
+    buffer line = {0};
+    for (int64_t i = 0; i < in->rows.count * in->columns.count; i++) {
+        buffer_clear(&line);
+        note_cell(in, &in->cells[i], &line);
+        if (line.length > 0)
+            in->cells[i].note = text_set_add(&in->notes, buffer_text(&line)) + 1;
+    }
+    for (int64_t i = 0; i < in->report->run_count; i++)
+        text_set_add_all(&in->remarks, in->report->runs[i]->remarks);
+    for (int64_t i = 0; i < in->report->run_count; i++)
+        remark_signatures(in, in->report->runs[i], &line);
+
+    const bool failed = line.failed || in->notes.failed || in->remarks.failed;
+    buffer_free(&line);
+    return !failed;
+}
