@@ -1,0 +1,123 @@
+#include "pipeline/keys.h"
+
+#include <string.h>
+
+#define KEY(key_name, key_type, default_text, ...)                                                 \
+    {                                                                                              \
+        .size = sizeof(feint_option), .name = (key_name), .type = FEINT_TYPE_##key_type,           \
+        .fallback = (default_text), __VA_ARGS__                                                    \
+    }
+#define LISTED(...) (&(const feint_option)KEY(__VA_ARGS__))
+
+const feint_option enabled_key =
+    KEY("enabled", FLAG, "true", .help = "Whether the section counts.");
+
+const feint_option model_from_key =
+    KEY("from", TEXT, NULL,
+        .help = "The weights to start from: a run's folder, a model's folder, or the name of a "
+                "model on the Hugging Face hub.");
+
+static const feint_option *const no_keys[] = {NULL};
+
+static const feint_option *const pipeline_keys[] = {
+    LISTED("extends", PATH, NULL, .help = "A pipeline file to which this one adds."),
+    LISTED("plugin_path", LIST, NULL, .help = "Further folders in which to look for plugins."),
+    NULL,
+};
+
+static const feint_option *const source_keys[] = {
+    LISTED("dir", PATH, NULL,
+           .help = "The folder that holds the data set's files, in place of the data cache."),
+    LISTED("limit", INTEGER, "0", .most = 1e12,
+           .help =
+               "Keeps a fixed sample of at most this many examples of each split; 0 keeps all."),
+    NULL,
+};
+
+static const feint_option *const model_keys[] = {&model_from_key, NULL};
+
+static const feint_option *const penalty_keys[] = {
+    LISTED("lambda", REAL, "1", .most = 1e12, .help = "The penalty's weight in the loss."),
+    NULL,
+};
+
+static const feint_option *const backend_keys[] = {
+    LISTED("threads", INTEGER, "0", .most = 1024, .flags = FEINT_OPTION_INERT,
+           .help = "Threads for each run; 0 shares the cores among the runs that go at once."),
+    NULL,
+};
+
+static const feint_option *const train_keys[] = {
+    LISTED("epochs", INTEGER, "15", .most = 1e6,
+           .help = "Passes over the training split; 0 only evaluates."),
+    LISTED("batch_size", INTEGER, "1", .least = 1, .most = 1e9,
+           .help = "Examples in each step, over all ranks."),
+    LISTED("seed", INTEGER, "1", .most = 1e15,
+           .help = "Decides the first weights, the order of examples and dropout."),
+    LISTED("max_steps", INTEGER, "0", .most = 1e15,
+           .help = "Ends training after this many steps; 0 sets no limit."),
+    LISTED("shuffle", FLAG, "true",
+           .help = "Whether each epoch takes the examples in a new order."),
+    LISTED("patience", INTEGER, "0", .most = 1e6,
+           .help = "Ends training after this many epochs in which `monitor` did not improve; 0 "
+                   "never does."),
+    LISTED("monitor", TEXT, NULL,
+           .help = "The label of the metric that `patience` watches; by default the selector's "
+                   "first."),
+    LISTED("micro_batch", INTEGER, "0", .most = 1e9,
+           .help = "Examples in one forward pass on a rank; a larger batch accumulates gradients. "
+                   "0 takes the whole batch at once."),
+    LISTED("checkpoint_every", REAL, "300", .most = 1e9, .flags = FEINT_OPTION_INERT,
+           .help = "Seconds between the checkpoints from which a stopped run resumes."),
+    LISTED("keep", CHOICE, "selected", .choices = "selected|all|none", .flags = FEINT_OPTION_INERT,
+           .help = "Which epochs' weights a finished run keeps."),
+    NULL,
+};
+
+const section_kind section_kinds[] = {
+    {.name = "source", .is_stage = true, .in_every_run = true, .keys = source_keys},
+    {.name = "transform", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "model", .is_stage = true, .in_every_run = true, .keys = model_keys},
+    {.name = "penalty", .label = LABEL_OPTIONAL, .is_stage = true, .keys = penalty_keys},
+    {.name = "optimizer",
+     .is_stage = true,
+     .in_every_run = true,
+     .default_plugin = "adam",
+     .keys = no_keys},
+    {.name = "decoder",
+     .is_stage = true,
+     .in_every_run = true,
+     .default_plugin = "greedy",
+     .keys = no_keys},
+    {.name = "metric", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "selector",
+     .is_stage = true,
+     .in_every_run = true,
+     .default_plugin = "best",
+     .keys = no_keys},
+    {.name = "explainer", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "reporter", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "backend",
+     .is_stage = true,
+     .in_every_run = true,
+     .default_plugin = "cpu",
+     .keys = backend_keys},
+    {.name = "collective", .is_stage = true, .keys = no_keys},
+    {.name = "train", .in_every_run = true, .keys = train_keys},
+    {.name = "pipeline", .keys = pipeline_keys},
+    {.name = NULL},
+};
+
+const section_kind *section_kind_find(const char *name)
+{
+    for (const section_kind *kind = section_kinds; kind->name; kind++)
+        if (strcmp(kind->name, name) == 0)
+            return kind;
+    return NULL;
+}
+
+const feint_option *const *host_keys(const char *kind)
+{
+    const section_kind *found = section_kind_find(kind);
+    return found ? found->keys : no_keys;
+}
