@@ -33,15 +33,17 @@ static inline float power_of_two(float x)
     return series * scale.value;
 }
 
+/* Passes over NaN. */
 static float greatest_of(const float *values, int64_t blocks)
 {
     float lanes[BLOCK];
-    memcpy(lanes, values, sizeof lanes);
-    for (int64_t block = 1; block < blocks; block++) {
+    for (int i = 0; i < BLOCK; i++)
+        lanes[i] = -INFINITY;
+    for (int64_t block = 0; block < blocks; block++) {
         const float *next = values + block * BLOCK;
 #pragma omp simd
         for (int i = 0; i < BLOCK; i++)
-            lanes[i] = lanes[i] > next[i] ? lanes[i] : next[i];
+            lanes[i] = next[i] > lanes[i] ? next[i] : lanes[i];
     }
     float greatest = -INFINITY;
     for (int i = 0; i < BLOCK; i++)

@@ -66,15 +66,21 @@ static void write_header(const table *results, buffer *out)
     buffer_put(out, " \\\\\n");
 }
 
+/* Braces keep the sign of "<0.001" from being spaced as a relation. */
+static escape_table mathematics = {['<'] = "{<}", ['>'] = "{>}"};
+
 static void put_figure(const table *results, table_figure figure, buffer *out)
 {
     const table_digits digits = table_round(results, figure);
-    if (!digits.mean[0])
+    if (!digits.mean[0]) {
         buffer_put(out, "--");
-    else if (!digits.deviation[0])
-        buffer_format(out, "$%s$", digits.mean);
-    else
-        buffer_format(out, "$%s \\pm {%s}$", digits.mean, digits.deviation);
+        return;
+    }
+    buffer_put(out, "$");
+    buffer_escape(out, digits.mean, mathematics);
+    buffer_put(out, digits.deviation[0] ? " \\pm " : "");
+    buffer_escape(out, digits.deviation, mathematics);
+    buffer_put(out, "$");
 }
 
 static void put_mark(buffer *out, int64_t note)
