@@ -9,14 +9,19 @@
 
 #include "base/error.h"
 
-hasher *hasher_new(void)
+static hasher *hasher_for(const EVP_MD *method)
 {
     EVP_MD_CTX *state = EVP_MD_CTX_new();
-    if (!state || !EVP_DigestInit_ex(state, EVP_sha256(), NULL)) {
-        tell("feint: libcrypto cannot compute SHA-256");
+    if (!state || !EVP_DigestInit_ex(state, method, NULL)) {
+        tell("feint: libcrypto cannot compute %s", EVP_MD_name(method));
         _Exit(EXIT_FAILURE);
     }
     return state;
+}
+
+hasher *hasher_new(void)
+{
+    return hasher_for(EVP_sha256());
 }
 
 void hasher_add(hasher *state, const void *bytes, size_t length)
@@ -32,10 +37,11 @@ void hasher_add_text(hasher *state, const char *text)
 digest hasher_finish(hasher *state)
 {
     unsigned char bytes[32];
-    EVP_DigestFinal_ex(state, bytes, NULL);
+    unsigned length = 0;
+    EVP_DigestFinal_ex(state, bytes, &length);
     EVP_MD_CTX_free(state);
-    digest result;
-    for (size_t i = 0; i < sizeof bytes; i++)
+    digest result = {0};
+    for (size_t i = 0; i < length; i++)
         (void)snprintf(result.hex + 2 * i, 3, "%02x", bytes[i]);
     return result;
 }
@@ -47,18 +53,32 @@ digest digest_bytes(const void *bytes, size_t length)
     return hasher_finish(state);
 }
 
-feint_status digest_file(const char *path, digest *result)
+/* Adds a file, and finishes the hasher. */
+static feint_status finish_with_file(hasher *state, const char *path, digest *result)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return fail_errno(FEINT_BAD_INPUT, "open", path);
-    hasher *state = hasher_new();
     char chunk[1 << 16];
-    ssize_t length;
-    while ((length = read(file, chunk, sizeof chunk)) > 0)
+    ssize_t length = -1;
+    while (file >= 0 && (length = read(file, chunk, sizeof chunk)) > 0)
         hasher_add(state, chunk, (size_t)length);
-    const feint_status status = length < 0 ? fail_errno(FEINT_BAD_INPUT, "read", path) : FEINT_OK;
-    close(file);
+    const feint_status status =
+        length < 0 ? fail_errno(FEINT_BAD_INPUT, file < 0 ? "open" : "read", path) : FEINT_OK;
+    if (file >= 0)
+        close(file);
     *result = hasher_finish(state);
     return status;
+}
+
+feint_status digest_file(const char *path, digest *result)
+{
+    return finish_with_file(hasher_new(), path, result);
+}
+
+feint_status digest_git_blob(const char *path, int64_t bytes, digest *result)
+{
+    char header[32];
+    (void)snprintf(header, sizeof header, "blob %lld", (long long)bytes);
+    hasher *state = hasher_for(EVP_sha1());
+    hasher_add_text(state, header);
+    return finish_with_file(state, path, result);
 }

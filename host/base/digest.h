@@ -22,4 +22,7 @@ digest hasher_finish(hasher *state);
 digest digest_bytes(const void *bytes, size_t length);
 feint_status digest_file(const char *path, digest *result);
 
+/* The SHA-1 by which git knows a file of that many bytes. */
+feint_status digest_git_blob(const char *path, int64_t bytes, digest *result);
+
 #endif
