@@ -81,16 +81,19 @@ static feint_status extend_sentence(struct writer *writer, int64_t sentence)
     return FEINT_OK;
 }
 
+/* The drafts' words lie behind the drafts, in one allocation. */
 static feint_status write_all(struct writer *writer)
 {
     const feint_stepper *stepper = writer->stepper;
-    const int64_t count = stepper->sentences * writer->samples;
-    int64_t *room = (int64_t *)(writer->drafts + count);
-    for (int64_t i = 0; i < count; i++)
-        writer->drafts[i] =
-            (draft){.words = room + i * writer->search->max_words, .row = i / writer->samples};
-    for (int64_t sentence = 0; sentence < stepper->sentences; sentence++)
-        row_for(writer, sentence, sentence, stepper->start);
+    draft *next = writer->drafts;
+    int64_t *room = (int64_t *)(next + stepper->sentences * writer->samples);
+    for (int64_t sentence = 0; sentence < stepper->sentences; sentence++) {
+        const int64_t row = row_for(writer, sentence, sentence, stepper->start);
+        for (int64_t sample = 0; sample < writer->samples; sample++) {
+            *next++ = (draft){.words = room, .row = row};
+            room += writer->search->max_words;
+        }
+    }
 
     while (writer->rows > 0) {
         FEINT_TRY(consult_model(writer));

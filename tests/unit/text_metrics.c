@@ -137,7 +137,7 @@ static void only_rouge_l_limits_the_length_of_a_line(void **state)
     enum { WORDS = 20001 };
     static char line[2 * WORDS + 1];
     for (int i = 0; i < 2 * WORDS; i++)
-        line[i] = i % 2 ? ' ' : (char)('a' + i % 13);
+        line[i] = "a b c d e f g "[i % 14];
     for (int64_t i = 0; i < COUNT_OF(metrics); i++) {
         scoreboard scored = scoreboard_open(metrics[i], NULL, 0);
         const feint_status status = add_line(&scored, line, ARGUMENTS(line));
