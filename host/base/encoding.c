@@ -162,21 +162,23 @@ static int64_t read_character(const text_buffer *text, int64_t at, int32_t *code
 
 static feint_status convert_unless_utf8(text_buffer *text)
 {
-    int64_t first_invalid = -1;
+    int64_t first_invalid = -1, invalid = 0;
     bool has_utf8 = false;
     for (int64_t at = skip_ascii(text, 0); at < text->bytes.count;) {
         int32_t code;
         const int64_t length = read_character(text, at, &code);
         has_utf8 |= length > 0;
-        if (length < 0 && first_invalid < 0)
+        if (length < 0 && invalid++ == 0)
             first_invalid = at;
-        if (has_utf8 && first_invalid >= 0)
+        if (has_utf8 && invalid > 0)
             return refuse_bytes(text, first_invalid,
                                 "this line is not UTF-8, but other parts of the file are; save "
                                 "all of it as UTF-8");
+        if (text->bytes.count + invalid > text->most_bytes) /* each will take two bytes or more */
+            return buffer_refuse_size(text, "as UTF-8, ");
         at = skip_ascii(text, at + MAX(length, 1));
     }
-    if (first_invalid < 0)
+    if (invalid == 0)
         return FEINT_OK;
     /* Nearly any bytes are valid Windows-1252, so control characters must tell the difference. */
     for (int64_t at = 0; at < text->bytes.count; at++)

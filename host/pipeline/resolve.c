@@ -52,7 +52,7 @@ static feint_status find_plugin(resolver *state, const heading *about, const sta
     }
     const char *name = implied_plugin(state, about);
     if (!name)
-        return fail(FEINT_BAD_INPUT, "%s: [%s] needs 'plugin = NAME'; 'feint plugins' lists them",
+        return fail(FEINT_BAD_INPUT, "%s: [%s] needs 'plugin = NAME'; `feint plugins` lists them",
                     about->where, about->name);
     return located(registry_find(kind, name, ".", found), about->where);
 }

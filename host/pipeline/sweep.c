@@ -24,10 +24,17 @@ static bool parse_range(const char *text, long long *first, long long *last)
     return end != second && end - second <= LONGEST_NUMBER && !*end;
 }
 
+/* Some tools quote every value, and "1, 2" can only mean two numbers. */
+static const char *unquote_numbers(const char *text, pool *memory)
+{
+    const char *inside = ini_unquote(text, memory);
+    return strstr(inside, ", ") && !inside[strspn(inside, "0123456789+-.e, ")] ? inside : text;
+}
+
 feint_status expand_list(const char *text, pool *memory, const char *const **items)
 {
     const char *const *written;
-    FEINT_TRY(split_list(text, memory, &written));
+    FEINT_TRY(split_list(unquote_numbers(text, memory), memory, &written));
     int64_t count = 0;
     long long first, last;
     for (const char *const *item = written; *item; item++) {

@@ -37,6 +37,8 @@ static void reads_lists(void **state)
     (void)state;
     assert_ok(load(LEAST "[sweep]\ntrain.seed = 7, 1 .. 3, 9..9,\n", NULL));
     assert_values("train.seed", "7 1 2 3 9");
+    assert_ok(load(LEAST "[sweep]\nsource.rate = \"0, 1e-1\"\n", NULL));
+    assert_values("source.rate", "0 0.1");
     assert_ok(load(LEAST "[sweep]\nsource.words = \"a, b\", c\n", NULL));
     assert_values("source.words", "a, b c");
     assert_ok(load(LEAST "[sweep]\nsource.note = \"\"\"q\"\"\", Q, q, ../a\n", NULL));
