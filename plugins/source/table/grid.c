@@ -1,0 +1,68 @@
+#include "grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/grow.h"
+
+void grid_add_cell(grid *to, int32_t column, const char *text)
+{
+    const grid_cell cell = {to->text.length, column, !text};
+    buffer_add(&to->text, text ? text : "", text ? (int64_t)strlen(text) + 1 : 1);
+    if (to->text.failed || !grow(to->cells, to->cell_capacity, to->cell_count + 1))
+        to->text.failed = true;
+    else
+        to->cells[to->cell_count++] = cell;
+}
+
+void grid_end_row(grid *to, int64_t line, int32_t width)
+{
+    const grid_row row = {to->first_open_cell, line,
+                          (int32_t)(to->cell_count - to->first_open_cell), width};
+    to->first_open_cell = to->cell_count;
+    if (row.cell_count == 0)
+        return;
+    if (grow(to->rows, to->row_capacity, to->row_count + 1))
+        to->rows[to->row_count++] = row;
+    else
+        to->text.failed = true;
+}
+
+const grid_cell *grid_find(const grid *in, int64_t row, int32_t column)
+{
+    const grid_cell *cells = row_cells(in, row);
+    for (int32_t i = 0; i < in->rows[row].cell_count; i++)
+        if (cells[i].column == column)
+            return &cells[i];
+    return NULL;
+}
+
+const char *grid_text(const grid *in, int64_t row, int32_t column)
+{
+    const grid_cell *cell = grid_find(in, row, column);
+    return cell ? cell_text(in, cell) : "";
+}
+
+int32_t row_reach(const grid *in, int64_t row)
+{
+    return row_cells(in, row)[in->rows[row].cell_count - 1].column + 1;
+}
+
+bool rows_equal(const grid *in, int64_t first, int64_t second)
+{
+    if (in->rows[first].cell_count != in->rows[second].cell_count)
+        return false;
+    const grid_cell *a = row_cells(in, first), *b = row_cells(in, second);
+    for (int32_t i = 0; i < in->rows[first].cell_count; i++)
+        if (a[i].column != b[i].column || strcmp(cell_text(in, &a[i]), cell_text(in, &b[i])) != 0)
+            return false;
+    return true;
+}
+
+void grid_free(grid *freed)
+{
+    buffer_free(&freed->text);
+    free(freed->cells);
+    free(freed->rows);
+    *freed = (grid){0};
+}

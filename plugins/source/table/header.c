@@ -1,0 +1,190 @@
+#include "header.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+#include "support/letters.h"
+
+enum {
+    MOST_TITLE_ROWS = 50,
+    ROWS_COMPARED = 1000,
+    COLUMNS_COMPARED = 16,
+    FEW_ROWS = 10,    /* too few to expect that a label recurs */
+    PROSE_SPACES = 3, /* a column's name seldom has as many */
+};
+
+/* The first of each decides; of the others, just one must be present. */
+static const char *const *const usual_names[ROLES] = {
+    [TEXT] = (const char *const[]){"text", "sentence", "review", "review text", "content", "body",
+                                   "comment", "comment text", "document", "tweet", "message", "bio",
+                                   "biography", "utterance", NULL},
+    [LABEL] = (const char *const[]){"label", "labels", "class", "category", "target", "sentiment",
+                                    "gold label", "y", NULL},
+    [ID] = (const char *const[]){"id", "idx", "index", "uid", "guid", "unnamed 0", NULL},
+};
+
+static int64_t at_most(int64_t count, int64_t limit)
+{
+    return count < limit ? count : limit;
+}
+
+/* ---- Names ---- */
+
+static int32_t next_letter(const char **text)
+{
+    int32_t character = next_character(text);
+    while (character && !is_alphanumeric(character))
+        character = next_character(text);
+    return utf8proc_tolower(character);
+}
+
+static bool is_like(const char *first, const char *second)
+{
+    for (int32_t letter; (letter = next_letter(&first)) == next_letter(&second);)
+        if (!letter)
+            return true;
+    return false;
+}
+
+static bool is_same(const char *first, const char *second)
+{
+    return strcmp(first, second) == 0;
+}
+
+/* Adds a finding to those so far. */
+static int32_t either(int32_t so_far, int32_t found)
+{
+    if (so_far == NO_COLUMN || found == NO_COLUMN)
+        return so_far == NO_COLUMN ? found : so_far;
+    return SEVERAL_COLUMNS;
+}
+
+static int32_t matching_column(const grid *table, int64_t row, const char *name,
+                               bool (*matches)(const char *, const char *))
+{
+    int32_t column = NO_COLUMN;
+    const grid_cell *cells = row_cells(table, row);
+    for (int32_t i = 0; i < table->rows[row].cell_count; i++)
+        if (matches(cell_text(table, &cells[i]), name))
+            column = either(column, cells[i].column);
+    return column;
+}
+
+int32_t named_column(const grid *table, int64_t row, const char *name)
+{
+    const int32_t exact = matching_column(table, row, name, is_same);
+    return exact != NO_COLUMN ? exact : matching_column(table, row, name, is_like);
+}
+
+int32_t role_column(const grid *table, int64_t row, const table_hints *hints, int role)
+{
+    if (hints->columns[role])
+        return named_column(table, row, hints->columns[role]);
+    int32_t column = named_column(table, row, usual_names[role][0]);
+    if (column != NO_COLUMN)
+        return column;
+    for (const char *const *name = usual_names[role] + 1; *name; name++)
+        column = either(column, named_column(table, row, *name));
+    return column;
+}
+
+/* ---- The header ---- */
+
+/* For how many of text and label the row has a name. */
+static int known_names(const grid *table, int64_t row, const table_hints *hints)
+{
+    const table_hints usual = {0};
+    int count = 0;
+    for (int role = TEXT; role <= LABEL; role++) {
+        const char *hint = hints->columns[role];
+        const bool is_number = hint && !hint[strspn(hint, "0123456789")];
+        count += role_column(table, row, is_number ? &usual : hints, role) != NO_COLUMN;
+    }
+    return count;
+}
+
+/* Whether one of the row's cells comes again further down its column, as labels do. A header that
+ * comes again as a whole does not count. */
+static bool recurs(const grid *table, int64_t row)
+{
+    const grid_cell *cells = row_cells(table, row);
+    for (int64_t other = row + 1; other < at_most(table->row_count, ROWS_COMPARED); other++)
+        for (int32_t i = 0; i < at_most(table->rows[row].cell_count, COLUMNS_COMPARED); i++)
+            if (is_same(cell_text(table, &cells[i]), grid_text(table, other, cells[i].column)) &&
+                !rows_equal(table, row, other))
+                return true;
+    return false;
+}
+
+static int64_t most_spaces(const grid *table, int64_t row)
+{
+    int64_t most = 0;
+    for (int32_t i = 0; i < table->rows[row].cell_count; i++) {
+        int64_t spaces = 0;
+        for (const char *at = cell_text(table, row_cells(table, row) + i); *at; at++)
+            spaces += *at == ' ';
+        most = spaces > most ? spaces : most;
+    }
+    return most;
+}
+
+static bool looks_like_data(const grid *table, int64_t row)
+{
+    return recurs(table, row) ||
+           most_spaces(table, row) >= (table->row_count < FEW_ROWS ? 1 : PROSE_SPACES);
+}
+
+/* The first row that is no title: it reaches as far as most rows do. */
+static int64_t first_full_row(const grid *table)
+{
+    const int64_t count = at_most(table->row_count, 2 * MOST_TITLE_ROWS);
+    for (int64_t row = 0;; row++) {
+        int64_t further = 0;
+        for (int64_t other = 0; other < count; other++)
+            further += row_reach(table, other) > row_reach(table, row);
+        if (2 * further <= count)
+            return row;
+    }
+}
+
+/* The first row that has both names; failing that, one of them, unless it is a title or data. */
+static int64_t named_header(const grid *table, const table_hints *hints)
+{
+    const int64_t count = at_most(table->row_count, MOST_TITLE_ROWS + 1);
+    for (int64_t row = 0; row < count; row++)
+        if (known_names(table, row, hints) == 2)
+            return row;
+    const int64_t full = first_full_row(table);
+    for (int64_t row = 0; row < count; row++)
+        if (known_names(table, row, hints) == 1 && !recurs(table, row) &&
+            (row >= full || table->rows[row].cell_count > 1))
+            return row;
+    return NO_HEADER;
+}
+
+int64_t find_header(const grid *table, const table_hints *hints)
+{
+    if (hints->header == 0)
+        return NO_HEADER;
+    const int64_t named = named_header(table, hints), full = first_full_row(table);
+    if (named != NO_HEADER)
+        return named;
+    return hints->header < 0 && looks_like_data(table, full) ? NO_HEADER : full;
+}
+
+int64_t rate_sample(const grid *sample, const table_hints *hints, char delimiter)
+{
+    if (sample->row_count == 0)
+        return 0;
+    const int64_t named = named_header(sample, hints);
+    const int64_t first = named != NO_HEADER ? named : first_full_row(sample);
+    int64_t alike = 0;
+    for (int64_t row = first; row < sample->row_count; row++)
+        alike +=
+            sample->rows[first].width > 1 && sample->rows[row].width == sample->rows[first].width;
+    if (named != NO_HEADER)
+        return known_names(sample, named, hints) * ROWS_COMPARED + alike;
+    const bool may_be_prose =
+        delimiter != '\t' && most_spaces(sample, first) >= PROSE_SPACES && !recurs(sample, first);
+    return 2 * alike > sample->row_count - first && !may_be_prose ? alike : 0;
+}

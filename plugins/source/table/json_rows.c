@@ -1,0 +1,168 @@
+#include "json_rows.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#include "support/grow.h"
+#include "support/letters.h"
+
+#define JSON_SPACE " \t\n"
+
+struct reading {
+    grid *grid;
+    const lines *file;
+    const char *at;
+    int64_t line;
+    json_t *columns; /* each key's number */
+};
+
+static const char *after_space(const char *text)
+{
+    return text + strspn(text, JSON_SPACE);
+}
+
+static bool ends_with(const char *text, const char *ending)
+{
+    const size_t length = strlen(text), ending_length = strlen(ending);
+    return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
+}
+
+bool looks_like_json(const lines *file)
+{
+    const char *start = after_space(file->next);
+    start = *start == '[' ? after_space(start + 1) : start;
+    return (*start == '{' && *after_space(start + 1) == '"') || ends_with(file->path, ".jsonl") ||
+           ends_with(file->path, ".json");
+}
+
+static void move_to(struct reading *reading, const char *place)
+{
+    place = after_space(place);
+    reading->line += count_line_ends(reading->at, place);
+    reading->at = place;
+}
+
+/* Escapes can spell accents apart, which the host's reading of the file could not compose. */
+static char *composed(const char *text)
+{
+    const char *at = text;
+    while (*at && (unsigned char)*at < 0x80)
+        at++;
+    return *at ? (char *)utf8proc_NFC((const uint8_t *)text) : strdup(text);
+}
+
+/* Takes the text, which is NULL if memory ran out. */
+static void add_text(grid *to, int32_t column, char *text)
+{
+    if (text)
+        grid_add_cell(to, column, trim(text));
+    else
+        to->text.failed = true;
+    free(text);
+}
+
+static void add_value(grid *to, int32_t column, const json_t *value)
+{
+    if (json_is_array(value) || json_is_object(value))
+        grid_add_cell(to, column, NULL);
+    else if (json_is_null(value))
+        grid_add_cell(to, column, "");
+    else if (json_is_string(value))
+        add_text(to, column, composed(json_string_value(value)));
+    else
+        add_text(to, column, json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+}
+
+static feint_status add_row(struct reading *reading, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        const json_t *known = json_object_get(reading->columns, key);
+        const json_int_t column =
+            known ? json_integer_value(known) : (json_int_t)json_object_size(reading->columns);
+        if (column == MOST_COLUMNS)
+            return refuse_at(reading->file, reading->line,
+                             "the objects have more than 16,384 keys");
+        if (!known && json_object_set_new(reading->columns, key, json_integer(column)) != 0)
+            return out_of_memory(reading->file->host);
+        add_value(reading->grid, (int32_t)column, value);
+    }
+    grid_end_row(reading->grid, reading->line, 0);
+    return reading->grid->text.failed ? out_of_memory(reading->file->host) : FEINT_OK;
+}
+
+static feint_status read_object(struct reading *reading)
+{
+    const lines *file = reading->file;
+    if (*reading->at != '{')
+        return refuse_at(file, reading->line,
+                         "expected a JSON object, such as {\"text\": \"...\"}");
+    const bool is_capped = file->end - reading->at > MOST_FIELD_BYTES;
+    json_error_t error;
+    json_t *object =
+        json_loadb(reading->at, is_capped ? MOST_FIELD_BYTES : (size_t)(file->end - reading->at),
+                   JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+    if (!object && is_capped && error.position >= MOST_FIELD_BYTES - 4)
+        return refuse_at(file, reading->line, "this object is longer than 16 MiB");
+    if (!object && json_error_code(&error) == json_error_stack_overflow)
+        return refuse_at(file, reading->line, "this object is nested more than %d deep",
+                         JSON_PARSER_MAX_DEPTH);
+    if (!object)
+        return refuse_at(file, reading->line, "the JSON object that starts here is malformed: %s",
+                         error.text);
+    const feint_status status = add_row(reading, object);
+    json_decref(object);
+    move_to(reading, reading->at + error.position);
+    return status;
+}
+
+static bool skip(struct reading *reading, char mark)
+{
+    const bool found = *reading->at == mark;
+    move_to(reading, reading->at + found);
+    return found;
+}
+
+static feint_status read_objects(struct reading *reading)
+{
+    move_to(reading, reading->at);
+    const bool is_array = skip(reading, '[');
+    const int64_t first_line = reading->line;
+    while (*reading->at && !(is_array && *reading->at == ']')) {
+        FEINT_TRY(read_object(reading));
+        skip(reading, ',');
+    }
+    if (is_array && !skip(reading, ']'))
+        return refuse_at(reading->file, first_line, "the file ends before this array is closed");
+    if (*reading->at)
+        return refuse_at(reading->file, reading->line, "there is more text after the array");
+    return FEINT_OK;
+}
+
+/* The keys are known only at the end, so their row is added last and then moved up. */
+static void add_header(grid *to, json_t *columns)
+{
+    const char *key;
+    json_t *column;
+    json_object_foreach (columns, key, column)
+        add_text(to, (int32_t)json_integer_value(column), composed(key));
+    if (to->row_count == 0)
+        return;
+    grid_end_row(to, to->rows[0].line, (int32_t)json_object_size(columns));
+    const grid_row header = to->rows[to->row_count - 1];
+    memmove(to->rows + 1, to->rows, (size_t)(to->row_count - 1) * sizeof header);
+    to->rows[0] = header;
+}
+
+feint_status json_rows_read(grid *into, const lines *file)
+{
+    struct reading reading = {into, file, file->next, file->number + 1, json_object()};
+    feint_status status = reading.columns ? read_objects(&reading) : out_of_memory(file->host);
+    if (status == FEINT_OK)
+        add_header(into, reading.columns);
+    json_decref(reading.columns);
+    return status == FEINT_OK && into->text.failed ? out_of_memory(file->host) : status;
+}

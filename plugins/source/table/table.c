@@ -1,0 +1,193 @@
+/* The user's own labelled texts, from CSV, TSV or JSON Lines. */
+#include <feint/source.h>
+
+#include "classes.h"
+#include "sheet.h"
+#include "splits.h"
+#include "support/grow.h"
+#include "support/raw_text.h"
+
+struct table {
+    const feint_host *host;
+    const char *train, *dev, *test;
+    const char *text, *label, *id;
+    int32_t delimiter, header, tokenise;
+
+    sheet sheets[FEINT_SPLITS];
+    classes classes;
+    words words;
+};
+
+/* What a first look at a sheet's rows finds. Lines are 0 where there is no such row. */
+struct survey {
+    int64_t examples, labelled, without_text;
+    int64_t first_unlabelled_line, first_textless_line;
+};
+
+static feint_status survey_rows(struct table *source, const sheet *in, struct survey *found)
+{
+    for (int64_t row = in->header + 1; row < in->grid.row_count; row++) {
+        if (!sheet_has_data_in(in, row))
+            continue;
+        FEINT_TRY(sheet_check_row(in, row));
+        const char *label = sheet_text(in, row, LABEL);
+        if (*label && !classes_count(&source->classes, label))
+            return out_of_memory(source->host);
+        if (!*label && !found->first_unlabelled_line)
+            found->first_unlabelled_line = in->grid.rows[row].line;
+        if (!*sheet_text(in, row, TEXT) && found->without_text++ == 0)
+            found->first_textless_line = in->grid.rows[row].line;
+        found->labelled += *label != '\0';
+        found->examples++;
+    }
+    return FEINT_OK;
+}
+
+static feint_status judge_survey(const sheet *in, int32_t split, const struct survey *found)
+{
+    const lines *file = &in->file;
+    if (found->labelled < found->examples && (found->labelled > 0 || split != FEINT_TEST))
+        return refuse_at(file, found->first_unlabelled_line,
+                         "this row has no label (rows without one: %" PRId64 " of %" PRId64 ")",
+                         found->examples - found->labelled, found->examples);
+    if (found->labelled < found->examples)
+        feint_say(file->host, FEINT_NOTE, "%s: no labels were found, so accuracy cannot be scored",
+                  file->path);
+    if (found->without_text > 0)
+        feint_warn(file->host,
+                   "%s:%" PRId64 ": this row has no text, and is kept (such rows: %" PRId64 ")",
+                   file->path, found->first_textless_line, found->without_text);
+    return FEINT_OK;
+}
+
+/* The example's words last until the next call. */
+static feint_status split_text(struct table *source, const char *text, feint_example *example)
+{
+    if (!(source->tokenise ? words_split_raw : words_split)(&source->words, text))
+        return out_of_memory(source->host);
+    example->words = source->words.items;
+    example->word_count = source->words.count;
+    return FEINT_OK;
+}
+
+static feint_status deal_rows(struct table *source, const sheet *in, dealer *deal)
+{
+    for (int64_t row = in->header + 1; row < in->grid.row_count; row++) {
+        if (!sheet_has_data_in(in, row))
+            continue;
+        const char *id = sheet_text(in, row, ID);
+        feint_example example = {
+            .size = sizeof example,
+            .id = *id ? id : NULL,
+            .label = class_of(&source->classes, sheet_text(in, row, LABEL)),
+            .file = in->file.path,
+            .line = in->grid.rows[row].line,
+        };
+        FEINT_TRY(split_text(source, sheet_text(in, row, TEXT), &example));
+        FEINT_TRY(dealer_add(deal, &example));
+    }
+    return FEINT_OK;
+}
+
+static feint_status read_split(struct table *source, int32_t split, const char *path,
+                               const feint_dataset *data)
+{
+    const table_hints hints = {{source->text, source->label, source->id}, source->header};
+    const sheet *earlier = source->train && split != FEINT_TRAIN ? source->sheets : NULL;
+    sheet *in = &source->sheets[split];
+    FEINT_TRY(sheet_read(in, source->host, path, "\0,\t;|"[source->delimiter], &hints));
+    if (in->header + 1 == in->grid.row_count)
+        return feint_fail(source->host, FEINT_BAD_INPUT, "%s: there are no rows of data%s", path,
+                          in->header == NO_HEADER ? "" : " below the header");
+    FEINT_TRY(sheet_choose_columns(in, &hints, earlier, split != FEINT_TEST));
+
+    struct survey found = {0};
+    FEINT_TRY(survey_rows(source, in, &found));
+    FEINT_TRY(judge_survey(in, split, &found));
+    if (!classes_settle(&source->classes, source->host, path))
+        return out_of_memory(source->host);
+
+    dealer deal = {
+        .data = data,
+        .split = split,
+        .carve = {[FEINT_DEV] = !source->dev, [FEINT_TEST] = !source->test},
+    };
+    FEINT_TRY(dealer_start(&deal, source->host, path, found.examples));
+    return deal_rows(source, in, &deal);
+}
+
+static void destroy(void *self)
+{
+    struct table *source = self;
+    for (int32_t split = 0; split < FEINT_SPLITS; split++)
+        sheet_free(&source->sheets[split]);
+    classes_free(&source->classes);
+    words_free(&source->words);
+}
+
+static feint_status load(void *self, const char *folder, const feint_dataset *data)
+{
+    (void)folder;
+    struct table *source = self;
+    const char *paths[FEINT_SPLITS] = {source->train, source->dev, source->test};
+    for (int32_t split = 0; split < FEINT_SPLITS; split++)
+        if (paths[split])
+            FEINT_TRY(read_split(source, split, paths[split], data));
+    destroy(source); /* the host has its own copy now */
+    return FEINT_OK;
+}
+
+static feint_status parse(void *self, const char *line, const feint_dataset *data)
+{
+    feint_example example = {.size = sizeof example};
+    FEINT_TRY(split_text(self, line, &example));
+    return data->add(data, FEINT_TEST, &example);
+}
+
+static feint_status create(void *self)
+{
+    const struct table *source = self;
+    if (!source->train && !source->test)
+        return feint_fail(source->host, FEINT_BAD_INPUT, "table needs a 'train' or a 'test' file");
+    return FEINT_OK;
+}
+
+static const feint_source source_table = {
+    .size = sizeof source_table, .load = load, .parse = parse};
+
+static const feint_plugin table = {
+    .size = sizeof(feint_plugin),
+    .revision = 1,
+    .instance_size = sizeof(struct table),
+    .kind = "source",
+    .name = "table",
+    .summary = "Your own texts and their classes, from CSV, TSV or JSON Lines, gzipped or not.",
+    .options = FEINT_OPTIONS(
+        FEINT_PATH(struct table, train, "The file to train on."),
+        FEINT_PATH(struct table, dev,
+                   "The file to select an epoch by. Without it, a tenth of train is set aside."),
+        FEINT_PATH(
+            struct table, test,
+            "The file to score, which may lack labels. Without it, a tenth of train is set aside."),
+        FEINT_TEXT(
+            struct table, text, NULL,
+            "The column of the texts, by name or by number from 1. Guessed when that is plain."),
+        FEINT_TEXT(
+            struct table, label, NULL,
+            "The column of the classes, by name or by number from 1. Guessed when that is plain."),
+        FEINT_TEXT(struct table, id, NULL,
+                   "The column that names each row in the predictions. By default one called 'id', "
+                   "or else the row's place from 0."),
+        FEINT_CHOICE(struct table, delimiter, "auto", "auto|comma|tab|semicolon|bar",
+                     "What parts the fields. 'auto' also recognises JSON."),
+        FEINT_FLAG(struct table, header, NULL,
+                   "Whether a row names the columns. By default it is guessed."),
+        FEINT_FLAG(struct table, tokenise, "true",
+                   "Splits punctuation from words. Turn it off for text that is split by spaces "
+                   "already.")),
+    .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_SOURCE, &source_table)),
+    .create = create,
+    .destroy = destroy,
+};
+
+FEINT_LIBRARY(&table);

@@ -1,0 +1,18 @@
+/* The word-alignment model of fast_align (Dyer, Chahuneau and Smith 2013).
+ *
+ * Target word j of m comes from no source word, or from word i of n with a chance in proportion to
+ * exp(-tension * |i/n - j/m|), and then translates it. Expectation maximisation learns the
+ * translations and the tension. */
+#ifndef TRANSFORM_ALIGNER_H
+#define TRANSFORM_ALIGNER_H
+
+#include "bitext.h"
+
+enum { ALIGNER_MOST_WORDS = 1000 }; /* in a sentence */
+
+/* For each of `pairs->target.words`, the place in its source sentence that it most likely comes
+ * from, or -1; the same for any number of threads. There is at least one pair, and no pair has just
+ * one side empty. The result is for free(), and NULL if memory ran out. */
+int32_t *align_pairs(const bitext *pairs, int64_t updates, int threads);
+
+#endif

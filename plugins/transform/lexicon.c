@@ -1,0 +1,143 @@
+#include "lexicon.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double dirichlet_prior = 0.01;
+
+/* Which sentences each source word occurs in, as linked lists through the source's tokens. */
+struct concordance {
+    const bitext *pairs;
+    int64_t *last_token; /* of each word */
+    struct occurrence {
+        int64_t sentence, previous_token; /* -1 ends the list */
+    } * tokens;
+    int32_t *met;    /* the target words that `meet` found */
+    uint8_t *is_met; /* zeros between calls */
+};
+
+static bool concordance_build(struct concordance *index, const bitext *pairs)
+{
+    const language *source = &pairs->source;
+    *index = (struct concordance){
+        .pairs = pairs,
+        .last_token = calloc((size_t)source->vocabulary + 1, sizeof *index->last_token),
+        .tokens = calloc((size_t)source->starts[source->sentence_count] + 1, sizeof *index->tokens),
+        .met = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->met),
+        .is_met = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->is_met),
+    };
+    if (!index->last_token || !index->tokens || !index->met || !index->is_met)
+        return false;
+    for (int32_t word = 0; word < source->vocabulary; word++)
+        index->last_token[word] = -1;
+    for (int64_t sentence = 0; sentence < source->sentence_count; sentence++) {
+        for (int64_t at = source->starts[sentence]; at < source->starts[sentence + 1]; at++) {
+            index->tokens[at] = (struct occurrence){sentence, index->last_token[source->words[at]]};
+            index->last_token[source->words[at]] = at;
+        }
+    }
+    return true;
+}
+
+static void concordance_free(struct concordance *index)
+{
+    free(index->last_token);
+    free(index->tokens);
+    free(index->met);
+    free(index->is_met);
+}
+
+/* Lists in `met` the target words that share a pair with the source word, and counts them. */
+static int32_t meet(struct concordance *index, int32_t word)
+{
+    const language *target = &index->pairs->target;
+    int32_t count = 0;
+    if (word == index->pairs->source.vocabulary) { /* the null word is in every pair */
+        for (; count < target->vocabulary; count++)
+            index->met[count] = count;
+        return count;
+    }
+    for (int64_t at = index->last_token[word]; at >= 0; at = index->tokens[at].previous_token) {
+        const int64_t sentence = index->tokens[at].sentence;
+        for (int64_t j = target->starts[sentence]; j < target->starts[sentence + 1]; j++) {
+            index->met[count] = target->words[j];
+            count += !index->is_met[target->words[j]];
+            index->is_met[target->words[j]] = 1;
+        }
+    }
+    for (int32_t i = 0; i < count; i++)
+        index->is_met[index->met[i]] = 0;
+    return count;
+}
+
+static bool fill(lexicon *built, struct concordance *index)
+{
+    int64_t total = 0;
+    for (int32_t word = 0; word <= built->null_word; word++) {
+        total += (int64_t)meet(index, word) * 3 / 2 + 1;
+        built->starts[word + 1] = total;
+    }
+    built->slots = calloc((size_t)total + 1, sizeof *built->slots);
+    if (!built->slots)
+        return false;
+    for (int64_t i = 0; i < total; i++)
+        built->slots[i].target = -1;
+    for (int32_t word = 0; word <= built->null_word; word++)
+        for (int32_t i = 0, count = meet(index, word); i < count; i++)
+            *lexicon_find(built, word, index->met[i]) = (translation){index->met[i], 1, 0};
+    return true;
+}
+
+bool lexicon_build(lexicon *built, const bitext *pairs)
+{
+    *built = (lexicon){
+        .starts = calloc((size_t)pairs->source.vocabulary + 2, sizeof *built->starts),
+        .null_word = pairs->source.vocabulary,
+    };
+    struct concordance index;
+    const bool done = concordance_build(&index, pairs) && built->starts && fill(built, &index);
+    concordance_free(&index);
+    return done;
+}
+
+/* The derivative of log Γ, for x > 0: its recurrence, then its asymptotic series. */
+static double digamma(double x)
+{
+    double shift = 0;
+    while (x < 7)
+        shift -= 1 / x++;
+    const double square = 1 / (x * x);
+    return shift + log(x) - 0.5 / x - square * (1.0 / 12 - square * (1.0 / 120 - square / 252));
+}
+
+static void update_word(translation *first, translation *end)
+{
+    int64_t count = 0, translations = 0;
+    for (const translation *slot = first; slot < end; slot++) {
+        count += slot->count;
+        translations += slot->target >= 0;
+    }
+    if (translations == 0)
+        return;
+    const double total =
+        digamma((double)count / FIXED_ONE + (double)translations * dirichlet_prior);
+    for (translation *slot = first; slot < end; slot++) {
+        if (slot->target >= 0)
+            slot->chance = exp(digamma((double)slot->count / FIXED_ONE + dirichlet_prior) - total);
+        slot->count = 0;
+    }
+}
+
+void lexicon_update(lexicon *words, int threads)
+{
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16)
+    for (int32_t word = 0; word <= words->null_word; word++)
+        update_word(words->slots + words->starts[word], words->slots + words->starts[word + 1]);
+}
+
+void lexicon_free(lexicon *words)
+{
+    free(words->slots);
+    free(words->starts);
+    *words = (lexicon){0};
+}
