@@ -1,0 +1,213 @@
+/* Kernels that reduce along rows, or down columns. */
+#include "device.cuh"
+
+DEVICE float term(const operands *call, int64_t r, int64_t c)
+{
+    const float x = AT(call->in[0], r, c);
+    return call->in[1].data ? x * AT(call->in[1], r, c) : x;
+}
+
+KERNEL sum_across_kernel(const operands call)
+{
+    FOR_ROWS (r, call.in[0].rows) {
+        float sum = 0;
+        FOR_COLUMNS (c, call.in[0].columns)
+            sum += term(&call, r, c);
+        sum = team_sum(sum);
+        if (threadIdx.x == 0)
+            store(&AT(call.out[0], r, blockIdx.y), sum, call.add);
+    }
+}
+
+/* Writes this block's share of a column's sum. */
+DEVICE void finish_column(const operands *call, int64_t c, float sum)
+{
+    sum = column_sum(sum);
+    if (heads_column(c, call->out[0].columns))
+        store(&AT(call->out[0], blockIdx.x, c), sum, call->add);
+}
+
+KERNEL sum_down_kernel(const operands call)
+{
+    FOR_COLUMNS_TOGETHER (c, call.in[0].columns) {
+        float sum = 0;
+        if (c < call.in[0].columns)
+            FOR_ROWS (r, call.in[0].rows)
+                sum += term(&call, r, c);
+        finish_column(&call, c, sum);
+    }
+}
+
+/* ---- The greatest and the least ---- */
+
+/* A value and its column as one number, which is higher for a greater value and then for a column
+ * further left. NaN ranks lowest. */
+typedef unsigned long long standing;
+#define ABOVE_ALL (~0ULL)
+
+DEVICE standing standing_of(float value, int64_t column)
+{
+    const uint32_t bits = value == 0 ? 0 : __float_as_uint(value);
+    const uint32_t ordered = isnan(value) ? 0 : bits >> 31 ? ~bits : bits | 0x80000000U;
+    return (standing)ordered << 32 | (uint32_t)~column;
+}
+
+DEVICE int64_t column_of(standing place)
+{
+    return (uint32_t)~place;
+}
+
+DEVICE standing higher(standing a, standing b)
+{
+    return a > b ? a : b;
+}
+
+/* The team finds the highest standing below `limit` in row r of sign * x. */
+DEVICE standing highest(matrix x, int64_t r, float sign, standing limit)
+{
+    __shared__ standing of_warp[MOST_THREADS / WARP];
+    standing best = 0;
+    FOR_COLUMNS (c, x.columns) {
+        const standing place = standing_of(sign * AT(x, r, c), c);
+        best = place < limit ? higher(best, place) : best;
+    }
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        best = higher(best, __shfl_xor_sync(ALL_LANES, best, distance));
+    if (blockDim.x == WARP)
+        return best;
+    __syncthreads(); /* the last call's results have been read */
+    if (threadIdx.x % WARP == 0)
+        of_warp[threadIdx.x / WARP] = best;
+    __syncthreads();
+    for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
+        best = higher(best, of_warp[warp]);
+    return best;
+}
+
+/* The log of the sum of exp(x - peak) over row r. */
+DEVICE float log_mass(matrix x, int64_t r, float peak)
+{
+    float sum = 0;
+    FOR_COLUMNS (c, x.columns)
+        sum += expf(AT(x, r, c) - peak);
+    return logf(team_sum(sum));
+}
+
+KERNEL top_kernel(const operands call)
+{
+    const matrix x = call.in[0], columns = call.out[0], log_chances = call.out[1];
+    FOR_ROWS (r, x.rows) {
+        standing place = highest(x, r, 1, ABOVE_ALL);
+        const float peak = AT(x, r, column_of(place));
+        const float mass = log_chances.data ? log_mass(x, r, peak) : 0;
+        for (int64_t k = 0; k < columns.columns; k++) {
+            if (k > 0)
+                place = highest(x, r, 1, place);
+            if (threadIdx.x > 0)
+                continue;
+            columns.integers[r * columns.stride + k] = column_of(place);
+            if (log_chances.data)
+                AT(log_chances, r, k) = AT(x, r, column_of(place)) - peak - mass;
+        }
+    }
+}
+
+KERNEL row_min_kernel(const operands call)
+{
+    FOR_ROWS (r, call.in[0].rows) {
+        const int64_t least = column_of(highest(call.in[0], r, -1, ABOVE_ALL));
+        if (threadIdx.x == 0)
+            call.out[0].data[r] = AT(call.in[0], r, least);
+    }
+}
+
+KERNEL row_min_backward_kernel(const operands call)
+{
+    FOR_ROWS (r, call.in[0].rows) {
+        const int64_t least = column_of(highest(call.in[0], r, -1, ABOVE_ALL));
+        if (threadIdx.x == 0)
+            AT(call.in_gradient[0], r, least) += call.out_gradient.data[r];
+    }
+}
+
+KERNEL cross_entropy_kernel(const operands call)
+{
+    const matrix logits = call.in[0];
+    FOR_ROWS (r, logits.rows) {
+        const float peak = AT(logits, r, column_of(highest(logits, r, 1, ABOVE_ALL)));
+        const float mass = log_mass(logits, r, peak);
+        if (threadIdx.x == 0) {
+            call.out[0].data[r] = peak - AT(logits, r, call.in[1].integers[r]) + mass;
+            call.out[1].data[r] = peak + mass;
+        }
+    }
+}
+
+/* ---- Layer normalisation ---- */
+
+DEVICE float with_residual(const operands *call, int64_t r, int64_t c)
+{
+    return AT(call->in[0], r, c) + (call->in[1].data ? AT(call->in[1], r, c) : 0);
+}
+
+DEVICE float normalised(const operands *call, int64_t r, int64_t c)
+{
+    return (with_residual(call, r, c) - AT(call->out[1], r, 0)) * AT(call->out[1], r, 1);
+}
+
+KERNEL layer_norm_kernel(const operands call)
+{
+    const int64_t columns = call.in[0].columns;
+    const float *gain = call.in[2].data, *bias = call.in[3].data;
+    FOR_ROWS (r, call.in[0].rows) {
+        float sum = 0, squares = 0;
+        FOR_COLUMNS (c, columns)
+            sum += with_residual(&call, r, c);
+        const float mean = team_sum(sum) / (float)columns;
+        FOR_COLUMNS (c, columns) {
+            const float deviation = with_residual(&call, r, c) - mean;
+            squares += deviation * deviation;
+        }
+        const float scale = 1 / sqrtf(team_sum(squares) / (float)columns + (float)call.real[0]);
+        FOR_COLUMNS (c, columns)
+            AT(call.out[0], r, c) = (with_residual(&call, r, c) - mean) * scale * gain[c] + bias[c];
+        if (threadIdx.x == 0) {
+            AT(call.out[1], r, 0) = mean;
+            AT(call.out[1], r, 1) = scale;
+        }
+    }
+}
+
+KERNEL layer_norm_backward_kernel(const operands call)
+{
+    const int64_t columns = call.in[0].columns;
+    const float *gain = call.in[2].data;
+    FOR_ROWS (r, call.in[0].rows) {
+        float shift = 0, stretch = 0;
+        FOR_COLUMNS (c, columns) {
+            const float g = AT(call.out_gradient, r, c) * gain[c];
+            shift += g;
+            stretch += g * normalised(&call, r, c);
+        }
+        shift = team_sum(shift) / (float)columns;
+        stretch = team_sum(stretch) / (float)columns;
+        FOR_COLUMNS (c, columns) {
+            const float g = AT(call.out_gradient, r, c) * gain[c];
+            const float change =
+                (g - shift - stretch * normalised(&call, r, c)) * AT(call.out[1], r, 1);
+            add_if_wanted(call.in_gradient[0], r, c, change);
+            add_if_wanted(call.in_gradient[1], r, c, change);
+        }
+    }
+}
+
+KERNEL layer_norm_gain_kernel(const operands call)
+{
+    FOR_COLUMNS_TOGETHER (c, call.in[0].columns) {
+        float sum = 0;
+        if (c < call.in[0].columns)
+            FOR_ROWS (r, call.in[0].rows)
+                sum += AT(call.out_gradient, r, c) * normalised(&call, r, c);
+        finish_column(&call, c, sum);
+    }
+}

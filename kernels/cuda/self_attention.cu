@@ -1,0 +1,232 @@
+/* Self-attention in tiles, with a running softmax, so that no matrix of weights is ever stored.
+ *
+ * A block owns TILE_TOKENS tokens of one segment and head, and walks over the segment's other
+ * tiles. Each warp has ROWS of the own tokens, and each lane one of the others. A head that is
+ * wider than TILE_COLUMNS takes several blocks, which each compute the same weights. */
+#include <feint/random.h>
+
+#include "device.cuh"
+
+enum { ROWS = TILE_TOKENS / TILE_WARPS, SPAN = TILE_COLUMNS / WARP };
+enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS };
+
+#define FOR_OWN(i) for (int i = 0; i < ROWS; i++)
+
+__shared__ float own_tile[TILE_TOKENS][TILE_COLUMNS];
+__shared__ float other_tile[TILE_TOKENS][TILE_COLUMNS + 1]; /* so that a column spans all banks */
+__shared__ float weight_tile[TILE_TOKENS][TILE_TOKENS];
+
+/* A block's part of the work. Tokens count from the start of the segment. */
+typedef struct part {
+    int64_t first; /* the segment's first row */
+    int tokens;
+    int own; /* the first own token */
+    int head;
+    int width; /* of a head */
+    float scale;
+} part;
+
+DEVICE part this_part(const operands *call)
+{
+    const unsigned heads = (unsigned)call->integer[1];
+    const feint_segment segment = call->in[SEGMENTS].segments[blockIdx.x / heads];
+    part at;
+    at.first = segment.first;
+    at.tokens = (int)segment.count;
+    at.own = (int)(blockIdx.y * TILE_TOKENS);
+    at.head = (int)(blockIdx.x % heads);
+    at.width = (int)((unsigned)call->out[0].columns / heads);
+    at.scale = 1 / sqrtf((float)at.width);
+    return at;
+}
+
+DEVICE int lesser(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* The place in its tile of this warp's ith token. */
+DEVICE int slot(int i)
+{
+    return (int)threadIdx.y * ROWS + i;
+}
+
+/* ---- Products of tiles. The whole block calls these ---- */
+
+/* Fills a tile, whose rows are `pitch` apart, from a token and a column of the head on. */
+DEVICE void load_tile(float *tile, int pitch, matrix x, part at, int token, int left)
+{
+    FOR_OWN (i)
+        for (int n = 0; n < SPAN; n++) {
+            const int c = (int)threadIdx.x + n * WARP;
+            const bool inside = token + slot(i) < at.tokens && left + c < at.width;
+            tile[slot(i) * pitch + c] =
+                inside ? AT(x, at.first + token + slot(i), at.head * at.width + left + c) : 0;
+        }
+}
+
+/* dots[i] = this warp's ith token of `own` . this lane's token of `others`. */
+DEVICE void tile_dots(float dots[ROWS], matrix own, matrix others, part at, int other)
+{
+    FOR_OWN (i)
+        dots[i] = 0;
+    for (int left = 0; left < at.width; left += TILE_COLUMNS) {
+        __syncthreads(); /* the tiles are free */
+        load_tile((float *)own_tile, TILE_COLUMNS, own, at, at.own, left);
+        load_tile((float *)other_tile, TILE_COLUMNS + 1, others, at, other, left);
+        __syncthreads(); /* the tiles to multiply are full */
+        for (int c = 0; c < lesser(TILE_COLUMNS, at.width - left); c++)
+            FOR_OWN (i)
+                dots[i] += own_tile[slot(i)][c] * other_tile[threadIdx.x][c];
+    }
+}
+
+/* sums[i] += this block's columns of the tokens of `others`, each times its lane's weights[i]. */
+DEVICE void tile_mix(float sums[ROWS][SPAN], const float weights[ROWS], matrix others, part at,
+                     int other)
+{
+    __syncthreads(); /* the tiles are free */
+    load_tile((float *)other_tile, TILE_COLUMNS + 1, others, at, other,
+              (int)(blockIdx.z * TILE_COLUMNS));
+    FOR_OWN (i)
+        weight_tile[slot(i)][threadIdx.x] = weights[i];
+    __syncthreads(); /* the tiles to mix are full */
+    for (int j = 0; j < lesser(TILE_TOKENS, at.tokens - other); j++)
+        FOR_OWN (i)
+            if (weight_tile[slot(i)][j] != 0) /* an unseen token may hold anything */
+                for (int n = 0; n < SPAN; n++)
+                    sums[i][n] += weight_tile[slot(i)][j] * other_tile[j][threadIdx.x + n * WARP];
+}
+
+/* Writes this block's columns of this warp's ith token. */
+DEVICE void store_token(matrix to, part at, int i, const float sums[SPAN], float scale, bool add)
+{
+    for (int n = 0; n < SPAN; n++) {
+        const int c = (int)(blockIdx.z * TILE_COLUMNS + threadIdx.x) + n * WARP;
+        if (to.data && at.own + slot(i) < at.tokens && c < at.width)
+            store(&AT(to, at.first + at.own + slot(i), at.head * at.width + c), scale * sums[n],
+                  add);
+    }
+}
+
+/* ---- One query and one key ---- */
+
+DEVICE bool sees(const operands *call, part at, int query, int key)
+{
+    const int64_t *sight = call->in[SIGHT].integers;
+    return query < at.tokens && key < at.tokens &&
+           (!sight || (sight[2 * (at.first + query)] & sight[2 * (at.first + key) + 1]));
+}
+
+/* What dropout multiplies the weight by. */
+DEVICE float survival(const operands *call, part at, int query, int key)
+{
+    const double rate = call->real[0];
+    if (rate <= 0)
+        return 1;
+    const uint64_t draw =
+        feint_random_key(call->integer[0], call->in[DRAWS].integers[at.first + query]);
+    const uint32_t lane = feint_random_lane(draw, (uint32_t)at.head * 65536 + (uint32_t)key);
+    return lane < feint_dropout_threshold(rate) ? 0 : 1 / (float)(1 - rate);
+}
+
+typedef struct pair {
+    float weight; /* after dropout */
+    float change; /* the gradient of the score */
+} pair;
+
+/* `dot` is query . key, and `pull` is the query's out_gradient . the key's value. */
+DEVICE pair pair_backward(const operands *call, part at, int query, int key, float dot, float pull)
+{
+    pair result = {0, 0};
+    if (sees(call, at, query, key)) {
+        const float chance = expf(dot * at.scale - AT(call->out[1], at.first + query, at.head));
+        const float factor = survival(call, at, query, key);
+        result.weight = chance * factor;
+        result.change = chance * (pull * factor - AT(call->scratch[0], at.first + query, at.head));
+    }
+    return result;
+}
+
+/* ---- Kernels ---- */
+
+KERNEL self_attention_kernel(const operands call)
+{
+    const part at = this_part(&call);
+    if (at.own >= at.tokens)
+        return;
+    float sums[ROWS][SPAN] = {{0}}, mass[ROWS] = {0}, peak[ROWS], weights[ROWS];
+    FOR_OWN (i)
+        peak[i] = -INFINITY;
+
+    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        tile_dots(weights, call.in[QUERIES], call.in[KEYS], at, other);
+        FOR_OWN (i) {
+            const int query = at.own + slot(i), key = other + (int)threadIdx.x;
+            if (query >= at.tokens)
+                continue;
+            const bool seen = sees(&call, at, query, key);
+            const float score = seen ? weights[i] * at.scale : -INFINITY;
+            const float new_peak = fmaxf(peak[i], warp_max(score));
+            const float fade = new_peak == peak[i] ? 1 : expf(peak[i] - new_peak);
+            const float weight = seen ? expf(score - new_peak) : 0;
+            peak[i] = new_peak;
+            mass[i] = mass[i] * fade + warp_sum(weight);
+            for (int n = 0; n < SPAN; n++)
+                sums[i][n] *= fade;
+            weights[i] = weight * survival(&call, at, query, key);
+        }
+        tile_mix(sums, weights, call.in[VALUES], at, other);
+    }
+
+    FOR_OWN (i) {
+        const bool blind = mass[i] == 0;
+        store_token(call.out[0], at, i, sums[i], blind ? 0 : 1 / mass[i], false);
+        if (threadIdx.x == 0 && blockIdx.z == 0 && at.own + slot(i) < at.tokens)
+            AT(call.out[1], at.first + at.own + slot(i), at.head) =
+                blind ? 0 : peak[i] + logf(mass[i]);
+    }
+}
+
+KERNEL self_attention_queries_kernel(const operands call)
+{
+    const part at = this_part(&call);
+    if (at.own >= at.tokens)
+        return;
+    float sums[ROWS][SPAN] = {{0}}, dots[ROWS], pulls[ROWS], changes[ROWS];
+    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        const int key = other + (int)threadIdx.x;
+        tile_dots(dots, call.in[QUERIES], call.in[KEYS], at, other);
+        tile_dots(pulls, call.out_gradient, call.in[VALUES], at, other);
+        FOR_OWN (i)
+            changes[i] = pair_backward(&call, at, at.own + slot(i), key, dots[i], pulls[i]).change;
+        tile_mix(sums, changes, call.in[KEYS], at, other);
+    }
+    FOR_OWN (i)
+        store_token(call.in_gradient[QUERIES], at, i, sums[i], at.scale, true);
+}
+
+KERNEL self_attention_keys_kernel(const operands call)
+{
+    const part at = this_part(&call);
+    if (at.own >= at.tokens)
+        return;
+    float for_keys[ROWS][SPAN] = {{0}}, for_values[ROWS][SPAN] = {{0}};
+    float dots[ROWS], pulls[ROWS], changes[ROWS], weights[ROWS];
+    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        const int query = other + (int)threadIdx.x;
+        tile_dots(dots, call.in[KEYS], call.in[QUERIES], at, other);
+        tile_dots(pulls, call.in[VALUES], call.out_gradient, at, other);
+        FOR_OWN (i) {
+            const pair link = pair_backward(&call, at, query, at.own + slot(i), dots[i], pulls[i]);
+            changes[i] = link.change;
+            weights[i] = link.weight;
+        }
+        tile_mix(for_keys, changes, call.in[QUERIES], at, other);
+        tile_mix(for_values, weights, call.out_gradient, at, other);
+    }
+    FOR_OWN (i) {
+        store_token(call.in_gradient[KEYS], at, i, for_keys[i], at.scale, true);
+        store_token(call.in_gradient[VALUES], at, i, for_values[i], 1, true);
+    }
+}

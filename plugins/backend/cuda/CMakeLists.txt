@@ -1,0 +1,6 @@
+if(TARGET cuda_kernels)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_shipped_plugin(backend.cuda ${sources})
+  target_link_libraries(backend.cuda PRIVATE cuda_kernels ${CUDA_cublas_LIBRARY})
+  set_target_properties(backend.cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

@@ -1,0 +1,22 @@
+/* What the cuda back end's `queue` slot gives a collective. The collective ends first. */
+#ifndef CUDA_QUEUE_H
+#define CUDA_QUEUE_H
+
+#include <cuda_runtime_api.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define CUDA_QUEUE_TAG UINT64_C(0x6665696e74637531) /* "feintcu1" */
+
+typedef struct cuda_queue {
+    uint64_t tag;
+    int device;
+    cudaStream_t stream;
+
+    /* A collective that gives up writes `reason`, sets `spoiled`, and only then lets the stream go
+     * on. The back end hands out nothing that the stream has computed after that. */
+    atomic_bool spoiled;
+    char reason[256];
+} cuda_queue;
+
+#endif

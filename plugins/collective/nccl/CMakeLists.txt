@@ -1,0 +1,18 @@
+if(NOT TARGET cuda_runtime)
+  return()
+endif()
+find_package(CUDAToolkit QUIET)
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME
+          PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ENV NCCL_HOME PATH_SUFFIXES lib)
+if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
+  message(STATUS "NCCL: not found, so a run cannot span GPUs")
+  return()
+endif()
+message(STATUS "NCCL: ${NCCL_LIBRARY}")
+
+find_package(Threads REQUIRED)
+add_shipped_plugin(collective.nccl nccl.c)
+target_include_directories(collective.nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+target_link_libraries(collective.nccl PRIVATE cuda_runtime ${NCCL_LIBRARY} Threads::Threads)
+set_target_properties(collective.nccl PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
