@@ -1,0 +1,191 @@
+/* The CUDA runtime's devices, errors and launches. */
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cuda/kernels.h"
+#include "doubles.h"
+#include "grid.h"
+
+emulated_counts counted;
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local int device_of_thread;
+
+void violation(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("emulated GPU: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+int64_t emulated_setting(const char *name, int64_t fallback)
+{
+    const char *text = getenv(name);
+    return text ? strtoll(text, NULL, 10) : fallback;
+}
+
+void *new_zeroed(size_t bytes)
+{
+    void *memory = calloc(1, bytes);
+    if (!memory)
+        violation("the host is out of memory");
+    return memory;
+}
+
+int begin_lock(void)
+{
+    return pthread_mutex_lock(&lock);
+}
+
+void end_lock(const int *locked)
+{
+    (void)locked;
+    (void)pthread_mutex_unlock(&lock);
+}
+
+__attribute__((destructor)) static void write_counts(void)
+{
+    const char *path = getenv("EMULATED_COUNTS");
+    FILE *file = path && counted.launches > 0 ? fopen(path, "w") : NULL;
+    if (!file)
+        return;
+    (void)fprintf(file,
+                  "{\"launches\": %ld, \"products\": %ld, \"uploads\": %ld, \"syncs\": %ld, "
+                  "\"allocations\": %ld}\n",
+                  counted.launches, counted.products, counted.uploads, counted.syncs,
+                  counted.allocations);
+    (void)fclose(file);
+}
+
+/* ---- Devices ---- */
+
+int current_device(void)
+{
+    return device_of_thread;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = (int)emulated_setting("EMULATED_DRIVER", CUDART_VERSION);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    if (emulated_setting("EMULATED_DRIVER", CUDART_VERSION) / 1000 < CUDART_VERSION / 1000)
+        return cudaErrorInsufficientDriver; /* and the count is not written */
+    *count = (int)emulated_setting("EMULATED_GPUS", 8);
+    return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error != cudaSuccess)
+        return error;
+    if (device < 0 || device >= count)
+        return cudaErrorInvalidDevice;
+    device_of_thread = device;
+    return cudaSuccess;
+}
+
+/* With one multiprocessor, even small cases make the kernels loop over their grids. */
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
+{
+    (void)device;
+    *prop = (struct cudaDeviceProp){.name = "Emulated GPU", .major = 8, .multiProcessorCount = 1};
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    return cudaSuccess;
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    switch (error) {
+    case cudaErrorInvalidConfiguration:
+        return "invalid configuration argument";
+    case cudaErrorMemoryAllocation:
+        return "out of memory";
+    default:
+        return "an emulated error";
+    }
+}
+
+/* ---- Launches ---- */
+
+typedef struct queued_launch {
+    union {
+        const void *handle;
+        void (*kernel)(operands);
+    };
+    grid_place grid;
+    grid_place block;
+    operands call;
+} queued_launch;
+
+static void run_thread(const void *argument)
+{
+    const queued_launch *launch = argument;
+    launch->kernel(launch->call);
+}
+
+static bool run_launch(void *argument)
+{
+    const queued_launch *launch = argument;
+    grid_run(run_thread, launch, launch->grid, launch->block);
+    return true;
+}
+
+static bool within(dim3 size, unsigned x, unsigned y, unsigned z)
+{
+    return size.x >= 1 && size.y >= 1 && size.z >= 1 && size.x <= x && size.y <= y && size.z <= z;
+}
+
+/* On the host a kernel could follow any pointer, so each is checked. */
+static void require_device_matrices(const matrix *matrices, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof *matrices; i++)
+        if (matrices[i].data && matrices[i].rows > 0 && matrices[i].columns > 0)
+            require_device_memory(matrices[i].data, 1, "a kernel's operand");
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
+{
+    *attr = (struct cudaFuncAttributes){.maxThreadsPerBlock = MOST_THREADS};
+    return func ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+}
+
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream)
+{
+    make_room(stream);
+    LOCKED();
+    if (!within(gridDim, INT32_MAX, 65535, 65535) || !within(blockDim, 1024, 1024, 64) ||
+        blockDim.x * blockDim.y * blockDim.z > MOST_THREADS)
+        return cudaErrorInvalidConfiguration;
+    if (sharedMem > 0)
+        violation("dynamic shared memory is not emulated");
+
+    const queued_launch launch = {.handle = func,
+                                  .grid = {gridDim.x, gridDim.y, gridDim.z},
+                                  .block = {blockDim.x, blockDim.y, blockDim.z},
+                                  .call = *(const operands *)args[0]};
+    require_device_matrices(launch.call.in, sizeof launch.call.in);
+    require_device_matrices(launch.call.out, sizeof launch.call.out);
+    require_device_matrices(launch.call.in_gradient, sizeof launch.call.in_gradient);
+    require_device_matrices(&launch.call.out_gradient, sizeof launch.call.out_gradient);
+    require_device_matrices(launch.call.scratch, sizeof launch.call.scratch);
+    counted.launches++;
+    enqueue(stream, run_launch, &launch, sizeof launch);
+    return cudaSuccess;
+}

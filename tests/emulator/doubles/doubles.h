@@ -1,0 +1,70 @@
+/* What the doubles of the CUDA runtime, cuBLAS and NCCL share.
+ *
+ * A mistake that the real library reports gets its error code. One that it would let pass, to
+ * corrupt or hang later, is a violation and aborts the process.
+ *
+ * The environment says what machine this is:
+ *   EMULATED_DRIVER   the driver's CUDA version, as 13000; 0 for no driver
+ *   EMULATED_GPUS     how many there are (8)
+ *   EMULATED_MIB      the memory that a process may take (4096)
+ *   EMULATED_ORDER    of blocks, warps, lanes and streams: 0 forward, 1 backward, 2 shuffled;
+ *                     by default each launch and each wait takes the next
+ *   EMULATED_COUNTS   a file that gets the counts below as JSON, when the process exits */
+#ifndef DOUBLES_DOUBLES_H
+#define DOUBLES_DOUBLES_H
+
+#include <cuda_runtime_api.h>
+#include <feint/abi.h>
+#include <stdbool.h>
+
+enum { POISON = 0xff }; /* in every byte: NaN as a float, and -1 as an index */
+enum { ORDER_FORWARD, ORDER_BACKWARD, ORDER_SHUFFLED, ORDERS };
+
+typedef struct emulated_counts {
+    int64_t launches; /* of kernels, without cuBLAS's */
+    int64_t products;
+    int64_t uploads;
+    int64_t syncs;
+    int64_t allocations;
+} emulated_counts;
+
+extern emulated_counts counted;
+
+FEINT_PRINTF(1, 2) _Noreturn void violation(const char *format, ...);
+
+int64_t emulated_setting(const char *name, int64_t fallback);
+
+/* Zeroed, and never NULL. */
+void *new_zeroed(size_t bytes);
+
+/* Holds the one lock over all of the doubles until the scope ends. A thread may hold it twice. */
+#define LOCKED() const int locked __attribute__((cleanup(end_lock), unused)) = begin_lock()
+int begin_lock(void);
+void end_lock(const int *locked);
+
+int current_device(void);
+
+/* ---- Memory ---- */
+
+/* Lets queued work touch device memory, or takes that right away again. */
+void expose_device_memory(bool exposed);
+
+/* A violation unless the bytes lie in one live allocation of the current device. */
+void require_device_memory(const void *start, size_t bytes, const char *what);
+
+bool is_pinned(const void *start, size_t bytes);
+
+/* ---- Streams ---- */
+
+/* Does a piece of queued work. If it has to wait for another process, it returns false, and is
+ * called again later. */
+typedef bool work_function(void *argument);
+
+/* The argument is copied. Nothing runs until the host waits. */
+void enqueue(cudaStream_t stream, work_function *run, const void *argument, size_t bytes);
+
+/* These two wait, so the caller does not hold the lock. The first does if the stream is full. */
+void make_room(cudaStream_t stream);
+void drain_all_streams(void);
+
+#endif
