@@ -19,7 +19,7 @@ static const char *const *const usual_names[ROLES] = {
                                    "comment", "comment text", "document", "tweet", "message", "bio",
                                    "biography", "utterance", NULL},
     [LABEL] = (const char *const[]){"label", "labels", "class", "category", "target", "sentiment",
-                                    "gold label", "y", NULL},
+                                    "gold label", NULL},
     [ID] = (const char *const[]){"id", "idx", "index", "uid", "guid", "unnamed 0", NULL},
 };
 
