@@ -1,23 +1,135 @@
 /* The cpu back end: every set of kernels against the reference, and that against calculus. */
-#include "support/operation_cases.h"
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "support/operation_builder.h"
+#include "support/operation_trial.h"
+
+/* Skips the test if this processor lacks what the option asks for. */
+static stage *start_cpu(const char *option, int32_t threads)
+{
+    stage *backend = open_threaded_stage("backend", "cpu", ARGUMENTS(option), threads);
+    const feint_status status = backend_of(backend)->start(backend->self, 0);
+    if (status != FEINT_OK) {
+        assert_refused(status, "this processor");
+        skip_because(error_message());
+    }
+    return backend;
+}
 
 static void reference_gradients_match_finite_differences(void **state)
 {
     (void)state;
-    assert_gradients_match_differences(start_backend("cpu", ARGUMENTS("kernels=reference"), 1));
+    assert_gradients_match_differences(start_cpu("kernels=reference", 1));
 }
 
-static void default_kernels_conform(void **state)
+static void tuned_gradients_match_finite_differences(void **state)
 {
     (void)state;
-    assert_backend_conforms(start_backend("cpu", NULL, 1), (conformance){0});
+    assert_gradients_match_differences(start_cpu("kernels=auto", 1));
 }
+
+static void kernels_conform(void **state)
+{
+    for (int32_t threads = 1; threads <= 2; threads++)
+        assert_backend_conforms(start_cpu(*state, threads), (conformance){0});
+}
+
+static void products_conform_on_a_grid_of_threads(void **state)
+{
+    (void)state;
+    assert_backend_conforms(start_cpu("kernels=auto", 6),
+                            (conformance){.operation = FEINT_OP_MATMUL});
+}
+
+static void bf16_rounds_products_and_nothing_else(void **state)
+{
+    (void)state;
+    stage *backend = start_cpu("precision=bf16", 2);
+    assert_backend_conforms(backend, (conformance){.rounds_products = true});
+    assert_contains(find_nonconformance(backend, (conformance){.operation = FEINT_OP_MATMUL}),
+                    "out0[");
+}
+
+static void bf16_is_refused_with_kernels_that_lack_it(void **state)
+{
+    (void)state;
+    stage *backend;
+    assert_refused(
+        try_stage("backend", "cpu", ARGUMENTS("precision=bf16", "kernels=avx2"), &backend),
+        "bf16 needs kernels = auto or avx512");
+}
+
+static void denormals_are_flushed_in_kernels_only(void **state)
+{
+    (void)state;
+    enum { COUNT = 100000 };
+    const operation_case halving = {.operation = FEINT_OP_AFFINE,
+                                    .in = {sprinkled(reals(1, COUNT), 1, FLT_MIN)},
+                                    .out = {result(1, COUNT)},
+                                    .real = {0.5}};
+    trial t;
+    trial_open(&t, start_cpu("kernels=auto", 2), &halving);
+    trial_forward(&t);
+    assert_null(t.fault);
+    assert_true(buffer_value(&t.out[0], 0) == 0 && buffer_value(&t.out[0], COUNT - 1) == 0);
+    trial_close(&t);
+    volatile float least = FLT_MIN;
+    assert_true(least / 2 > 0);
+}
+
+/* A run notices a failure by its gradient, so no kernel may turn NaN into a number. */
+static void nan_is_passed_on(void **state)
+{
+    stage *backend = start_cpu(*state, 1);
+    for (int64_t function = FEINT_TANH; function <= FEINT_RECIPROCAL; function++) {
+        const operation_case mapping = {.operation = FEINT_OP_MAP,
+                                        .in = {sprinkled(reals(1, 3), 1, NAN)},
+                                        .out = {reals(1, 3)},
+                                        .integer = {function}};
+        trial t;
+        trial_open(&t, backend, &mapping);
+        trial_forward(&t);
+        assert_true(isnan(buffer_value(&t.out[0], 2)));
+        trial_close(&t);
+    }
+}
+
+static void top_gives_valid_columns_among_nan(void **state)
+{
+    const operation_case choosing = {.operation = FEINT_OP_TOP,
+                                     .in = {sprinkled(reals(1, 40), 1, NAN)},
+                                     .out = {{.type = FEINT_I64, .rows = 1, .columns = 3}}};
+    trial t;
+    trial_open(&t, start_cpu(*state, 1), &choosing);
+    trial_forward(&t);
+    for (int64_t k = 0; k < 3; k++)
+        assert_close(buffer_value(&t.out[0], k), (double)k, 0);
+    trial_close(&t);
+}
+
+#define WITH_KERNELS(test, kernels)                                                                \
+    {                                                                                              \
+#test " (" kernels ")", test, NULL, NULL, "kernels=" kernels                               \
+    }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reference_gradients_match_finite_differences),
-        cmocka_unit_test(default_kernels_conform),
+        WITH_KERNELS(kernels_conform, "portable"),
+        WITH_KERNELS(kernels_conform, "avx2"),
+        WITH_KERNELS(kernels_conform, "avx512"),
+        cmocka_unit_test(tuned_gradients_match_finite_differences),
+        cmocka_unit_test(products_conform_on_a_grid_of_threads),
+        cmocka_unit_test(bf16_rounds_products_and_nothing_else),
+        cmocka_unit_test(bf16_is_refused_with_kernels_that_lack_it),
+        cmocka_unit_test(denormals_are_flushed_in_kernels_only),
+        WITH_KERNELS(nan_is_passed_on, "auto"),
+        WITH_KERNELS(nan_is_passed_on, "portable"),
+        WITH_KERNELS(top_gives_valid_columns_among_nan, "auto"),
+        WITH_KERNELS(top_gives_valid_columns_among_nan, "reference"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

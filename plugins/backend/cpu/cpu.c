@@ -2,39 +2,102 @@
 #include <feint/backend.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-#include "reference/reference.h"
+#include "cpu/device.h"
+#include "cpu/onednn.h"
+#include "cpu/variants.h"
+
+enum { F32, BF16 };
+enum { AUTO }; /* the other choices of `kernels` are the variants, in their order */
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+static const char *const variant_names[] = {"avx512", "avx2", "portable", "reference"};
 
 typedef struct cpu {
-    const feint_host *host;
+    cpu_device device; /* first: it starts with the host, and is the kernels' `self` */
     int32_t precision;
     int32_t kernels;
+    variant chosen;
+    char description[160];
 } cpu;
 
+static feint_status create(void *self)
+{
+    cpu *c = self;
+    c->chosen = c->kernels == AUTO ? AVX512 : (variant)(c->kernels - 1);
+    while (c->kernels == AUTO && !processor_runs(c->chosen))
+        c->chosen++;
+    if (c->precision == BF16 && c->kernels != AUTO && c->chosen != AVX512)
+        return feint_fail(c->device.host, FEINT_BAD_INPUT,
+                          "precision = bf16 needs kernels = auto or avx512, not %s",
+                          variant_names[c->chosen]);
+    return FEINT_OK;
+}
+
+/* The processor is judged here, since a pipeline may be checked on another than it runs on. */
 static feint_status start(void *self, int32_t device)
 {
-    (void)self, (void)device;
+    (void)device;
+    cpu *c = self;
+    const feint_host *host = c->device.host;
+    if (!processor_runs(c->chosen))
+        return feint_fail(host, FEINT_BAD_INPUT,
+                          "this processor cannot run kernels = %s; use kernels = auto",
+                          variant_names[c->chosen]);
+    if (c->precision == BF16 && !processor_has_bf16())
+        return feint_fail(host, FEINT_BAD_INPUT,
+                          "precision = bf16 needs AVX-512 BF16, which this processor lacks; use "
+                          "precision = f32");
+    c->device.rounds_to_bf16 = c->precision == BF16;
+    c->device.has_onednn = c->chosen != REFERENCE && onednn_start(c->chosen);
+    (void)snprintf(c->description, sizeof c->description, "cpu, %s kernels, %s, %u thread%s",
+                   variant_names[c->chosen], c->precision == BF16 ? "bf16" : "f32", host->threads,
+                   host->threads == 1 ? "" : "s");
     return FEINT_OK;
 }
 
 static const char *describe(void *self)
 {
-    (void)self;
-    return "cpu, reference kernels";
+    const cpu *c = self;
+    return c->description;
 }
 
+/* Large pages spare the address translations of a walk over weights. This is only advice. */
+static void ask_for_huge_pages(char *memory, int64_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const int64_t skipped = (int64_t)(-(uintptr_t)memory % HUGE_PAGE);
+    if (bytes - skipped >= HUGE_PAGE)
+        (void)madvise(memory + skipped, (size_t)(bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                      MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
+/* calloc leaves pages untouched until they are used. The byte before the aligned memory says how
+ * far back the block starts. */
 static feint_status allocate(void *self, int64_t bytes, void **memory)
 {
-    if (posix_memalign(memory, 64, (size_t)bytes + 1) != 0)
-        return kernel_out_of_memory(self);
-    memset(*memory, 0, (size_t)bytes);
+    const cpu *c = self;
+    char *block = calloc(1, (size_t)bytes + ALIGNMENT);
+    if (!block)
+        return feint_fail(c->device.host, FEINT_FAILED, "out of memory for a block of %.0f MB",
+                          (double)bytes / 1e6);
+    char *aligned = block + ALIGNMENT - (uintptr_t)block % ALIGNMENT;
+    aligned[-1] = (char)(aligned - block);
+    ask_for_huge_pages(aligned, bytes);
+    *memory = aligned;
     return FEINT_OK;
 }
 
 static void release(void *self, void *memory)
 {
     (void)self;
-    free(memory);
+    char *aligned = memory;
+    if (aligned)
+        free(aligned - aligned[-1]);
 }
 
 static feint_status copy(void *self, void *to, const void *from, int64_t bytes)
@@ -47,8 +110,14 @@ static feint_status copy(void *self, void *to, const void *from, int64_t bytes)
 
 static const feint_operation *operation(void *self, const char *name)
 {
-    (void)self;
-    return find_operation(reference_families, name);
+    const cpu *c = self;
+    return variant_operation(c->chosen, name);
+}
+
+static void destroy(void *self)
+{
+    cpu *c = self;
+    device_free(&c->device);
 }
 
 static const feint_backend backend = {
@@ -78,6 +147,8 @@ static const feint_plugin cpu_plugin = {
                      "The instruction set; auto takes the best that the processor has. The "
                      "reference kernels are slow, plain loops to check the others against.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_BACKEND, &backend)),
+    .create = create,
+    .destroy = destroy,
 };
 
 FEINT_LIBRARY(&cpu_plugin);

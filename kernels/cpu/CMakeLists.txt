@@ -1,0 +1,25 @@
+# Not oneDNN's own CMake package: Debian's asks for OpenCL's development files.
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+
+add_library(feint_cpu_kernels STATIC device.c onednn.c variants.c)
+target_include_directories(feint_cpu_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_link_libraries(feint_cpu_kernels PUBLIC feint_reference_kernels
+                      PRIVATE OpenMP::OpenMP_C ${DNNL_LIBRARY})
+
+# The tuned kernels, compiled for one instruction set. Only they get its flags, so that the code
+# which chooses among the sets runs anywhere.
+function(add_variant name)
+  file(GLOB sources CONFIGURE_DEPENDS tuned/*.c)
+  add_library(feint_${name}_kernels OBJECT ${sources})
+  target_compile_definitions(feint_${name}_kernels PRIVATE VARIANT=${name})
+  target_compile_options(feint_${name}_kernels PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_link_libraries(feint_${name}_kernels PRIVATE feint_reference_kernels)
+  target_link_libraries(feint_cpu_kernels PRIVATE feint_${name}_kernels)
+endfunction()
+
+add_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  add_variant(avx2 -DWITH_AVX2 -mavx2 -mfma)
+  add_variant(avx512 -DWITH_AVX512 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512bf16)
+endif()

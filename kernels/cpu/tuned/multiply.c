@@ -1,0 +1,147 @@
+/* One thread's product: blocks of b that fit in the second-level cache, swept by rows of tiles. */
+#include "cpu/tuned/multiply.h"
+
+enum {
+    BLOCK_CELLS = LANES == 16 ? 768 : 256, /* processors with AVX-512 have the larger caches */
+    BLOCK_COLUMNS = 128,
+    BLOCK_ROWS = 256 * TILE_ROWS,
+    FETCHING_ROWS = 6 * TILE_ROWS, /* their tiles take enough steps to fetch a block of f32 */
+    SMALL_FACTOR = 48 * 1024,      /* floats that stay in the cache without being packed */
+    THIN = 2,                      /* rows or columns so few that dot products beat packing */
+};
+
+/* Odd in cache lines, so that the rows of a tile fall into different sets of the cache. */
+static int64_t packed_stride(int64_t cells)
+{
+    return round_up(cells, 2 * LINE_FLOATS) + LINE_FLOATS;
+}
+
+static int64_t packed_b_floats(int64_t columns, int64_t cells)
+{
+    return least_of(round_up(columns, TILE_COLUMNS), BLOCK_COLUMNS) * round_up(cells, LINE_FLOATS);
+}
+
+int64_t packing_floats(int64_t rows, int64_t columns, int64_t depth)
+{
+    const int64_t cells = least_of(depth, BLOCK_CELLS);
+    return packed_b_floats(columns, cells) + least_of(rows, BLOCK_ROWS) * packed_stride(cells);
+}
+
+static void multiply_by_dots(const product *p)
+{
+    for (int64_t c = 0; c < p->columns; c++)
+        for (int64_t r = 0; r < p->rows; r++) {
+            float *to = p->c + r * p->c_stride + c;
+            const float sum =
+                dot_rows(p->a.data + r * p->a.stride, p->b.data + c * p->b.stride, p->depth);
+            *to = sum + (p->bias ? p->bias[c] : 0) + (p->adds ? *to : 0);
+        }
+}
+
+/* Sets where the tiles find a, which they read in place unless it must be rounded or lies badly. */
+static void prepare_a(const product *p, tile *t, float *room)
+{
+    if (p->in_bf16 || (p->a.is_transposed && p->depth * p->a.stride > SMALL_FACTOR)) {
+        const int64_t stride = packed_stride(t->cells);
+        pack(&(packing){p->a, p->rows, p->depth, p->in_bf16 ? PAIRED_COLUMNS : NO_PAIRS, room,
+                        stride, stride, 0});
+        t->a = room, t->a_stride = stride, t->a_step = 1;
+    } else if (p->a.is_transposed) {
+        t->a = p->a.data, t->a_stride = 1, t->a_step = p->a.stride;
+    } else {
+        t->a = p->a.data, t->a_stride = p->a.stride, t->a_step = 1;
+    }
+}
+
+/* Sets where the tiles find b, and returns the distance from one tile's columns to the next's. */
+static int64_t prepare_b(const product *p, tile *t, float *room)
+{
+    if (!p->in_bf16 && !p->b.is_transposed && p->columns % LANES == 0 &&
+        p->depth * p->b.stride <= SMALL_FACTOR) {
+        t->b = p->b.data, t->b_stride = p->b.stride;
+        return TILE_COLUMNS;
+    }
+    const int64_t panel_stride = t->cells * TILE_COLUMNS;
+    pack(&(packing){p->b, p->depth, p->columns, p->in_bf16 ? PAIRED_ROWS : NO_PAIRS, room,
+                    TILE_COLUMNS, TILE_COLUMNS, panel_stride});
+    t->b = room, t->b_stride = TILE_COLUMNS;
+    return panel_stride;
+}
+
+static lookahead lookahead_at(factor b, int64_t depth, int64_t columns)
+{
+    if (b.is_transposed)
+        return (lookahead){b.data, columns, depth, b.stride, 0};
+    return (lookahead){b.data, depth, columns, b.stride, 0};
+}
+
+/* `t` says where a is. The last rows of tiles fetch `next`: sooner, it would crowd this block out.
+ */
+static void multiply_block(const product *p, tile t, lookahead next, float *room)
+{
+    const int64_t panel_stride = prepare_b(p, &t, room);
+    const int64_t fetching_rows = FETCHING_ROWS * (p->in_bf16 ? 2 : 1);
+    const float *a = t.a, *b = t.b;
+    for (int64_t r = 0; r < p->rows; r += t.rows) {
+        const int64_t left = p->rows - r; /* a tile of one or two rows would starve the units */
+        t.rows = left <= TILE_ROWS ? left : left <= TILE_ROWS + 2 ? left / 2 : TILE_ROWS;
+        t.a = a + r * t.a_stride;
+        if (left <= fetching_rows && next.rows > 0)
+            t.ahead = next, next.rows = 0;
+        for (int64_t c = 0; c < p->columns; c += TILE_COLUMNS) {
+            t.columns = least_of(p->columns - c, TILE_COLUMNS);
+            t.b = b + c / TILE_COLUMNS * panel_stride;
+            t.bias = p->bias ? p->bias + c : NULL;
+            t.c = p->c + r * p->c_stride + c;
+            multiply_tile(&t);
+        }
+    }
+}
+
+/* `p` is one slice of the depth, and `next_depth` is how deep the one after it is. */
+static void multiply_slice(const product *p, int64_t next_depth, float *scratch)
+{
+    tile t = {.cells = p->in_bf16 ? divide_up(p->depth, 2) : p->depth,
+              .c_stride = p->c_stride,
+              .adds = p->adds,
+              .in_bf16 = p->in_bf16};
+    prepare_a(p, &t, scratch + packed_b_floats(p->columns, t.cells));
+    for (int64_t c = 0; c < p->columns; c += BLOCK_COLUMNS) {
+        const int64_t columns = least_of(p->columns - c, BLOCK_COLUMNS), end = c + columns;
+        lookahead next = {0};
+        if (end < p->columns)
+            next = lookahead_at(factor_from(p->b, 0, end), p->depth,
+                                least_of(p->columns - end, BLOCK_COLUMNS));
+        else if (next_depth > 0)
+            next = lookahead_at(factor_from(p->b, p->depth, 0), next_depth,
+                                least_of(p->columns, BLOCK_COLUMNS));
+        const product block = product_block(p, 0, p->rows, c, columns);
+        multiply_block(&block, t, next, scratch);
+    }
+}
+
+/* The size of the fewest equal pieces, in whole units, that are no larger than `most`. */
+static int64_t even_piece(int64_t total, int64_t most, int64_t unit)
+{
+    return total <= most ? total : round_up(divide_up(total, divide_up(total, most)), unit);
+}
+
+void multiply_alone(const product *p, float *scratch)
+{
+    if (p->depth == 0 || (p->b.is_transposed && least_of(p->rows, p->columns) <= THIN)) {
+        multiply_by_dots(p);
+        return;
+    }
+    const int64_t rows = even_piece(p->rows, BLOCK_ROWS, TILE_ROWS);
+    const int64_t depth = even_piece(p->depth, BLOCK_CELLS * (p->in_bf16 ? 2 : 1), 2 * LINE_FLOATS);
+    for (int64_t r = 0; r < p->rows; r += rows)
+        for (int64_t k = 0; k < p->depth; k += depth) {
+            product slice = product_block(p, r, least_of(p->rows - r, rows), 0, p->columns);
+            slice.depth = least_of(p->depth - k, depth);
+            slice.a = factor_from(slice.a, 0, k);
+            slice.b = factor_from(slice.b, k, 0);
+            if (k > 0)
+                slice.bias = NULL, slice.adds = true;
+            multiply_slice(&slice, least_of(p->depth - k - slice.depth, depth), scratch);
+        }
+}

@@ -1,0 +1,77 @@
+/* Matrix products, built from tiles of c that fit in the vector registers.
+ *
+ * The depth is counted in cells of 32 bits: one f32, or two bf16 of successive depths. So both
+ * precisions share their packing and their loops, and differ in one instruction. */
+#ifndef TUNED_MULTIPLY_H
+#define TUNED_MULTIPLY_H
+
+#include "cpu/product.h"
+#include "cpu/tuned/tuned.h"
+
+#define multiply_tile TUNED(multiply_tile)
+#define pack TUNED(pack)
+#define packing_floats TUNED(packing_floats)
+#define multiply_alone TUNED(multiply_alone)
+#define multiply_shared TUNED(multiply_shared)
+
+enum {
+    TILE_ROWS = 6,
+    TILE_VECTORS = LANES == 16 ? 4 : 2, /* AVX-512 has 32 registers, and the others have 16 */
+    TILE_COLUMNS = TILE_VECTORS * LANES,
+};
+
+/* Memory that will be packed next. Tiles fetch it into the cache a line at a time as they go, so
+ * that weights arrive from main memory while the arithmetic is busy. */
+typedef struct lookahead {
+    const float *row;
+    int64_t rows;
+    int64_t width;
+    int64_t stride;
+    int64_t column;
+} lookahead;
+
+/* Cell (r, k) of a is a[r * a_stride + k * a_step]. Rows of b can be read in whole vectors. */
+typedef struct tile {
+    int64_t rows;    /* 1 to TILE_ROWS */
+    int64_t columns; /* 1 to TILE_COLUMNS */
+    int64_t cells;
+    const float *a;
+    int64_t a_stride;
+    int64_t a_step;
+    const float *b;
+    int64_t b_stride;
+    const float *bias;
+    float *c;
+    int64_t c_stride;
+    bool adds;
+    bool in_bf16;
+    lookahead ahead;
+} tile;
+
+void multiply_tile(tile *t);
+
+/* A copy of a factor's first [rows, columns] elements as cells, whose rows are padded with zeros to
+ * whole vectors. Cell (r, c) goes to to[r * stride + c % panel + c / panel * panel_stride]. */
+typedef struct packing {
+    factor from;
+    int64_t rows;
+    int64_t columns;
+    enum { NO_PAIRS, PAIRED_ROWS, PAIRED_COLUMNS } pairs; /* which two elements make a bf16 cell */
+    float *to;
+    int64_t stride;
+    int64_t panel; /* a multiple of LANES */
+    int64_t panel_stride;
+} packing;
+
+void pack(const packing *p);
+
+/* The scratch memory that `multiply_alone` needs for a product of at most these sizes. */
+int64_t packing_floats(int64_t rows, int64_t columns, int64_t depth);
+
+/* On the calling thread, from within a kernel. */
+void multiply_alone(const product *p, float *scratch);
+
+/* On as many threads as it is worth. */
+feint_status multiply_shared(cpu_device *device, const product *p);
+
+#endif

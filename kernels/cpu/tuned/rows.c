@@ -1,0 +1,156 @@
+/* Operations on whole rows. */
+#include "cpu/tuned/tuned.h"
+
+static void gather_share(const feint_call *call, const share *own)
+{
+    for (int64_t r = own->first; r < own->end; r++)
+        copy_row(row_of(call->out[0], r), row_of(call->in[0], integer_at(call->in[1], r, 0)),
+                 call->out[0]->columns);
+}
+
+static feint_status gather(void *self, const feint_call *call)
+{
+    return share_rows(self, call, gather_share, call->out[0], 1);
+}
+
+/* Rows may repeat, so threads share the columns. */
+static void gather_backward_share(const feint_call *call, const share *own)
+{
+    const feint_view *dy = call->out_gradient;
+    const span s = span_of(own, dy->columns);
+    for (int64_t r = 0; r < dy->rows && call->in_gradient[0]; r++)
+        add_row(at(call->in_gradient[0], integer_at(call->in[1], r, 0), s.first),
+                at(dy, r, s.first), s.count);
+}
+
+static feint_status gather_backward(void *self, const feint_call *call)
+{
+    work job = flat_work(gather_backward_share, call->out_gradient, 1);
+    job.items = divide_up(call->out_gradient->columns, LINE_FLOATS);
+    return share_work(self, call, &job);
+}
+
+/* `residual` may be NULL. */
+INLINE vector load_sum(const float *x, const float *residual, int64_t column, int64_t count)
+{
+    const vector plain = load(x + column, count);
+    return residual ? plain + load(residual + column, count) : plain;
+}
+
+static void layer_norm_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float *gain = call->in[2]->data, *bias = call->in[3]->data;
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *x = row_of(call->in[0], r);
+        const float *residual = call->in[1] ? row_of(call->in[1], r) : NULL;
+        float *y = row_of(call->out[0], r);
+        vector sum = {0}, squares = {0};
+        FOR_EACH_VECTOR (c, n, width)
+            sum += load_sum(x, residual, c, n);
+        const float mean = sum_of_lanes(sum) / (float)width;
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector centred = pad(load_sum(x, residual, c, n) - mean, n, 0);
+            squares += centred * centred;
+        }
+        const float scale = 1 / sqrtf(sum_of_lanes(squares) / (float)width + (float)call->real[0]);
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector normalised = (load_sum(x, residual, c, n) - mean) * scale;
+            store(y + c, n, normalised * load(gain + c, n) + load(bias + c, n));
+        }
+        *at(call->out[1], r, 0) = mean;
+        *at(call->out[1], r, 1) = scale;
+    }
+}
+
+static feint_status layer_norm(void *self, const feint_call *call)
+{
+    return share_rows(self, call, layer_norm_share, call->in[0], 2);
+}
+
+/* The sums are the gain's gradient, then the bias's. */
+static void layer_norm_backward_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float *gain = call->in[2]->data;
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *x = row_of(call->in[0], r), *dy = row_of(call->out_gradient, r);
+        const float *residual = call->in[1] ? row_of(call->in[1], r) : NULL;
+        const float mean = *at(call->out[1], r, 0), scale = *at(call->out[1], r, 1);
+        vector sum = {0}, products = {0};
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector normalised = (load_sum(x, residual, c, n) - mean) * scale;
+            const vector d = load(dy + c, n), scaled = d * load(gain + c, n);
+            sum += scaled;
+            products += scaled * normalised;
+            accumulate(own->sums + c, n, d * normalised);
+            accumulate(own->sums + width + c, n, d);
+        }
+        const float offset = sum_of_lanes(sum) / (float)width;
+        const float correlation = sum_of_lanes(products) / (float)width;
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector normalised = (load_sum(x, residual, c, n) - mean) * scale;
+            const vector scaled = load(dy + c, n) * load(gain + c, n);
+            const vector dx = (scaled - offset - normalised * correlation) * scale;
+            accumulate_gradient(call->in_gradient[0], r, c, n, dx);
+            accumulate_gradient(call->in_gradient[1], r, c, n, dx);
+        }
+    }
+}
+
+static feint_status layer_norm_backward(void *self, const feint_call *call)
+{
+    const feint_view *in = call->in[0];
+    const work job = {.kernel = layer_norm_backward_share,
+                      .items = in->rows,
+                      .cost = 4 * elements_of(in),
+                      .sums = 2 * in->columns};
+    FEINT_TRY(share_work(self, call, &job));
+    for (int i = 0; i < 2; i++)
+        if (call->in_gradient[2 + i])
+            add_row(call->in_gradient[2 + i]->data, work_sums(self) + i * in->columns, in->columns);
+    return FEINT_OK;
+}
+
+static void cross_entropy_share(const feint_call *call, const share *own)
+{
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *logits = row_of(call->in[0], r);
+        const log_total total = log_total_of_row(logits, call->in[0]->columns);
+        const float target = logits[integer_at(call->in[1], r, 0)];
+        *at(call->out[0], r, 0) = total.greatest - target + total.rest;
+        *at(call->out[1], r, 0) = total.greatest + total.rest;
+    }
+}
+
+static feint_status cross_entropy(void *self, const feint_call *call)
+{
+    return share_rows(self, call, cross_entropy_share, call->in[0], 3);
+}
+
+/* The target's share comes from the loss, as 1 less a probability near 1 would be all rounding. */
+static void cross_entropy_backward_share(const feint_call *call, const share *own)
+{
+    for (int64_t r = own->first; r < own->end && call->in_gradient[0]; r++) {
+        const float *logits = row_of(call->in[0], r);
+        const float total = *at(call->out[1], r, 0), dy = *at(call->out_gradient, r, 0);
+        const int64_t target = integer_at(call->in[1], r, 0);
+        float *dx = row_of(call->in_gradient[0], r);
+        const float at_target = dx[target] + dy * expm1f(-*at(call->out[0], r, 0));
+        FOR_EACH_VECTOR (c, n, call->in[0]->columns)
+            accumulate(dx + c, n, exp_of(load(logits + c, n) - total) * dy);
+        dx[target] = at_target;
+    }
+}
+
+static feint_status cross_entropy_backward(void *self, const feint_call *call)
+{
+    return share_rows(self, call, cross_entropy_backward_share, call->in[0], 3);
+}
+
+const feint_operation TUNED(rows)[] = {
+    OPERATION(FEINT_OP_GATHER, gather, gather_backward),
+    OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
+    OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
+    {0},
+};
