@@ -63,28 +63,36 @@ char *lower_case(const char *text)
     return (char *)lower;
 }
 
-static bool is_ascii(const char *text)
+bool is_ascii(const char *text)
 {
     while (*text && (unsigned char)*text < 0x80)
         text++;
     return !*text;
 }
 
-static int32_t straighten_apostrophe(int32_t character, void *unused)
+void straighten_quotes(char *text)
 {
-    (void)unused;
-    return character == 0x2019 || character == 0x2bc ? '\'' : character;
+    for (const char *at = text; *at;) {
+        const char *start = at;
+        const int32_t character = next_character(&at);
+        if (character == 0x2018 || character == 0x2019 || character == 0x2bc)
+            *text++ = '\'';
+        else if (character == 0x201c || character == 0x201d)
+            *text++ = '"';
+        else
+            while (start < at)
+                *text++ = *start++;
+    }
+    *text = '\0';
 }
 
 char *fold_case(const char *text)
 {
-    if (is_ascii(text))
-        return lower_case(text);
     const utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE |
-                                      UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+                                      UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
     uint8_t *folded;
-    if (utf8proc_map_custom((const uint8_t *)text, 0, &folded, options, straighten_apostrophe,
-                            NULL) < 0)
+    if (is_ascii(text) || utf8proc_map((const uint8_t *)text, 0, &folded, options) < 0)
         return lower_case(text);
+    straighten_quotes((char *)folded);
     return (char *)folded;
 }

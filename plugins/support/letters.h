@@ -16,6 +16,10 @@ bool is_alphanumeric(int32_t character);
 bool is_punctuation(int32_t character);
 
 bool is_blank(const char *text);
+bool is_ascii(const char *text);
+
+/* Turns curly quotes and apostrophes into the keyboard's, in place. */
+void straighten_quotes(char *text);
 
 /* Cuts white space from both ends, in place. */
 char *trim(char *text);
@@ -23,8 +27,8 @@ char *trim(char *text);
 /* These return a copy for free(), or NULL if memory ran out. */
 char *lower_case(const char *text);
 
-/* One spelling for comparing: without case or invisible characters, with accents composed and
- * apostrophes straight. */
+/* One spelling for comparing: without case, ligatures, wide forms or invisible characters, and with
+ * straight quotes. */
 char *fold_case(const char *text);
 
 #endif

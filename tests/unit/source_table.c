@@ -41,12 +41,20 @@ static void every_way_of_saving_reads_alike(void **state)
         "stars,opinion\na,\"Fine, café\"\nb,Not so\n",
         "text,sentiment,label\n\"Fine, café\",x,a\nNot so,y,b\n", "a\tFine, café\nb\tNot so\n",
         "Fine, café\ta\nNot so\tb\n", "label\ttext\na\t\"Fine,\ncafé\"\nb\t\"Not\tso\"\n",
-        "{\"text\": \"Fine, cafe\\u0301\", \"label\": \"a\"}\n\n{\"more\": [{}], \"label\": \" "
+        "{\"text\": \"Fine, cafe\\u0301\", \"label\": \"a\"}\n\n{\"more\": [{}, NaN, \"\\\"\", "
+        "-Infinity], \"label\": \" "
         "b\", \"text\": \"Not\\nso\"}\n",
         "[\n {\"Text\": \"Fine, café\",\n  \"Label\": \"a\"},\n {\"Text\": \"Not so\", \"Label\": "
         "\"b\"}\n]\n");
     for (; *files; files++)
         assert_string_equal(table_text(*files, NULL), "a: Fine , café\nb: Not so\n");
+}
+
+static void commas_in_every_text_do_not_hide_the_delimiter(void **state)
+{
+    (void)state;
+    assert_string_equal(table_text("a;w, x\nb;y, x\na;z, u\nb;v, t\n", NULL),
+                        "a: w , x\nb: y , x\na: z , u\nb: v , t\n");
 }
 
 static void stray_quotes_swallow_no_rows(void **state)
@@ -258,6 +266,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
+        cmocka_unit_test(commas_in_every_text_do_not_hide_the_delimiter),
         cmocka_unit_test(stray_quotes_swallow_no_rows),
         cmocka_unit_test(columns_can_be_named_or_numbered),
         cmocka_unit_test(spellings_of_a_label_are_one_class),

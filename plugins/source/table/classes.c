@@ -49,6 +49,9 @@ static bool make_key(buffer *key, const char *label)
     if (key->length > 0)
         return true;
     char *folded = fold_case(label);
+    const size_t length = folded ? strlen(folded) : 0;
+    if (length > 1 && folded[length - 1] == '.')
+        folded[length - 1] = '\0';
     words parts = {0};
     key->failed |= !folded || !words_split(&parts, folded);
     for (int64_t i = 0; i < parts.count; i++)

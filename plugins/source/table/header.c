@@ -186,5 +186,10 @@ int64_t rate_sample(const grid *sample, const table_hints *hints, char delimiter
         return known_names(sample, named, hints) * ROWS_COMPARED + alike;
     const bool may_be_prose =
         delimiter != '\t' && most_spaces(sample, first) >= PROSE_SPACES && !recurs(sample, first);
-    return 2 * alike > sample->row_count - first && !may_be_prose ? alike : 0;
+    if (may_be_prose || 2 * alike <= sample->row_count - first)
+        return 0;
+    int64_t recurring = 0; /* the right delimiter sets the labels apart */
+    for (int64_t row = first; row < sample->row_count; row++)
+        recurring += recurs(sample, row);
+    return alike + recurring;
 }

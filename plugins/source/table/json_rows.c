@@ -37,6 +37,24 @@ bool looks_like_json(const lines *file)
            ends_with(file->path, ".json");
 }
 
+/* Python writes a missing number as NaN, which JSON lacks. Each becomes an empty string. */
+static void blank_non_numbers(char *text)
+{
+    static const char *const spellings[] = {"NaN", "Infinity", "-Infinity"};
+    for (bool quoted = false; *(text += strcspn(text, quoted ? "\"\\" : "\"NI-")); text++) {
+        quoted ^= *text == '"';
+        text += *text == '\\'; /* every line ends, so something follows */
+        for (size_t i = 0; !quoted && i < sizeof spellings / sizeof *spellings; i++) {
+            const size_t length = strlen(spellings[i]);
+            if (strncmp(text, spellings[i], length) == 0) {
+                memset(text, ' ', length);
+                *text++ = '"';
+                *text = '"';
+            }
+        }
+    }
+}
+
 static void move_to(struct reading *reading, const char *place)
 {
     place = after_space(place);
@@ -47,10 +65,7 @@ static void move_to(struct reading *reading, const char *place)
 /* Escapes can spell accents apart, which the host's reading of the file could not compose. */
 static char *composed(const char *text)
 {
-    const char *at = text;
-    while (*at && (unsigned char)*at < 0x80)
-        at++;
-    return *at ? (char *)utf8proc_NFC((const uint8_t *)text) : strdup(text);
+    return is_ascii(text) ? strdup(text) : (char *)utf8proc_NFC((const uint8_t *)text);
 }
 
 /* Takes the text, which is NULL if memory ran out. */
@@ -157,8 +172,9 @@ static void add_header(grid *to, json_t *columns)
     to->rows[0] = header;
 }
 
-feint_status json_rows_read(grid *into, const lines *file)
+feint_status json_rows_read(grid *into, lines *file)
 {
+    blank_non_numbers(file->next);
     struct reading reading = {into, file, file->next, file->number + 1, json_object()};
     feint_status status = reading.columns ? read_objects(&reading) : out_of_memory(file->host);
     if (status == FEINT_OK)

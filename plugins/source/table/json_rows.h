@@ -8,6 +8,6 @@
 bool looks_like_json(const lines *file);
 
 /* Fills an empty grid with a row for each object, below a header of all their keys. */
-feint_status json_rows_read(grid *into, const lines *file);
+feint_status json_rows_read(grid *into, lines *file);
 
 #endif

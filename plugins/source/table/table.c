@@ -1,10 +1,13 @@
 /* The user's own labelled texts, from CSV, TSV or JSON Lines. */
 #include <feint/source.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "classes.h"
 #include "sheet.h"
 #include "splits.h"
 #include "support/grow.h"
+#include "support/letters.h"
 #include "support/raw_text.h"
 
 struct table {
@@ -63,7 +66,13 @@ static feint_status judge_survey(const sheet *in, int32_t split, const struct su
 /* The example's words last until the next call. */
 static feint_status split_text(struct table *source, const char *text, feint_example *example)
 {
-    if (!(source->tokenise ? words_split_raw : words_split)(&source->words, text))
+    char *copy = strdup(text);
+    if (copy && source->tokenise)
+        straighten_quotes(copy);
+    const bool split =
+        copy && (source->tokenise ? words_split_raw : words_split)(&source->words, copy);
+    free(copy);
+    if (!split)
         return out_of_memory(source->host);
     example->words = source->words.items;
     example->word_count = source->words.count;
@@ -183,7 +192,8 @@ static const feint_plugin table = {
         FEINT_FLAG(struct table, header, NULL,
                    "Whether a row names the columns. By default it is guessed."),
         FEINT_FLAG(struct table, tokenise, "true",
-                   "Splits punctuation from words. Turn it off for text that is split by spaces "
+                   "Splits punctuation from words, and straightens curly quotes. Turn it off for "
+                   "text that is split by spaces "
                    "already.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_SOURCE, &source_table)),
     .create = create,
