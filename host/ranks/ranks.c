@@ -1,0 +1,62 @@
+#include "ranks/ranks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static feint_status gather_alone(const feint_world *world, const void *mine, int64_t bytes,
+                                 void *all)
+{
+    (void)world;
+    memcpy(all, mine, (size_t)bytes);
+    return FEINT_OK;
+}
+
+const feint_world lone_world = {
+    .size = sizeof(feint_world), .ranks = 1, .local_ranks = 1, .gather = gather_alone};
+
+feint_status ranks_begin_sum(const ranks *team, float *values, int64_t count)
+{
+    if (!team->stage || count == 0)
+        return FEINT_OK;
+    return CALL(team->stage, team->collective->sum(team->stage->self, values, count));
+}
+
+feint_status ranks_finish_sums(const ranks *team)
+{
+    return team->stage ? CALL(team->stage, team->collective->finish(team->stage->self)) : FEINT_OK;
+}
+
+feint_status world_sum(const feint_world *world, double *values, int64_t count)
+{
+    if (world->ranks == 1 || count == 0)
+        return FEINT_OK;
+    double *all = allocate(world->ranks * count, sizeof *all);
+    const feint_status status = world->gather(world, values, count * (int64_t)sizeof *all, all);
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = 0;
+        for (int32_t rank = 0; rank < world->ranks; rank++)
+            values[i] += all[rank * count + i];
+    }
+    free(all);
+    return status;
+}
+
+feint_status world_gather_text(const feint_world *world, const char *mine, int64_t length,
+                               char **all, int64_t *stride)
+{
+    int64_t *lengths = allocate(world->ranks, sizeof *lengths);
+    feint_status status = world->gather(world, &length, sizeof length, lengths);
+    *stride = length + 1;
+    for (int32_t rank = 0; rank < world->ranks; rank++)
+        *stride = MAX(*stride, lengths[rank] + 1);
+    free(lengths);
+
+    char *padded = allocate(*stride, 1);
+    if (length > 0)
+        memcpy(padded, mine, (size_t)length);
+    *all = allocate(world->ranks, (size_t)*stride);
+    if (status == FEINT_OK)
+        status = world->gather(world, padded, *stride, *all);
+    free(padded);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* The processes that share one run. Every rank makes the same calls in the same order. */
+#ifndef RANKS_RANKS_H
+#define RANKS_RANKS_H
+
+#include <feint/collective.h>
+
+#include "plugins/stage.h"
+
+typedef struct ranks {
+    const feint_world *world;
+    stage *stage; /* the started collective; NULL when there is one rank */
+    const feint_collective *collective;
+} ranks;
+
+/* The world of a process that works alone. */
+extern const feint_world lone_world;
+
+/* As `sum` and `finish` in <feint/collective.h>. */
+feint_status ranks_begin_sum(const ranks *team, float *values, int64_t count);
+feint_status ranks_finish_sums(const ranks *team);
+
+/* Sums host numbers over the ranks, in order of rank, so that all get the same bits. */
+feint_status world_sum(const feint_world *world, double *values, int64_t count);
+
+/* Gives every rank each rank's bytes, which may differ in number. Rank r's start at
+ * `(*all)[r * *stride]` and are followed by a NUL. `*all` is for free(). */
+feint_status world_gather_text(const feint_world *world, const char *mine, int64_t length,
+                               char **all, int64_t *stride);
+
+#endif

@@ -1,0 +1,38 @@
+/* Device memory for one batch's tensors. Once it has seen the largest batch it allocates no more.
+ * Memory may be reused at once, because the device does its work in order. */
+#ifndef TAPE_ARENA_H
+#define TAPE_ARENA_H
+
+#include "tape/device.h"
+
+typedef struct span {
+    char *start;
+    int64_t bytes;
+} span;
+
+typedef struct arena_mark {
+    int64_t chunk, used;
+} arena_mark;
+
+/* Starts zeroed but for its device. */
+typedef struct arena {
+    const device *device;
+    LIST(span) chunks;
+    LIST(span) spare; /* given back since the last reset */
+    arena_mark top;
+} arena;
+
+feint_status arena_take(arena *from, int64_t bytes, void **memory);
+
+/* Lets later takers have this memory before the next reset. */
+void arena_give_back(arena *to, void *memory, int64_t bytes);
+
+/* Ends all that was taken since `top` had this value. */
+void arena_rewind(arena *from, arena_mark mark);
+
+/* Ends all that was taken. */
+feint_status arena_reset(arena *from);
+
+void arena_free(arena *from);
+
+#endif

@@ -1,0 +1,56 @@
+#include "tape/device.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+
+#define KERNEL_NAME(name, inputs) FEINT_OP_##name,
+static const char *const kernel_names[] = {KERNELS(KERNEL_NAME)};
+
+/* One tebibyte. Sizes come from users' options, and must not overflow on their way here. */
+#define MOST_BYTES (INT64_C(1) << 40)
+
+feint_status device_start(stage *backend, int32_t number, device *started)
+{
+    const feint_backend *table = plugin_interface(backend->plugin, FEINT_BACKEND);
+    *started = (device){backend, table, table->flags & FEINT_BACKEND_HOST_MEMORY, {0}};
+    FEINT_TRY(CALL(backend, table->start(backend->self, number)));
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        started->kernels[i] = table->operation(backend->self, kernel_names[i]);
+        if (!started->kernels[i])
+            return fail(FEINT_FAILED, "the back end '%s' lacks the operation %s",
+                        backend->plugin->about->name, kernel_names[i]);
+    }
+    return FEINT_OK;
+}
+
+const char *device_describe(const device *on)
+{
+    return on->backend->describe(on->stage->self);
+}
+
+feint_status device_allocate(const device *on, int64_t bytes, void **memory)
+{
+    *memory = NULL;
+    if (bytes > MOST_BYTES)
+        return fail(FEINT_FAILED, "cannot allocate %" PRId64 " bytes; the limit is 1 TiB", bytes);
+    return CALL(on->stage, on->backend->allocate(on->stage->self, MAX(bytes, 64), memory));
+}
+
+void device_release(const device *on, void *memory)
+{
+    if (memory)
+        on->backend->release(on->stage->self, memory);
+}
+
+feint_status device_upload(const device *on, void *to, const void *from, int64_t bytes)
+{
+    if (bytes == 0)
+        return FEINT_OK;
+    return CALL(on->stage, on->backend->upload(on->stage->self, to, from, bytes));
+}
+
+feint_status device_download(const device *on, void *to, const void *from, int64_t bytes)
+{
+    return CALL(on->stage, on->backend->download(on->stage->self, to, from, bytes));
+}
