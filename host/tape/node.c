@@ -52,6 +52,8 @@ node *node_begin(tape *t, const char *name, const char *types, feint_tensor *con
 
 node *node_begin_kernel(tape *t, kernel which, feint_tensor *const *inputs)
 {
+    if (!t->device)
+        return tape_fail(t, "`build` may only declare parameters");
     const feint_operation *operation = t->device->kernels[which];
     node *step = begin(t, operation->name, kernel_inputs[which].types, inputs,
                        kernel_inputs[which].count, which == KERNEL_MATMUL);

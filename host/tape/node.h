@@ -101,6 +101,7 @@ void install_attention(feint_tape *table);
 void install_recurrence(feint_tape *table);
 void install_outside(feint_tape *table);
 
+feint_status parameters_fix(tape *t);
 void parameters_free(tape *t);
 
 /* The key of the next dropout in this batch. */

@@ -33,7 +33,7 @@ static feint_tensor *global_sum(const feint_tape *table, feint_tensor *x)
     if (t->mode.part_of_step)
         return tape_fail(t,
                          "a sum over the whole batch cannot be split; set train.micro_batch = 0");
-    if (!t->ranks->stage)
+    if (!t->ranks || !t->ranks->stage)
         return x;
     node *step = node_begin(t, "global_sum", NULL, &x, 1);
     if (!step || !node_output(t, step, ROWS(x), COLUMNS(x)))

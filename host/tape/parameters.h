@@ -33,10 +33,7 @@ typedef struct parameters {
     int64_t starts[FEINT_TABLE + 2]; /* of each shape in the blocks, then their end */
 } parameters;
 
-/* Gives the declared parameters zeroed memory. */
-feint_status parameters_fix(tape *t);
-
-/* Gives them gradients too. `by_row` needs a device with the host's memory, and one rank. */
+/* Gives them room for gradients. `by_row` needs a device with the host's memory, and one rank. */
 feint_status parameters_add_gradients(tape *t, bool by_row);
 
 /* Draws a parameter's first values, which depend on its name and the seed alone. */

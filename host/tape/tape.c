@@ -7,11 +7,9 @@
 /* Far beyond any device, and small enough that no size in bytes overflows. */
 #define MOST_ELEMENTS (INT64_C(1) << 36)
 
-tape *tape_new(const device *on, const ranks *team)
+tape *tape_new(void)
 {
     tape *t = allocate(1, sizeof *t);
-    t->device = t->arena.device = on;
-    t->ranks = team;
     t->table.size = sizeof t->table;
     install_parameters(&t->table);
     install_constants(&t->table);
@@ -22,6 +20,13 @@ tape *tape_new(const device *on, const ranks *team)
     install_recurrence(&t->table);
     install_outside(&t->table);
     return t;
+}
+
+feint_status tape_attach(tape *t, const device *on, const ranks *team)
+{
+    t->device = t->arena.device = on;
+    t->ranks = team;
+    return parameters_fix(t);
 }
 
 void tape_free(tape *t)

@@ -50,8 +50,11 @@ struct tape {
     int64_t global_sums; /* recorded, and yet to go backward */
 };
 
-/* The device and the ranks outlive it. */
-tape *tape_new(const device *on, const ranks *team);
+/* At first it can only declare parameters. */
+tape *tape_new(void);
+
+/* Gives the declared parameters zeroed memory. The device and the ranks outlive the tape. */
+feint_status tape_attach(tape *t, const device *on, const ranks *team);
 
 /* Accepts NULL. */
 void tape_free(tape *t);

@@ -1,0 +1,100 @@
+#include "base/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/memory.h"
+
+feint_status stored_check(const json_t *document, const char *path)
+{
+    const int64_t format = json_integer_at(document, "format");
+    if (format < 1)
+        return fail(FEINT_BAD_INPUT, "%s is not one of feint's files: it has no format number",
+                    path);
+    if (format > STORED_FORMAT)
+        return fail(FEINT_BAD_INPUT,
+                    "%s has format %lld, and this feint reads up to %d; upgrade it", path,
+                    (long long)format, STORED_FORMAT);
+    return FEINT_OK;
+}
+
+feint_status stored_read(const char *folder, const char *name, json_t **document)
+{
+    char *path = path_join(folder, name);
+    json_error_t error;
+    *document = json_load_file(path, 0, &error);
+    feint_status status;
+    if (*document)
+        status = stored_check(*document, path);
+    else if (error.line < 0)
+        status = fail(FEINT_BAD_INPUT, "%s", error.text);
+    else
+        status = fail(FEINT_BAD_INPUT, "%s:%d: %s", path, error.line, error.text);
+    if (status != FEINT_OK) {
+        json_decref(*document);
+        *document = NULL;
+    }
+    free(path);
+    return status;
+}
+
+feint_status stored_write(const char *folder, const char *name, const json_t *document)
+{
+    char *path = path_join(folder, name), *text = json_dumps(document, JSON_INDENT(1));
+    draft file = draft_begin(path);
+    if (text)
+        draft_write(&file, text, strlen(text));
+    else
+        file.status = fail(FEINT_FAILED, "cannot encode %s", path);
+    draft_write(&file, "\n", 1);
+    free(text);
+    free(path);
+    return draft_commit(&file);
+}
+
+json_t *stored_new(void)
+{
+    return json_pack("{si}", "format", STORED_FORMAT);
+}
+
+json_t *json_finite(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+double json_number_or_nan(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+json_t *json_any_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *plain = text_copy(text);
+    for (char *at = plain; *at; at++)
+        *at = *at & 0x80 ? '?' : *at;
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+const char *json_text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t json_integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+void json_print(const json_t *document, size_t flags)
+{
+    json_dumpf(document, stdout, flags);
+    (void)putchar('\n');
+}

@@ -1,0 +1,36 @@
+/* The JSON files that feint stores. Each is an object with a "format" number. */
+#ifndef BASE_JSON_H
+#define BASE_JSON_H
+
+#include <feint/abi.h>
+#include <jansson.h>
+
+enum { STORED_FORMAT = 1 };
+
+/* Refuses a file that a later feint wrote. */
+feint_status stored_read(const char *folder, const char *name, json_t **document);
+
+/* Checks the format of a document that came from `path`. */
+feint_status stored_check(const json_t *document, const char *path);
+
+/* Whole or not at all. */
+feint_status stored_write(const char *folder, const char *name, const json_t *document);
+
+/* {"format": STORED_FORMAT} */
+json_t *stored_new(void);
+
+/* null unless it is finite; and back, with NaN for all that is no number. */
+json_t *json_finite(double number);
+double json_number_or_nan(const json_t *value);
+
+/* Any bytes as a string: those that are not UTF-8 become '?'. */
+json_t *json_any_text(const char *text);
+
+/* A member's value; NULL or 0 if it is missing or of another type. */
+const char *json_text_at(const json_t *object, const char *key);
+int64_t json_integer_at(const json_t *object, const char *key);
+
+/* Prints a document and a line end on standard output. */
+void json_print(const json_t *document, size_t flags);
+
+#endif

@@ -1,0 +1,48 @@
+/* Examples packed for one forward pass.
+ *
+ * A row is one decision. A classifier has one for each example. A generator's examples are sorted
+ * by the length of their targets, longest first, and its rows go in order of time: so those of one
+ * time belong to the first `going[time]` examples. */
+#ifndef MODEL_BATCH_H
+#define MODEL_BATCH_H
+
+#include "model/corpus.h"
+
+/* Starts zeroed; fill it again and again. */
+typedef struct batch {
+    feint_batch table; /* its tensors are set by `batch_upload` */
+    const corpus *corpus;
+    int32_t split;
+
+    LIST(int64_t) examples; /* places in the split */
+    LIST(int64_t) offsets;  /* [examples + 1], in the pieces */
+    LIST(int64_t) ids;      /* [pieces] */
+    LIST(uint8_t) marks;    /* [pieces] */
+    LIST(int32_t) words;    /* [pieces]: each one's word in its example, or -1 for a special */
+
+    LIST(int64_t) going;     /* [times]; at least one time, even without examples */
+    LIST(int64_t) first_row; /* [times + 1] */
+    LIST(int64_t) expected;  /* [rows]: a class or -1, or a target word */
+    LIST(int64_t)
+    row_offsets; /* [rows + 1], in the entries: a row has one for each of its pieces */
+    LIST(uint8_t) entry_marks; /* [entries] */
+} batch;
+
+void batch_fill(batch *into, const corpus *from, int32_t split, const int64_t *examples,
+                int64_t count);
+
+/* The same for `count` successive examples. */
+void batch_fill_range(batch *into, const corpus *from, int32_t split, int64_t first, int64_t count);
+
+/* Makes the tensors of `table`, on a tape that has begun. */
+void batch_upload(batch *filled, const feint_tape *t);
+
+/* The stored form of its `index`th example. */
+const stored_example *batch_example(const batch *from, int64_t index);
+
+/* What dropout is keyed by: an example's place in its split, and a position within it. */
+int64_t draw_of(int64_t example, int64_t position);
+
+void batch_free(batch *from);
+
+#endif

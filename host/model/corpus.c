@@ -1,0 +1,136 @@
+#include "model/corpus.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static feint_status add_pieces(corpus *into, const char *word)
+{
+    const model *m = into->model;
+    if (!m->tokenizer) {
+        LIST_PUSH(into->pieces, lexicon_word(&m->lexicon, word));
+        return FEINT_OK;
+    }
+    const int64_t *pieces = NULL;
+    int64_t count = 0;
+    FEINT_TRY(CALL(m->stage, m->tokenizer->split(m->stage->self, word, &pieces, &count)));
+    for (int64_t i = 0; i < count; i++)
+        LIST_PUSH(into->pieces, pieces[i]);
+    return FEINT_OK;
+}
+
+static feint_status refuse_label(const corpus *from, int split, int64_t index)
+{
+    const dataset *data = from->data;
+    const stored_example *example = &data->splits[split].items[index];
+    const names *labels = &from->model->lexicon.labels;
+    pool memory = {0};
+    const char *known = "";
+    for (int64_t i = 0; i < MIN(labels->list.count, 10); i++)
+        known = pool_format(&memory, "%s%s'%s'", known, i ? ", " : "", labels->list.items[i]);
+    const char *place =
+        example->file >= 0
+            ? pool_format(&memory, "%s:%d", data->strings.list.items[example->file], example->line)
+            : pool_format(&memory, "example %" PRId64, index + 1);
+    error_set("%s: the label '%s' is in the %s split, but the model is trained on %s%s", place,
+              data->labels.list.items[example->label], split_names[split], known,
+              labels->list.count > 10 ? ", ..." : "");
+    pool_free(&memory);
+    return FEINT_BAD_INPUT;
+}
+
+static feint_status look_up(corpus *into)
+{
+    const dataset *data = into->data;
+    const model *m = into->model;
+    for (int64_t i = 0; i < data->spellings.list.count; i++) {
+        FEINT_TRY(add_pieces(into, data->spellings.list.items[i]));
+        into->first_piece[i + 1] = into->pieces.count;
+        if (m->generator)
+            into->target_ids[i] = lexicon_target_word(&m->lexicon, data->spellings.list.items[i]);
+    }
+    for (int64_t i = 0; i < data->labels.list.count; i++)
+        into->classes[i] = lexicon_label(&m->lexicon, data->labels.list.items[i]);
+    for (int split = 0; m->classifier && split < FEINT_SPLITS; split++) {
+        for (int64_t i = 0; i < data->splits[split].count; i++) {
+            const int32_t label = data->splits[split].items[i].label;
+            if (label >= 0 && into->classes[label] < 0)
+                return refuse_label(into, split, i);
+        }
+    }
+    return FEINT_OK;
+}
+
+feint_status corpus_open(const model *reader, const dataset *data, corpus *opened)
+{
+    const int64_t spellings = data->spellings.list.count;
+    *opened = (corpus){
+        .data = data,
+        .model = reader,
+        .first_piece = allocate(spellings + 1, sizeof(int64_t)),
+        .target_ids = allocate(reader->generator ? spellings : 0, sizeof(int64_t)),
+        .classes = allocate(data->labels.list.count, sizeof(int64_t)),
+    };
+    const feint_status status = look_up(opened);
+    if (status != FEINT_OK)
+        corpus_close(opened);
+    return status;
+}
+
+void corpus_close(corpus *open)
+{
+    free(open->first_piece);
+    free(open->pieces.items);
+    free(open->target_ids);
+    free(open->classes);
+    *open = (corpus){0};
+}
+
+static int64_t specials_of(const corpus *from)
+{
+    return (from->model->input.first >= 0) + (from->model->input.last >= 0);
+}
+
+static int64_t word_pieces(const corpus *from, int64_t word)
+{
+    const uint32_t spelling = from->data->words.items[word];
+    return from->first_piece[spelling + 1] - from->first_piece[spelling];
+}
+
+int64_t corpus_pieces(const corpus *from, const stored_example *example)
+{
+    int64_t pieces = specials_of(from);
+    for (int64_t k = 0; k < example->word_count; k++)
+        pieces += word_pieces(from, example->first_word + k);
+    return MIN(pieces, from->model->input.longest);
+}
+
+int64_t corpus_decisions(const corpus *from, const stored_example *example)
+{
+    return from->model->generator ? example->target_count + 1 : 1;
+}
+
+void corpus_warn_of_cuts(const corpus *from, stage_context *context)
+{
+    const int64_t longest = from->model->input.longest;
+    int64_t examples = 0, lost = 0, marked = 0;
+    for (int split = 0; split < FEINT_SPLITS; split++) {
+        for (int64_t i = 0; i < from->data->splits[split].count; i++) {
+            const stored_example *example = &from->data->splits[split].items[i];
+            int64_t pieces = specials_of(from);
+            for (int64_t word = example->first_word;
+                 word < example->first_word + example->word_count; word++) {
+                lost += pieces >= longest;
+                marked += pieces >= longest && from->data->marks.items[word];
+                pieces += word_pieces(from, word);
+            }
+            examples += pieces > longest;
+        }
+    }
+    if (examples > 0)
+        context_warn(context,
+                     "%" PRId64 " examples are cut to the model's %" PRId64
+                     " pieces, and lose %" PRId64 " words, of which %" PRId64 " are marked",
+                     examples, longest, lost, marked);
+}

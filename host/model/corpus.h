@@ -1,0 +1,30 @@
+/* A data set as one model reads it: each distinct word is looked up once. */
+#ifndef MODEL_CORPUS_H
+#define MODEL_CORPUS_H
+
+#include "model/model.h"
+
+typedef struct corpus {
+    const dataset *data;
+    const model *model;
+    int64_t *first_piece; /* [spellings + 1], in `pieces` */
+    LIST(int64_t) pieces;
+    int64_t *target_ids; /* [spellings]; a generator's */
+    int64_t *classes;    /* [labels]; a classifier's */
+} corpus;
+
+/* Refuses a label that the model does not know, with its file and line. The model and the data
+ * outlive the corpus; on failure there is nothing to close. */
+feint_status corpus_open(const model *reader, const dataset *data, corpus *opened);
+void corpus_close(corpus *open);
+
+/* Warns of the words that the model's limit on length cuts off. */
+void corpus_warn_of_cuts(const corpus *from, stage_context *context);
+
+/* How many pieces an example has, with the specials and after any cut. */
+int64_t corpus_pieces(const corpus *from, const stored_example *example);
+
+/* How many decisions a model makes for it: 1, or its target's words and the end. */
+int64_t corpus_decisions(const corpus *from, const stored_example *example);
+
+#endif

@@ -1,0 +1,235 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "fetch/hub.h"
+
+/* The host's side of a feint_folder. */
+typedef struct lent_folder {
+    feint_folder table;
+    const safetensors *weights;
+} lent_folder;
+
+static int64_t stored_rows(const feint_folder *folder, const char *tensor)
+{
+    return safetensors_rows(((const lent_folder *)folder)->weights, tensor);
+}
+
+static feint_status write_in_folder(const feint_folder *folder, const char *name, const void *bytes,
+                                    int64_t length)
+{
+    char *path = path_join(folder->path, path_name(name));
+    const feint_status status = write_file(path, bytes, (size_t)length);
+    free(path);
+    return status;
+}
+
+static lent_folder lend_folder(const model *m, const char *path)
+{
+    return (lent_folder){{sizeof(feint_folder), 0, path, stored_rows, write_in_folder}, &m->origin};
+}
+
+feint_status model_find_origin(const plugin *kind, const char *from, char **folder)
+{
+    const feint_pretrained *pretrained = plugin_interface(kind, FEINT_PRETRAINED);
+    *folder = NULL;
+    if (!from)
+        return pretrained
+                   ? fail(FEINT_BAD_INPUT, "the model '%s' needs the key 'from'", kind->about->name)
+                   : FEINT_OK;
+    if (from[0] != '/' && pretrained)
+        return hub_folder(from, pretrained->needed_files, pretrained->optional_files, folder);
+    if (!is_folder(from))
+        return fail(FEINT_BAD_INPUT, "model.from: there is no folder %s", from);
+    *folder = text_copy(from);
+    return FEINT_OK;
+}
+
+static feint_status open_pretrained(model *m, const char *folder)
+{
+    const lent_folder lent = lend_folder(m, folder);
+    FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &lent.table)));
+    for (const char *const *label = m->pretrained->labels(m->stage->self); label && *label;
+         label++) {
+        const int64_t known = m->lexicon.labels.list.count;
+        if (names_add(&m->lexicon.labels, *label) < known)
+            return fail(FEINT_BAD_INPUT, "%s: two classes are called '%s'", folder, *label);
+    }
+    m->lexicon.takes_class_numbers = m->lexicon.labels.list.count > 0;
+    return FEINT_OK;
+}
+
+static void describe_input(model *m)
+{
+    m->input = (feint_vocabulary){
+        .size = sizeof m->input,
+        .pieces = m->lexicon.words.list.count,
+        .unknown = m->generator ? FEINT_UNK : 0,
+        .first = m->generator ? FEINT_SOS : -1,
+        .last = m->generator ? FEINT_EOS : -1,
+        .longest = INT32_MAX,
+    };
+    if (m->tokenizer)
+        m->tokenizer->describe(m->stage->self, &m->input);
+}
+
+static feint_status fix_lexicon(model *m, const char *folder, const dataset *data)
+{
+    lexicon *known = &m->lexicon;
+    if (folder)
+        FEINT_TRY(m->pretrained ? open_pretrained(m, folder) : lexicon_load(known, folder));
+    if (data && m->classifier && known->labels.list.count == 0)
+        lexicon_collect_labels(known, data);
+    if (data && known->words.list.count == 0 && (m->generator || !m->tokenizer))
+        lexicon_count_words(known, data, m->generator);
+    describe_input(m);
+
+    if (m->classifier && known->labels.list.count < 2)
+        return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",
+                    known->labels.list.count ? "is one" : "are none");
+    if (m->input.pieces < 1 || (m->generator && known->target_words.list.count <= FEINT_UNK))
+        return fail(FEINT_BAD_INPUT, "%s holds no vocabulary for the model '%s'",
+                    folder ? folder : "the data", m->stage->plugin->about->name);
+    return FEINT_OK;
+}
+
+static feint_status build(model *m)
+{
+    const feint_task task = {
+        .size = sizeof task,
+        .vocabulary = m->input.pieces,
+        .outputs = m->generator ? m->lexicon.target_words.list.count : model_classes(m),
+    };
+    tape *t = m->tape;
+    const feint_status status =
+        TAPE_CALL(t, m->stage,
+                  (m->generator ? m->generator->build : m->classifier->build)(m->stage->self,
+                                                                              &t->table, &task));
+    return status == FEINT_OK ? status : FEINT_BAD_INPUT;
+}
+
+named_view stored_parameter(const parameter *weights)
+{
+    return (named_view){weights->name, &weights->tensor.view, weights->shape == FEINT_VECTOR};
+}
+
+static named_view in_origin(const model *m, int64_t index)
+{
+    named_view stored = stored_parameter(m->tape->parameters.list.items[index]);
+    stored.name = m->origin_names[index];
+    return stored;
+}
+
+static feint_status match_origin(model *m, const char *folder)
+{
+    const lent_folder lent = lend_folder(m, folder);
+    const int64_t count = m->tape->parameters.list.count;
+    m->origin_names = pool_zeroed(&m->memory, count, sizeof *m->origin_names);
+    for (int64_t i = 0; folder && i < count; i++) {
+        const char *name = m->tape->parameters.list.items[i]->name;
+        if (m->pretrained)
+            name = m->pretrained->stored_name(m->stage->self, &lent.table, name);
+        if (name) {
+            m->origin_names[i] = pool_text(&m->memory, name, strlen(name));
+            FEINT_TRY(safetensors_check(&m->origin, in_origin(m, i)));
+        }
+    }
+    return FEINT_OK;
+}
+
+static feint_status declare(model *m, const char *folder, const dataset *data)
+{
+    if (folder)
+        FEINT_TRY(
+            safetensors_open(pool_format(&m->memory, "%s/" WEIGHTS_FILE, folder), &m->origin));
+    FEINT_TRY(fix_lexicon(m, folder, data));
+    FEINT_TRY(build(m));
+    return match_origin(m, folder);
+}
+
+feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made)
+{
+    model *m = allocate(1, sizeof *m);
+    m->stage = instance;
+    m->classifier = plugin_interface(instance->plugin, FEINT_CLASSIFIER);
+    m->generator = plugin_interface(instance->plugin, FEINT_GENERATOR);
+    m->tokenizer = plugin_interface(instance->plugin, FEINT_TOKENIZER);
+    m->pretrained = plugin_interface(instance->plugin, FEINT_PRETRAINED);
+    m->tape = tape_new();
+    const feint_status status = declare(m, folder, data);
+    if (status != FEINT_OK)
+        model_free(m);
+    *made = status == FEINT_OK ? m : NULL;
+    return status;
+}
+
+feint_status model_materialise(model *m, const device *on, const ranks *team)
+{
+    FEINT_TRY(tape_attach(m->tape, on, team));
+    for (int64_t i = 0; i < m->tape->parameters.list.count; i++)
+        FEINT_TRY(m->origin_names[i]
+                      ? safetensors_read(&m->origin, in_origin(m, i), on)
+                      : parameter_initialise(m->tape, m->tape->parameters.list.items[i],
+                                             m->stage->host.seed));
+    safetensors_close(&m->origin);
+    parameters_touch(m->tape);
+    return FEINT_OK;
+}
+
+void model_free(model *m)
+{
+    if (!m)
+        return;
+    tape_free(m->tape);
+    safetensors_close(&m->origin);
+    lexicon_free(&m->lexicon);
+    pool_free(&m->memory);
+    free(m);
+}
+
+int64_t model_classes(const model *m)
+{
+    return m->classifier ? m->lexicon.labels.list.count : 0;
+}
+
+feint_status model_save_description(model *m, const char *folder)
+{
+    FEINT_TRY(lexicon_save(&m->lexicon, folder));
+    if (!m->pretrained)
+        return FEINT_OK;
+    const char **labels = pool_zeroed(&m->memory, model_classes(m) + 1, sizeof *labels);
+    for (int64_t i = 0; i < model_classes(m); i++)
+        labels[i] = m->lexicon.labels.list.items[i];
+    const lent_folder lent = lend_folder(m, folder);
+    return CALL(m->stage, m->pretrained->save(m->stage->self, &lent.table, labels));
+}
+
+feint_status model_save_weights(const model *m, const char *path)
+{
+    const int64_t count = m->tape->parameters.list.count;
+    named_view *tensors = allocate(count, sizeof *tensors);
+    for (int64_t i = 0; i < count; i++)
+        tensors[i] = stored_parameter(m->tape->parameters.list.items[i]);
+    /* `transformers` asks for the first of these. */
+    json_t *notes = json_pack("{ssss}", "format", "pt", "feint_format", "1");
+    const feint_status status = safetensors_write(path, tensors, count, notes, m->tape->device);
+    json_decref(notes);
+    free(tensors);
+    return status;
+}
+
+feint_status model_load_weights(model *m, const char *path)
+{
+    safetensors file;
+    FEINT_TRY(safetensors_open(path, &file));
+    feint_status status = FEINT_OK;
+    for (int64_t i = 0; i < m->tape->parameters.list.count && status == FEINT_OK; i++)
+        status = safetensors_read(&file, stored_parameter(m->tape->parameters.list.items[i]),
+                                  m->tape->device);
+    safetensors_close(&file);
+    parameters_touch(m->tape);
+    return status;
+}

@@ -1,0 +1,60 @@
+/* A model plugin with all that belongs to it: its lexicon, its tape and its weights. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <feint/classifier.h>
+#include <feint/generator.h>
+#include <feint/pretrained.h>
+#include <feint/tokenizer.h>
+
+#include "model/lexicon.h"
+#include "store/safetensors.h"
+#include "tape/tape.h"
+
+#define WEIGHTS_FILE "model.safetensors"
+
+typedef struct model {
+    stage *stage;
+    const feint_classifier *classifier; /* one of these two is set */
+    const feint_generator *generator;
+    const feint_tokenizer *tokenizer; /* these may be NULL */
+    const feint_pretrained *pretrained;
+
+    lexicon lexicon;
+    feint_vocabulary input;
+    tape *tape;
+
+    /* Where the first weights come from; between `model_declare` and `model_materialise`. */
+    safetensors origin;
+    const char **origin_names; /* of each parameter there, or NULL if it starts fresh */
+    pool memory;
+} model;
+
+/* The folder that `[model] from` names, for free(); it downloads a hub model. NULL gives NULL. */
+feint_status model_find_origin(const plugin *kind, const char *from, char **folder);
+
+/* Fixes the lexicon and the parameters' shapes, and checks them against the stored weights. The
+ * lexicon comes from `folder`, a run or a pretrained model; what that lacks, or all if it is NULL,
+ * comes from `data`. Needs no device. The stage outlives the model. */
+feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made);
+
+/* Puts the parameters on a device: those of the folder, and the rest drawn from the stage's seed.
+ */
+feint_status model_materialise(model *m, const device *on, const ranks *team);
+
+/* Accepts NULL. */
+void model_free(model *m);
+
+/* The classes of a classifier; else 0. */
+int64_t model_classes(const model *m);
+
+/* Writes all but the weights that `model_declare` needs from a folder. */
+feint_status model_save_description(model *m, const char *folder);
+
+/* A parameter as files hold it. */
+named_view stored_parameter(const parameter *weights);
+
+feint_status model_save_weights(const model *m, const char *path);
+feint_status model_load_weights(model *m, const char *path);
+
+#endif
