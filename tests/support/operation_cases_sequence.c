@@ -13,7 +13,7 @@ typedef struct layout {
 static const layout layouts[] = {
     {0, {0}, 2, 3, false},      {2, {0, 0}, 1, 4, false},
     {1, {1}, 1, 1, false},      {3, {1, 1, 1}, 2, 5, false},
-    {1, {9}, 1, 32, false},     {4, {3, 0, 18, 1}, 3, 7, false},
+    {1, {5}, 1, 64, false},     {4, {3, 0, 18, 1}, 3, 7, false},
     {2, {35, 2}, 1, 19, false}, {12, {28, 5, 70, 1, 33, 0, 16, 17, 9, 12, 3, 20}, 2, 40, true},
 };
 

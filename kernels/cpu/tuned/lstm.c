@@ -2,8 +2,8 @@
  * weight serves them all. The weight's gradient is one product at the end. */
 #include "cpu/tuned/multiply.h"
 
-enum { GATES = 4, GROUP = 4 * TILE_ROWS };
-enum { NO_ROW = -1 };
+enum { INPUT, FORGET, CANDIDATE, OUTPUT, GATES };
+enum { GROUP = 4 * TILE_ROWS, NO_ROW = -1 };
 
 typedef struct group {
     const feint_call *call;
@@ -43,10 +43,36 @@ INLINE vector load_state(const feint_view *states, int64_t row, int64_t unit, in
     return row == NO_ROW ? splat(0) : load(at(states, row, unit), count);
 }
 
-/* to [rows, columns] = from [rows, depth] times the weight. */
-static void apply_weight(const group *g, float *to, const float *from, int64_t rows,
+/* A tile's width of one row times the weight, going along the depth by `direction`, 1 or -1. Two
+ * depths at a time keep enough sums in flight. */
+INLINE void multiply_row(float *to, const float *from, factor weight, int64_t depth,
+                         int64_t direction)
+{
+    vector sums[2][TILE_VECTORS] = {{{0}}};
+    for (int64_t left = depth, k = direction > 0 ? 0 : depth - 2; left > 0;
+         left -= 2, k += 2 * direction) {
+        UNROLLED
+        for (int i = 0; i < 2 * TILE_VECTORS; i++) {
+            const int64_t row = i / TILE_VECTORS, v = i % TILE_VECTORS;
+            sums[row][v] +=
+                from[k + row] * load(weight.data + (k + row) * weight.stride + v * LANES, LANES);
+        }
+    }
+    UNROLLED
+    for (int v = 0; v < TILE_VECTORS; v++)
+        store(to + v * LANES, LANES, sums[0][v] + sums[1][v]);
+}
+
+/* to [rows, columns] = from [rows, depth] times the weight. A single row waits for the weight to be
+ * read, so each step starts where the one before ended, on what is still in the nearest cache. */
+static void apply_weight(const group *g, int64_t step, float *to, const float *from, int64_t rows,
                          int64_t columns, int64_t depth)
 {
+    if (rows == 1 && columns % TILE_COLUMNS == 0 && depth % 2 == 0) {
+        for (int64_t c = 0; c < columns; c += TILE_COLUMNS)
+            multiply_row(to + c, from, factor_from(g->weight, 0, c), depth, step % 2 ? 1 : -1);
+        return;
+    }
     const product p = {.rows = rows,
                        .columns = columns,
                        .depth = depth,
@@ -65,17 +91,17 @@ static void step_member(const group *g, int64_t member, int64_t step)
     const float *input = row_of(call->in[0], row), *bias = call->in[3]->data;
     const float *hidden = g->gates + member * GATES * w;
     float *kept = row_of(call->out[1], row);
-    FOR_EACH_VECTOR (u, n, w) {
-        vector gates[GATES];
-        UNROLLED
-        for (int i = 0; i < GATES; i++) {
-            const int64_t c = i * w + u;
+    for (int64_t gate = 0; gate < GATES; gate++)
+        FOR_EACH_VECTOR (u, n, w) {
+            const int64_t c = gate * w + u;
             const vector sum = load(input + c, n) + load(bias + c, n) + load(hidden + c, n);
-            gates[i] = i == 2 ? tanh_of(sum) : sigmoid_of(sum);
-            store(kept + c, n, gates[i]);
+            store(kept + c, n, gate == CANDIDATE ? tanh_of(sum) : sigmoid_of(sum));
         }
-        const vector cell = gates[1] * load_state(call->out[2], before, u, n) + gates[0] * gates[2];
-        const vector state = gates[3] * tanh_of(cell);
+    FOR_EACH_VECTOR (u, n, w) {
+        const vector cell =
+            load(kept + FORGET * w + u, n) * load_state(call->out[2], before, u, n) +
+            load(kept + INPUT * w + u, n) * load(kept + CANDIDATE * w + u, n);
+        const vector state = load(kept + OUTPUT * w + u, n) * tanh_of(cell);
         store(at(call->out[2], row, u), n, cell);
         store(at(call->out[0], row, u), n, state);
         store(g->states + member * w + u, n, state);
@@ -88,7 +114,7 @@ static void forward_group(const group *g)
     for (int64_t step = 0; step < g->members[0].count; step++) {
         const int64_t running = running_at(g, step);
         if (step > 0)
-            apply_weight(g, g->gates, g->states, running, GATES * g->width, g->width);
+            apply_weight(g, step, g->gates, g->states, running, GATES * g->width, g->width);
         for (int64_t member = 0; member < running; member++)
             step_member(g, member, step);
     }
@@ -101,8 +127,9 @@ static void step_member_backward(const group *g, int64_t member, int64_t step)
     const int64_t before = row_at_step(g, member, step - 1);
     const float *kept = row_of(call->out[1], row);
     FOR_EACH_VECTOR (u, n, w) {
-        const vector input = load(kept + u, n), forget = load(kept + w + u, n);
-        const vector candidate = load(kept + 2 * w + u, n), output = load(kept + 3 * w + u, n);
+        const vector input = load(kept + INPUT * w + u, n), forget = load(kept + FORGET * w + u, n);
+        const vector candidate = load(kept + CANDIDATE * w + u, n);
+        const vector output = load(kept + OUTPUT * w + u, n);
         const vector squashed = tanh_of(load_state(call->out[2], row, u, n));
         const vector d_state =
             load(g->states + member * w + u, n) + load(at(call->out_gradient, row, u), n);
@@ -137,7 +164,7 @@ static void backward_group(const group *g, float *bias_gradient)
             add_row(bias_gradient, g->gates + member * gates, gates);
         }
         if (step > 0)
-            apply_weight(g, g->states, g->gates, running, g->width, gates);
+            apply_weight(g, step, g->states, g->gates, running, g->width, gates);
     }
 }
 
