@@ -10,8 +10,8 @@ typedef struct shape {
 } shape;
 
 static const shape shapes[] = {
-    {0, 5, false},  {3, 0, false},  {1, 1, false},   {7, 1, false},
-    {1, 37, false}, {5, 16, false}, {6, 131, false}, {67, 1031, true},
+    {0, 5, false},  {3, 0, false},   {1, 1, false},    {7, 1, false},   {1, 37, false},
+    {5, 16, false}, {6, 131, false}, {67, 1031, true}, {1100, 11, true},
 };
 
 static void add_block_cases(shape s)
@@ -196,6 +196,8 @@ void add_dense_cases(void)
         add_row_cases(shapes[i]);
         add_adam_cases(shapes[i]);
     }
+    CASE(FEINT_OP_GATHER, .in = {reals(150, 3), integers_below(200, 1, 150)},
+         .out = {result(200, 3)}, .gradients = IN0); /* repeats that lie far apart */
     add_map_cases();
     add_extreme_row_cases();
     add_product_cases();

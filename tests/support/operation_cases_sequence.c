@@ -15,6 +15,7 @@ static const layout layouts[] = {
     {1, {1}, 1, 1, false},      {3, {1, 1, 1}, 2, 5, false},
     {1, {5}, 1, 64, false},     {4, {3, 0, 18, 1}, 3, 7, false},
     {2, {35, 2}, 1, 19, false}, {12, {28, 5, 70, 1, 33, 0, 16, 17, 9, 12, 3, 20}, 2, 40, true},
+    {2, {5, 2}, 2, 133, true},
 };
 
 static int64_t entries_of(const layout *l)
