@@ -24,15 +24,16 @@ static void assert_backend_caught(const char *backend, const char *const *argume
 static void a_dropped_barrier_is_caught(void **state)
 {
     (void)state;
-    assert_backend_caught(EMULATED("dropped-barrier"), ARGUMENTS("small_*", "lstm/1"), "out0[");
+    assert_backend_caught(EMULATED("dropped-barrier"), ARGUMENTS("operations_*", "lstm/1"),
+                          "out0[");
     assert_backend_caught(EMULATED("dropped-tile-barrier"),
-                          ARGUMENTS("small_*", "self-attention/1"), "out0[");
+                          ARGUMENTS("operations_*", "self-attention/1"), "out0[");
 }
 
 static void swapped_leading_dimensions_are_caught(void **state)
 {
     (void)state;
-    assert_backend_caught(EMULATED("swapped-strides"), ARGUMENTS("small_*", "matmul/1"),
+    assert_backend_caught(EMULATED("swapped-strides"), ARGUMENTS("operations_*", "matmul/1"),
                           "a matrix of a product");
 }
 

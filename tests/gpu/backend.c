@@ -2,10 +2,8 @@
  *
  *     test-gpu-backend [TEST [OPERATION]] */
 #include <feint/random.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "gpu/subject.h"
 
 static const char *only_operation;
@@ -16,18 +14,9 @@ static stage *start_gpu(const char *const *options)
     return start_backend(tested_backend(), options, 1);
 }
 
-static void small_cases_conform(void **state)
+static void operations_conform(void **state)
 {
     (void)state;
-    assert_backend_conforms(start_gpu(NULL),
-                            (conformance){.operation = only_operation, .skip_large = true});
-}
-
-static void large_cases_conform(void **state)
-{
-    (void)state;
-    if (is_emulated() && !getenv("FEINT_TEST_LARGE"))
-        skip_because("the large cases are slow to emulate; FEINT_TEST_LARGE=1 runs them");
     assert_backend_conforms(start_gpu(NULL), (conformance){.operation = only_operation});
 }
 
@@ -108,8 +97,7 @@ static void a_missing_gpu_is_refused(void **state)
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(small_cases_conform),
-        cmocka_unit_test(large_cases_conform),
+        cmocka_unit_test(operations_conform),
         cmocka_unit_test(rounded_products_conform),
         cmocka_unit_test(memory_starts_as_zeros),
         cmocka_unit_test(uploads_outlast_the_ring),

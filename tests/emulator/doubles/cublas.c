@@ -13,15 +13,14 @@ struct cublasContext {
 
 /* op(X), as the steps from row to row and from column to column. */
 typedef struct factor {
-    const void *data;
+    void *data;
     size_t down;
     size_t across;
 } factor;
 
 typedef struct queued_product {
-    factor a, b;
-    float *c;
-    size_t m, n, k, ldc;
+    factor a, b, c;
+    size_t m, n, k;
     float alpha, beta;
     bool bf16, tf32;
 } queued_product;
@@ -52,8 +51,7 @@ cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,
     LOCKED();
     if ((uintptr_t)workspace % 256 != 0)
         return CUBLAS_STATUS_INVALID_VALUE;
-    require_device_memory(workspace, workspaceSizeInBytes, "the workspace of cuBLAS");
-    handle->workspace = workspace;
+    handle->workspace = behind(workspace, workspaceSizeInBytes, "the workspace of cuBLAS");
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -83,7 +81,7 @@ static bool run_product(void *argument)
     const queued_product *product = argument;
     for (size_t j = 0; j < product->n; j++)
         for (size_t i = 0; i < product->m; i++) {
-            float sum = 0, *c = &product->c[i + j * product->ldc];
+            float sum = 0, *c = (float *)product->c.data + i + j * product->c.across;
             for (size_t l = 0; l < product->k; l++)
                 sum += element(product, product->a, i, l) * element(product, product->b, l, j);
             *c = product->alpha * sum + (product->beta == 0 ? 0 : product->beta * *c);
@@ -99,12 +97,11 @@ static bool describe(factor *x, const void *data, cublasOperation_t op, int rows
     const int height = op == CUBLAS_OP_N ? rows : columns;
     if (rows < 0 || columns < 0 || leading < height || leading < 1)
         return false;
-    *x = op == CUBLAS_OP_N ? (factor){data, 1, leading} : (factor){data, leading, 1};
+    *x = op == CUBLAS_OP_N ? (factor){NULL, 1, leading} : (factor){NULL, leading, 1};
     if (rows == 0 || columns == 0)
         violation("an empty product, which cuBLAS may or may not take to scale C");
-    require_device_memory(data,
-                          ((rows - 1) * x->down + (columns - 1) * x->across + 1) * element_bytes,
-                          "a matrix of a product");
+    x->data = behind(data, ((rows - 1) * x->down + (columns - 1) * x->across + 1) * element_bytes,
+                     "a matrix of a product");
     return true;
 }
 
@@ -116,7 +113,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
                             cublasGemmAlgo_t algo)
 {
     LOCKED();
-    queued_product product = {.c = C, .m = m, .n = n, .k = k, .ldc = ldc};
+    queued_product product = {.m = m, .n = n, .k = k};
     product.alpha = *(const float *)alpha;
     product.beta = *(const float *)beta;
     product.bf16 = Atype == CUDA_R_16BF;
@@ -130,10 +127,10 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
         violation("a cuBLAS handle of another GPU, or one that would allocate its own workspace");
 
     const size_t bytes = product.bf16 ? sizeof(uint16_t) : sizeof(float);
-    factor result;
+
     if (!describe(&product.a, A, transa, m, k, lda, bytes) ||
         !describe(&product.b, B, transb, k, n, ldb, bytes) ||
-        !describe(&result, C, CUBLAS_OP_N, m, n, ldc, sizeof(float)))
+        !describe(&product.c, C, CUBLAS_OP_N, m, n, ldc, sizeof(float)))
         return CUBLAS_STATUS_INVALID_VALUE;
     counted.products++;
     enqueue(handle->stream, run_product, &product, sizeof product);

@@ -151,12 +151,12 @@ static bool within(dim3 size, unsigned x, unsigned y, unsigned z)
     return size.x >= 1 && size.y >= 1 && size.z >= 1 && size.x <= x && size.y <= y && size.z <= z;
 }
 
-/* On the host a kernel could follow any pointer, so each is checked. */
-static void require_device_matrices(const matrix *matrices, size_t bytes)
+/* Gives a kernel pointers that it can follow. */
+static void translate(matrix *matrices, size_t bytes)
 {
     for (size_t i = 0; i < bytes / sizeof *matrices; i++)
         if (matrices[i].data && matrices[i].rows > 0 && matrices[i].columns > 0)
-            require_device_memory(matrices[i].data, 1, "a kernel's operand");
+            matrices[i].data = behind(matrices[i].data, 1, "a kernel's operand");
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
@@ -176,15 +176,15 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
     if (sharedMem > 0)
         violation("dynamic shared memory is not emulated");
 
-    const queued_launch launch = {.handle = func,
-                                  .grid = {gridDim.x, gridDim.y, gridDim.z},
-                                  .block = {blockDim.x, blockDim.y, blockDim.z},
-                                  .call = *(const operands *)args[0]};
-    require_device_matrices(launch.call.in, sizeof launch.call.in);
-    require_device_matrices(launch.call.out, sizeof launch.call.out);
-    require_device_matrices(launch.call.in_gradient, sizeof launch.call.in_gradient);
-    require_device_matrices(&launch.call.out_gradient, sizeof launch.call.out_gradient);
-    require_device_matrices(launch.call.scratch, sizeof launch.call.scratch);
+    queued_launch launch = {.handle = func,
+                            .grid = {gridDim.x, gridDim.y, gridDim.z},
+                            .block = {blockDim.x, blockDim.y, blockDim.z},
+                            .call = *(const operands *)args[0]};
+    translate(launch.call.in, sizeof launch.call.in);
+    translate(launch.call.out, sizeof launch.call.out);
+    translate(launch.call.in_gradient, sizeof launch.call.in_gradient);
+    translate(&launch.call.out_gradient, sizeof launch.call.out_gradient);
+    translate(launch.call.scratch, sizeof launch.call.scratch);
     counted.launches++;
     enqueue(stream, run_launch, &launch, sizeof launch);
     return cudaSuccess;

@@ -46,11 +46,9 @@ int current_device(void);
 
 /* ---- Memory ---- */
 
-/* Lets queued work touch device memory, or takes that right away again. */
-void expose_device_memory(bool exposed);
-
-/* A violation unless the bytes lie in one live allocation of the current device. */
-void require_device_memory(const void *start, size_t bytes, const char *what);
+/* The host memory behind a device address, which itself cannot be followed. A violation unless the
+ * bytes lie in one live allocation of the current device. */
+void *behind(const void *address, size_t bytes, const char *what);
 
 bool is_pinned(const void *start, size_t bytes);
 

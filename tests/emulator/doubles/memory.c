@@ -1,5 +1,6 @@
-/* The CUDA runtime's memory. Device memory starts poisoned, lies between guard pages, and cannot be
- * touched except by queued work. */
+/* The CUDA runtime's memory. Device memory starts poisoned and lies between guard pages. Its
+ * addresses have a bit set that makes them fault on the host; only queued work gets the real ones.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 #include "doubles.h"
 
 enum { PAGE = 4096, ALIGNMENT = 256, PINNED = -1 };
+#define DEVICE_BIT ((uintptr_t)1 << 62)
 
 typedef struct allocation {
     LIST_ENTRY(allocation) link;
@@ -26,34 +28,28 @@ static size_t round_up(size_t bytes, size_t unit)
     return (bytes + unit - 1) / unit * unit;
 }
 
-static void expose(const allocation *block, bool exposed)
+static uintptr_t address_of(const allocation *block)
 {
-    if (mprotect(block->pages, block->page_bytes, exposed ? PROT_READ | PROT_WRITE : PROT_NONE))
-        violation("cannot protect device memory");
-}
-
-void expose_device_memory(bool exposed)
-{
-    for (const allocation *block = LIST_FIRST(&allocations); block; block = LIST_NEXT(block, link))
-        if (block->device != PINNED)
-            expose(block, exposed);
+    return (uintptr_t)block->start | (block->device == PINNED ? 0 : DEVICE_BIT);
 }
 
 static allocation *holder(int device, const void *start, size_t bytes)
 {
     for (allocation *block = LIST_FIRST(&allocations); block; block = LIST_NEXT(block, link)) {
-        const size_t offset = (uintptr_t)start - (uintptr_t)block->start;
+        const size_t offset = (uintptr_t)start - address_of(block);
         if (block->device == device && offset < block->bytes && bytes <= block->bytes - offset)
             return block;
     }
     return NULL;
 }
 
-void require_device_memory(const void *start, size_t bytes, const char *what)
+void *behind(const void *address, size_t bytes, const char *what)
 {
-    if (!holder(current_device(), start, bytes))
-        violation("%s, %zu bytes at %p, is not in the memory of GPU %d", what, bytes, start,
+    const allocation *block = holder(current_device(), address, bytes);
+    if (!block)
+        violation("%s, %zu bytes at %p, is not in the memory of GPU %d", what, bytes, address,
                   current_device());
+    return block->start + ((uintptr_t)address - address_of(block));
 }
 
 bool is_pinned(const void *start, size_t bytes)
@@ -67,19 +63,17 @@ static void *new_allocation(int device, size_t bytes)
     *block = (allocation){.device = device, .bytes = bytes, .page_bytes = round_up(bytes, PAGE)};
     char *low =
         mmap(NULL, block->page_bytes + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (low == MAP_FAILED)
+    if (low == MAP_FAILED || mprotect(low + PAGE, block->page_bytes, PROT_READ | PROT_WRITE) != 0)
         violation("the host has no room for %zu bytes of device memory", bytes);
     block->pages = low + PAGE;
     block->start = block->pages + block->page_bytes - round_up(bytes, ALIGNMENT);
-    expose(block, true);
     if (device != PINNED) {
         memset(block->pages, POISON, block->page_bytes);
-        expose(block, false);
         taken += bytes;
     }
     LIST_INSERT_HEAD(&allocations, block, link);
     counted.allocations++;
-    return block->start;
+    return (void *)address_of(block); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static bool is_poison(const char *from, const char *end)
@@ -96,10 +90,9 @@ static cudaError_t free_allocation(int device, void *start)
     drain_all_streams();
     LOCKED();
     allocation *block = holder(device, start, 0);
-    if (!block || block->start != start)
+    if (!block || address_of(block) != (uintptr_t)start)
         violation("%p is freed, but is no allocation of this kind and device", start);
     if (device != PINNED) {
-        expose(block, true);
         if (!is_poison(block->pages, block->start) ||
             !is_poison(block->start + block->bytes, block->pages + block->page_bytes))
             violation("something wrote just outside the %zu bytes at %p", block->bytes, start);
@@ -169,8 +162,8 @@ static bool run_copy(void *argument)
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
 {
     LOCKED();
-    require_device_memory(devPtr, count, "the target of a memset");
-    enqueue(stream, run_copy, &(queued_copy){devPtr, NULL, value, count}, sizeof(queued_copy));
+    void *to = behind(devPtr, count, "the target of a memset");
+    enqueue(stream, run_copy, &(queued_copy){to, NULL, value, count}, sizeof(queued_copy));
     return cudaSuccess;
 }
 
@@ -179,12 +172,12 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
 {
     LOCKED();
     if (kind == cudaMemcpyHostToDevice) {
-        require_device_memory(dst, count, "the target of an upload");
+        dst = behind(dst, count, "the target of an upload");
         if (!is_pinned(src, count))
             violation("an upload from memory that is not pinned may block the host");
         counted.uploads++;
     } else if (kind == cudaMemcpyDeviceToHost) {
-        require_device_memory(src, count, "the source of a download");
+        src = behind(src, count, "the source of a download");
     } else {
         violation("copies of kind %d are not emulated", (int)kind);
     }

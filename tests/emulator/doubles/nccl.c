@@ -185,11 +185,11 @@ ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
         return ncclInvalidArgument;
     if (op != ncclSum || datatype != ncclFloat32)
         violation("only sums of floats are emulated");
-    const queued_sum sum = {comm, stream, sendbuff, recvbuff, comm->calls++, count, datatype, 0};
+    queued_sum sum = {comm, stream, .call = comm->calls++, .count = count, .type = datatype};
     if (count == 0)
         return ncclSuccess; /* on this rank alone */
-    require_device_memory(sendbuff, count * sizeof(float), "the source of a sum");
-    require_device_memory(recvbuff, count * sizeof(float), "the target of a sum");
+    sum.from = behind(sendbuff, count * sizeof(float), "the source of a sum");
+    sum.to = behind(recvbuff, count * sizeof(float), "the target of a sum");
     comm->unfinished++;
     if (sum.call % 3 == 0) {
         comm->deferred = sum;

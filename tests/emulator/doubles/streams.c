@@ -74,14 +74,12 @@ static bool try_to_reach(point goal)
     LOCKED();
     if (has_passed(goal))
         return true;
-    expose_device_memory(true);
+
     if (emulated_setting("EMULATED_ORDER", (int64_t)(waits++ % ORDERS)) != ORDER_FORWARD)
         for (cudaStream_t other = newest; other; other = other->older)
             if (other != goal.stream)
                 (void)run_up_to((point){other, other->queued}, false);
-    const bool reached = run_up_to(goal, true);
-    expose_device_memory(false);
-    return reached;
+    return run_up_to(goal, true);
 }
 
 /* Like the real thing, this waits for ever behind a sum that never ends. */
