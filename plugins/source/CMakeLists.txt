@@ -1,6 +1,6 @@
 find_library(CSV_LIBRARY csv REQUIRED)
 
-add_library(source_parts STATIC gendered.c pairs.c published.c splits.c)
+add_library(source_parts STATIC marking.c pairs.c published.c splits.c)
 target_include_directories(source_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(source_parts PUBLIC feint_support)
 

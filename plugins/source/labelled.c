@@ -1,41 +1,33 @@
 /* The paper's classification data: a file of "label<TAB>text" lines for each split. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "gendered.h"
+#include "marking.h"
 #include "published.h"
 #include "splits.h"
 #include "support/grow.h"
 #include "support/letters.h"
 #include "support/lines.h"
-#include "support/words.h"
 
 struct labelled {
     const feint_host *host;
     int64_t vocabulary;
     int32_t wikipedia_first;
 
-    /* NULL if words are marked by position, in a .block file beside each split's. */
-    bool (*is_impermissible)(const char *word);
-
+    marked_text text;
     lines texts, blocks;
-    words words, flags;
-    uint8_t *marks;
-    int64_t mark_capacity;
+    words flags;
 };
 
-/* Fills `words` from the text, and `marks` as far as the words themselves decide. */
+/* Whether a .block file beside each split's marks its words, and no list. */
+static bool marks_by_position(const struct labelled *source)
+{
+    return !source->text.is_impermissible;
+}
+
 static feint_status split_text(struct labelled *source, const char *text)
 {
-    char *lower = lower_case(text);
-    const bool split = lower && words_split(&source->words, lower);
-    free(lower);
-    if (!split || !grow(source->marks, source->mark_capacity, source->words.count))
-        return out_of_memory(source->host);
-    for (int64_t i = 0; i < source->words.count; i++)
-        source->marks[i] =
-            source->is_impermissible && source->is_impermissible(source->words.items[i]);
-    return FEINT_OK;
+    source->text.split = words_split;
+    return marked_text_read(&source->text, text) ? FEINT_OK : out_of_memory(source->host);
 }
 
 static char *next_filled_line(lines *file)
@@ -48,63 +40,58 @@ static char *next_filled_line(lines *file)
 
 static feint_status read_marks(struct labelled *source)
 {
-    if (source->words.count == 0)
+    if (source->text.words.count == 0)
         return FEINT_OK;
     const char *line = next_filled_line(&source->blocks);
     if (!line)
         return refuse_line(&source->texts, "%s ends before this line's marks", source->blocks.path);
     if (!words_split(&source->flags, line))
         return out_of_memory(source->host);
-    if (source->flags.count != source->words.count)
-        return refuse_line(
-            &source->blocks, "%" PRId64 " marks for the %" PRId64 " words of %s:%" PRId64,
-            source->flags.count, source->words.count, source->texts.path, source->texts.number);
+    if (source->flags.count != source->text.words.count)
+        return refuse_line(&source->blocks,
+                           "%" PRId64 " marks for the %" PRId64 " words of %s:%" PRId64,
+                           source->flags.count, source->text.words.count, source->texts.path,
+                           source->texts.number);
     for (int64_t i = 0; i < source->flags.count; i++) {
         const char *flag = source->flags.items[i];
         if (strcmp(flag, "0") != 0 && strcmp(flag, "1") != 0)
             return refuse_line(&source->blocks, "a mark is 0 or 1, not '%.40s'", flag);
-        source->marks[i] = *flag == '1';
+        source->text.marks[i] = *flag == '1';
     }
     return FEINT_OK;
 }
 
-static void reverse(struct labelled *source, int64_t first, int64_t end)
+static void reverse(marked_text *text, int64_t first, int64_t end)
 {
     for (int64_t last = end - 1; first < last; first++, last--) {
-        const char *word = source->words.items[first];
-        const uint8_t mark = source->marks[first];
-        source->words.items[first] = source->words.items[last];
-        source->marks[first] = source->marks[last];
-        source->words.items[last] = word;
-        source->marks[last] = mark;
+        const char *word = text->words.items[first];
+        const uint8_t mark = text->marks[first];
+        text->words.items[first] = text->words.items[last];
+        text->marks[first] = text->marks[last];
+        text->words.items[last] = word;
+        text->marks[last] = mark;
     }
 }
 
 /* Rotates the leading marked words to the end. */
-static void put_review_last(struct labelled *source)
+static void put_review_last(marked_text *text)
 {
     int64_t review = 0;
-    while (review < source->words.count && source->marks[review])
+    while (review < text->words.count && text->marks[review])
         review++;
-    reverse(source, 0, review);
-    reverse(source, review, source->words.count);
-    reverse(source, 0, source->words.count);
+    reverse(text, 0, review);
+    reverse(text, review, text->words.count);
+    reverse(text, 0, text->words.count);
 }
 
 static feint_status add(struct labelled *source, const feint_dataset *data, int32_t split,
                         const char *label)
 {
     if (source->wikipedia_first)
-        put_review_last(source);
-    const feint_example example = {
-        .size = sizeof example,
-        .label = label,
-        .words = source->words.items,
-        .marks = source->marks,
-        .word_count = source->words.count,
-        .file = source->texts.text ? source->texts.path : NULL,
-        .line = source->texts.number,
-    };
+        put_review_last(&source->text);
+    feint_example example = marked_text_example(&source->text, label);
+    example.file = source->texts.text ? source->texts.path : NULL;
+    example.line = source->texts.number;
     return data->add(data, split, &example);
 }
 
@@ -121,7 +108,7 @@ static feint_status read_line(struct labelled *source, char *line, const feint_d
         return refuse_line(&source->texts, "expected one word as the label, but found '%.40s'",
                            label);
     FEINT_TRY(split_text(source, tab + 1));
-    if (!source->is_impermissible)
+    if (marks_by_position(source))
         FEINT_TRY(read_marks(source));
     return add(source, data, split, label);
 }
@@ -130,7 +117,7 @@ static feint_status read_split(struct labelled *source, const char *folder,
                                const feint_dataset *data, int32_t split)
 {
     FEINT_TRY(lines_open(&source->texts, source->host, "%s/%s.txt", folder, split_names[split]));
-    if (!source->is_impermissible)
+    if (marks_by_position(source))
         FEINT_TRY(lines_open(&source->blocks, source->host, "%s.block", source->texts.path));
     for (char *line; (line = next_filled_line(&source->texts));)
         FEINT_TRY(read_line(source, line, data, split));
@@ -165,19 +152,19 @@ static feint_status parse_review(void *self, const char *line, const feint_datas
     FEINT_TRY(split_text(source, line));
     if (!words_split(&source->flags, tab ? tab : line))
         return out_of_memory(source->host);
-    memset(source->marks, 1, (size_t)(source->words.count - source->flags.count));
+    memset(source->text.marks, 1, (size_t)(source->text.words.count - source->flags.count));
     return add(source, data, FEINT_TEST, NULL);
 }
 
 static feint_status create_gender(void *self)
 {
-    ((struct labelled *)self)->is_impermissible = is_gendered_pronoun;
+    ((struct labelled *)self)->text.is_impermissible = is_gendered_pronoun;
     return FEINT_OK;
 }
 
 static feint_status create_occupation(void *self)
 {
-    ((struct labelled *)self)->is_impermissible = is_gendered_pronoun_or_title;
+    ((struct labelled *)self)->text.is_impermissible = is_gendered_pronoun_or_title;
     return FEINT_OK;
 }
 
@@ -186,9 +173,8 @@ static void destroy(void *self)
     struct labelled *source = self;
     lines_close(&source->texts);
     lines_close(&source->blocks);
-    words_free(&source->words);
+    marked_text_free(&source->text);
     words_free(&source->flags);
-    free(source->marks);
 }
 
 #define SOURCE(published, parse_line)                                                              \

@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 #include "biographies.h"
-#include "gendered.h"
+#include "marking.h"
 #include "support/grow.h"
-#include "support/letters.h"
 #include "support/raw_text.h"
 
 enum { BIOGRAPHIES, COPY, REVERSE, BIGRAM_FLIP };
@@ -24,9 +23,7 @@ struct synthetic {
     int64_t seed;
 
     symbol_name *names;
-    words words;
-    uint8_t *marks;
-    int64_t mark_capacity;
+    marked_text text;
 };
 
 /* ---- Biographies ---- */
@@ -34,18 +31,9 @@ struct synthetic {
 static feint_status add_text(struct synthetic *source, const char *text, const char *label,
                              const feint_dataset *data, int32_t split)
 {
-    if (!words_split_raw(&source->words, text) ||
-        !grow(source->marks, source->mark_capacity, source->words.count))
+    if (!marked_text_read(&source->text, text))
         return out_of_memory(source->host);
-    for (int64_t i = 0; i < source->words.count; i++)
-        source->marks[i] = is_gendered_pronoun(source->words.items[i]);
-    const feint_example example = {
-        .size = sizeof example,
-        .label = label,
-        .words = source->words.items,
-        .marks = source->marks,
-        .word_count = source->words.count,
-    };
+    const feint_example example = marked_text_example(&source->text, label);
     return data->add(data, split, &example);
 }
 
@@ -143,18 +131,13 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
 
 static feint_status parse(void *self, const char *line, const feint_dataset *data)
 {
-    struct synthetic *source = self;
-    char *lower = lower_case(line);
-    if (!lower)
-        return out_of_memory(source->host);
-    const feint_status status = add_text(source, lower, NULL, data, FEINT_TEST);
-    free(lower);
-    return status;
+    return add_text(self, line, NULL, data, FEINT_TEST);
 }
 
 static feint_status create(void *self)
 {
-    const struct synthetic *source = self;
+    struct synthetic *source = self;
+    source->text = (marked_text){.split = words_split_raw, .is_impermissible = is_gendered_pronoun};
     if (source->min_length > source->max_length)
         return feint_fail(source->host, FEINT_BAD_INPUT,
                           "min_length (%" PRId64 ") is more than max_length (%" PRId64 ")",
@@ -170,8 +153,7 @@ static void destroy(void *self)
 {
     struct synthetic *source = self;
     free(source->names);
-    words_free(&source->words);
-    free(source->marks);
+    marked_text_free(&source->text);
 }
 
 static const feint_source source_table = {

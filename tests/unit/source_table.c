@@ -34,8 +34,7 @@ static void every_way_of_saving_reads_alike(void **state)
         "\ufeffText ; LABEL\r\nFine, cafe\u0301;a\r\nNot so;b",
         "sep=;\nlabel;text\na;Fine, café\nb;Not so\n", "label|text\ra|Fine, café\rb|Not so\r",
         "text,label\n\"Fine,\ncafé\",a\n\n,\n \n  \"Not so\" , b\n",
-        "Survey of May,\nExported 3 May, 2024, by script\n\ntext,label,,\n\"Fine, café\",a,,\nNot "
-        "so,b\n",
+        "Survey,\n3 May, 2024, by script\n\ntext,label,,\n\"Fine, café\",a,,\nNot so,b\n",
         ",Unnamed: 0,review,job\n0,0,\"Fine, café\",a\n1,1,Not so,b\n",
         "text,label\n\"Fine, café\",a\ntext,label\nNot so,b\n",
         "stars,opinion\na,\"Fine, café\"\nb,Not so\n",
