@@ -1,0 +1,26 @@
+option(FEINT_FUZZ "Link the libFuzzer targets; tests/fuzz/run sets up a build for them" OFF)
+
+# Other builds compile them too, so that they keep up with the host.
+add_library(fuzz_support OBJECT fuzz.c)
+target_link_libraries(fuzz_support PUBLIC test_support)
+
+# add_fuzzer(NAME PLUGIN_LIBRARY...)
+function(add_fuzzer name)
+  if(FEINT_FUZZ)
+    add_executable(fuzz-${name} ${name}.c)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  else()
+    add_library(fuzz-${name} OBJECT ${name}.c)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE fuzz_support)
+  if(ARGN)
+    add_dependencies(fuzz-${name} ${ARGN})
+  endif()
+endfunction()
+
+add_fuzzer(text)
+add_fuzzer(pipeline described backend.cpu decoders optimizer.adam selectors table-reporters)
+add_fuzzer(safetensors backend.cpu)
+add_fuzzer(table table)
+add_fuzzer(parallel parallel)
