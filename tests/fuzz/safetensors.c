@@ -8,10 +8,10 @@
 
 static const device *cpu(void)
 {
-    static device started;
-    if (!started.stage)
-        require(device_start(open_stage("backend", "cpu", NULL), 0, &started) == FEINT_OK);
-    return &started;
+    static device backend;
+    if (!backend.stage)
+        require(device_start(open_stage("backend", "cpu", NULL), 0, &backend) == FEINT_OK);
+    return &backend;
 }
 
 /* Asks for the shape that the header claims, as far as a view can have it. */
