@@ -12,7 +12,8 @@ target_link_libraries(feint_cpu_kernels PUBLIC feint_reference_kernels
 function(add_variant name)
   file(GLOB sources CONFIGURE_DEPENDS tuned/*.c)
   add_library(feint_${name}_kernels OBJECT ${sources})
-  target_compile_definitions(feint_${name}_kernels PRIVATE VARIANT=${name})
+  target_compile_definitions(feint_${name}_kernels PRIVATE VARIANT=${name}
+                             $<$<BOOL:${FEINT_SANITIZE}>:SANITIZED>)
   target_compile_options(feint_${name}_kernels PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
   target_link_libraries(feint_${name}_kernels PRIVATE feint_reference_kernels)
   target_link_libraries(feint_cpu_kernels PRIVATE feint_${name}_kernels)

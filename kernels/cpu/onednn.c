@@ -28,9 +28,5 @@ bool onednn_multiply(const product *p)
                    p->columns, p->depth, 1, p->a.data, p->a.stride, p->b.data, p->b.stride,
                    p->adds ? 1 : 0, p->c, p->c_stride);
     omp_set_num_threads(callers_threads);
-    for (int64_t r = 0; r < p->rows && p->bias; r++)
-#pragma omp simd
-        for (int64_t c = 0; c < p->columns; c++)
-            p->c[r * p->c_stride + c] += p->bias[c];
     return status == dnnl_success;
 }

@@ -9,7 +9,7 @@
  * already bound to a wider one, and so must not be used. */
 bool onednn_start(variant kernels);
 
-/* An f32 product, on the calling thread alone. False if oneDNN fails. */
+/* An f32 product without its bias, on the calling thread alone. False if oneDNN fails. */
 bool onednn_multiply(const product *p);
 
 #endif

@@ -45,10 +45,14 @@ static void multiply_share(const feint_call *call, const share *own)
             continue;
         const product block = product_block(whole, r, least_of(whole->rows - r, rows), c,
                                             least_of(whole->columns - c, columns));
-        if (!g->uses_onednn)
+        if (!g->uses_onednn) {
             multiply_alone(&block, own->scratch);
-        else if (!onednn_multiply(&block))
+            continue;
+        }
+        if (!onednn_multiply(&block))
             atomic_store(g->has_failed, true);
+        for (int64_t row = 0; row < block.rows && block.bias; row++)
+            add_row(block.c + row * block.c_stride, block.bias, block.columns);
     }
 }
 

@@ -20,8 +20,13 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 
+#ifdef SANITIZED /* instrumenting every unrolled copy would take minutes */
+#define INLINE static inline
+#define UNROLLED
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 typedef uint32_t vector_bits __attribute__((vector_size(sizeof(vector))));
