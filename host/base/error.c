@@ -26,7 +26,7 @@ int error_set_errno(const char *action, const char *path)
 {
     const int cause = errno;
     error_set("cannot %s %s: %s", action, path, strerror(cause));
-    return cause == ENOSPC || cause == EDQUOT;
+    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
 }
 
 const char *error_message(void)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,14 @@ bool is_folder(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool has_file(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    const bool found = is_file(path);
+    free(path);
+    return found;
 }
 
 char *path_join(const char *folder, const char *path)
@@ -166,20 +175,25 @@ feint_status copy_file(const char *from, const char *to)
     return draft_commit(&file);
 }
 
-void remove_drafts(const char *folder)
+void remove_files(const char *folder, const char *pattern)
 {
     DIR *entries = opendir(folder);
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (strstr(entry->d_name, DRAFT_MARK))
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
             unlinkat(dirfd(entries), entry->d_name, 0);
     closedir(entries);
 }
 
+void remove_drafts(const char *folder)
+{
+    remove_files(folder, "*" DRAFT_MARK "*");
+}
+
 feint_status take_lock(const char *path, bool wait, int *lock)
 {
-    *lock = open(path, O_CLOEXEC | (is_folder(path) ? O_RDONLY : O_RDWR | O_CREAT), 0666);
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (*lock < 0)
         return fail_errno(FEINT_FAILED, "lock", path);
     int result;
@@ -192,5 +206,13 @@ feint_status take_lock(const char *path, bool wait, int *lock)
         errno == EWOULDBLOCK ? FEINT_OK : fail_errno(FEINT_FAILED, "lock", path);
     close(*lock);
     *lock = -1;
+    return status;
+}
+
+feint_status lock_folder(const char *folder, bool wait, int *lock)
+{
+    char *path = path_join(folder, ".lock");
+    const feint_status status = take_lock(path, wait, lock);
+    free(path);
     return status;
 }

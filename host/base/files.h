@@ -7,6 +7,7 @@
 
 bool is_file(const char *path);
 bool is_folder(const char *path);
+bool has_file(const char *folder, const char *name);
 
 /* Paths, for free(). A path that is absolute already ignores `folder`; "." and ".." are resolved
  * as far as the path exists. */
@@ -41,11 +42,17 @@ void draft_discard(draft *file);
 feint_status write_file(const char *path, const void *bytes, size_t length);
 feint_status copy_file(const char *from, const char *to);
 
+/* Removes a folder's files whose names match a shell pattern. */
+void remove_files(const char *folder, const char *pattern);
+
 /* Removes the drafts that dead processes left in a folder. Hold the folder's lock. */
 void remove_drafts(const char *folder);
 
-/* Takes a kernel lock on a file, which it creates, or on a folder. The lock ends when `*lock` is
+/* Takes a kernel lock on a file, which it creates. The lock ends when `*lock` is
  * closed or the process dies. Unless `wait`, `*lock` is -1 if another process holds it. */
 feint_status take_lock(const char *path, bool wait, int *lock);
+
+/* The same for a folder, through a file in it: network file systems cannot lock folders. */
+feint_status lock_folder(const char *folder, bool wait, int *lock);
 
 #endif

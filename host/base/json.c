@@ -93,6 +93,15 @@ int64_t json_integer_at(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+bool json_append_distinct(json_t *array, json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), value))
+            return false;
+    json_array_append(array, value);
+    return true;
+}
+
 void json_print(const json_t *document, size_t flags)
 {
     json_dumpf(document, stdout, flags);

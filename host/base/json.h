@@ -4,6 +4,7 @@
 
 #include <feint/abi.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 enum { STORED_FORMAT = 1 };
 
@@ -29,6 +30,9 @@ json_t *json_any_text(const char *text);
 /* A member's value; NULL or 0 if it is missing or of another type. */
 const char *json_text_at(const json_t *object, const char *key);
 int64_t json_integer_at(const json_t *object, const char *key);
+
+/* Appends a value unless the array has an equal one, and says whether it did. */
+bool json_append_distinct(json_t *array, json_t *value);
 
 /* Prints a document and a line end on standard output. */
 void json_print(const json_t *document, size_t flags);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -16,13 +16,6 @@
 
 enum { BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static double interval(const progress *bar)
 {
     return bar->on_terminal ? SECONDS_BETWEEN_BARS : SECONDS_BETWEEN_LINES;
@@ -31,7 +24,7 @@ static double interval(const progress *bar)
 progress progress_begin(const char *label, const char *unit, int64_t total)
 {
     const char *terminal = getenv("TERM");
-    progress bar = {.label = label, .unit = unit, .total = total, .began = now()};
+    progress bar = {.label = label, .unit = unit, .total = total, .began = seconds_now()};
     bar.on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     bar.next_shown = bar.began + interval(&bar);
     return bar;
@@ -39,7 +32,7 @@ progress progress_begin(const char *label, const char *unit, int64_t total)
 
 bool progress_is_due(const progress *bar)
 {
-    return now() >= bar->next_shown;
+    return seconds_now() >= bar->next_shown;
 }
 
 /* "12.3 MB", "4.50k examples" */
@@ -66,7 +59,7 @@ static const char *spell_time_left(double seconds, pool *memory)
 static const char *spell_figures(const progress *bar, int64_t done, const char *detail,
                                  pool *memory)
 {
-    const double rate = (double)(done - bar->done_before) / (now() - bar->began);
+    const double rate = (double)(done - bar->done_before) / (seconds_now() - bar->began);
     const bool has_end = bar->total > 0 && done <= bar->total;
     return pool_format(
         memory, "%s, %s/s%s%s%s",
@@ -116,7 +109,7 @@ void progress_show(progress *bar, int64_t done, const char *detail)
         tell("%s: %s", bar->label, figures);
     pool_free(&memory);
     bar->drawn = bar->on_terminal;
-    bar->next_shown = now() + interval(bar);
+    bar->next_shown = seconds_now() + interval(bar);
 }
 
 void progress_end(progress *bar)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -109,6 +110,21 @@ int64_t corpus_pieces(const corpus *from, const stored_example *example)
 int64_t corpus_decisions(const corpus *from, const stored_example *example)
 {
     return from->model->generator ? example->target_count + 1 : 1;
+}
+
+int64_t corpus_tokens(const corpus *from, const stored_example *example)
+{
+    return from->model->generator ? corpus_decisions(from, example) : corpus_pieces(from, example);
+}
+
+int64_t corpus_count_all_marked(const corpus *from, int32_t split)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; specials_of(from) == 0 && i < from->data->splits[split].count; i++) {
+        const stored_example *example = &from->data->splits[split].items[i];
+        count += !memchr(from->data->marks.items + example->first_word, 0, example->word_count);
+    }
+    return count;
 }
 
 void corpus_warn_of_cuts(const corpus *from, stage_context *context)

@@ -21,10 +21,16 @@ void corpus_close(corpus *open);
 /* Warns of the words that the model's limit on length cuts off. */
 void corpus_warn_of_cuts(const corpus *from, stage_context *context);
 
+/* The examples in which a classifier has no permissible piece to attend to. */
+int64_t corpus_count_all_marked(const corpus *from, int32_t split);
+
 /* How many pieces an example has, with the specials and after any cut. */
 int64_t corpus_pieces(const corpus *from, const stored_example *example);
 
 /* How many decisions a model makes for it: 1, or its target's words and the end. */
 int64_t corpus_decisions(const corpus *from, const stored_example *example);
+
+/* What rates of work count: a generator's decisions, or a classifier's pieces. */
+int64_t corpus_tokens(const corpus *from, const stored_example *example);
 
 #endif

@@ -61,9 +61,11 @@ static const feint_option *const train_keys[] = {
     LISTED("patience", INTEGER, "0", .most = 1e6,
            .help = "Ends training after this many epochs in which `monitor` did not improve; 0 "
                    "never does."),
+    LISTED("goal", REAL, NULL, .least = -1e15, .most = 1e15,
+           .help = "Ends training once `monitor` is at least this good."),
     LISTED("monitor", TEXT, NULL,
-           .help = "The label of the metric that `patience` watches; by default the selector's "
-                   "first."),
+           .help = "The label of the metric that `patience` and `goal` watch; by default the "
+                   "selector's first."),
     LISTED("micro_batch", INTEGER, "0", .most = 1e9,
            .help = "Examples in one forward pass on a rank; a larger batch accumulates gradients. "
                    "0 takes the whole batch at once."),

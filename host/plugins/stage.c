@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/names.h"
 #include "base/text.h"
 
@@ -17,13 +18,8 @@ void context_warn(stage_context *context, const char *format, ...)
     if (!warning)
         warning = json_string("a warning was not valid UTF-8");
 
-    bool is_new = true;
-    for (size_t i = 0; i < json_array_size(context->warnings); i++)
-        is_new = is_new && !json_equal(json_array_get(context->warnings, i), warning);
-    if (is_new && !context->quiet)
+    if (json_append_distinct(context->warnings, warning) && !context->quiet)
         tell("warning: %s", json_string_value(warning));
-    if (is_new)
-        json_array_append(context->warnings, warning);
     json_decref(warning);
 }
 

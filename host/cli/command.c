@@ -1,0 +1,171 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "plugins/crash.h"
+#include "plugins/setting.h"
+
+static const command *const commands[] = {
+    &run_command,   &check_command, &eval_command,    &predict_command, &report_command,
+    &score_command, &align_command, &plugins_command, &fetch_command,
+};
+
+static const struct {
+    const char *name, *value, *help;
+} flags[FLAG_COUNT] = {
+    [FLAG_SET] = {"set", "KEY=VALUE", "replace a setting, such as train.epochs=3; may be repeated"},
+    [FLAG_ONLY] = {"only", "AXIS=POINT", "keep one point of a sweep's axis; may be repeated"},
+    [FLAG_OUT] = {"out", "DIR", "the folder for results (default: runs/ and the file's name)"},
+    [FLAG_JOBS] = {"jobs", "N", "how many runs go at once (default: what cores and memory allow)"},
+    [FLAG_GPUS] = {"gpus", "N", "use this many GPUs, with the cuda back end"},
+    [FLAG_METRIC] = {"metric", "NAME", "a metric plugin; may be repeated"},
+    [FLAG_REF] = {"ref", "FILE", "the references, line by line; may be repeated"},
+    [FLAG_SPLIT] = {"split", "SPLIT", "train, dev or test (default: test)"},
+    [FLAG_JSON] = {"json", NULL, "print JSON"},
+};
+
+enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */
+
+const char *flag_value(const arguments *given, flag which)
+{
+    const int64_t count = given->values[which].count;
+    return count ? given->values[which].items[count - 1] : NULL;
+}
+
+feint_status flag_number(const arguments *given, flag which, int64_t *number)
+{
+    static const feint_option count = {.type = FEINT_TYPE_INTEGER, .least = 1, .most = 4096};
+    const char *text = flag_value(given, which);
+    pool memory = {0};
+    setting parsed;
+    const feint_status status = setting_parse(&count, text, ".", &memory, &parsed);
+    pool_free(&memory);
+    *number = text ? parsed.value.integer : 0;
+    return status == FEINT_OK ? status
+                              : fail(status, "--%s: %s", flags[which].name, error_message());
+}
+
+static void print_overview(FILE *to)
+{
+    (void)fputs("feint trains text models to hide what they attend to, and catches them at it.\n\n"
+                "usage: feint COMMAND ...\n\n",
+                to);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        (void)fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    (void)fputs(
+        "\n`feint COMMAND --help` says more; `feint --version` prints the version.\n"
+        "Exit status: 0 done; 1 a run failed; 2 bad command, pipeline or input; 75 saved and\n"
+        "stopped by a signal.\n",
+        to);
+}
+
+static void print_help(const command *about)
+{
+    printf("usage: feint %s %s%s\n\n%s\n", about->name, about->operands,
+           about->flags ? " [FLAG]..." : "", about->help);
+    for (int i = 0; i < FLAG_COUNT; i++) {
+        if (!(about->flags & 1U << i))
+            continue;
+        const int width =
+            printf("\n  --%s %s", flags[i].name, flags[i].value ? flags[i].value : "");
+        printf("%*s%s", MAX(23 - width, 1), "", flags[i].help);
+    }
+    if (about->flags)
+        putchar('\n');
+}
+
+static feint_status parse(const command *about, int count, char **words, arguments *given,
+                          bool *wants_help)
+{
+    struct option options[FLAG_COUNT + 2] = {{"help", no_argument, NULL, 'h'}}, *next = options + 1;
+    for (int i = 0; i < FLAG_COUNT; i++)
+        if (about->flags & 1U << i)
+            *next++ =
+                (struct option){flags[i].name, flags[i].value ? required_argument : no_argument,
+                                NULL, FIRST_FLAG + i};
+
+    opterr = 0;
+    for (int found; (found = getopt_long(count, words, ":h", options, NULL)) != -1;) {
+        if (found == 'h')
+            *wants_help = true;
+        else if (found < FIRST_FLAG)
+            return fail(FEINT_BAD_INPUT, "%s %s; see `feint %s --help`", words[optind - 1],
+                        found == ':' ? "needs a value" : "is not a flag of this command",
+                        about->name);
+        else
+            LIST_PUSH(given->values[found - FIRST_FLAG], optarg ? optarg : "");
+    }
+    for (int i = 0; i < FLAG_COUNT; i++) {
+        LIST_PUSH(given->values[i], NULL);
+        given->values[i].count--;
+    }
+    given->operands = words + optind;
+    given->operand_count = count - optind;
+    if (!*wants_help && (given->operand_count < about->least_operands ||
+                         given->operand_count > about->most_operands))
+        return fail(FEINT_BAD_INPUT, "usage: feint %s %s; see `feint %s --help`", about->name,
+                    about->operands, about->name);
+    return FEINT_OK;
+}
+
+static feint_status perform(const command *about, int count, char **words)
+{
+    arguments given = {0};
+    bool wants_help = false;
+    feint_status status = parse(about, count, words, &given, &wants_help);
+    if (status == FEINT_OK && wants_help)
+        print_help(about);
+    else if (status == FEINT_OK)
+        status = about->perform(&given);
+    for (int i = 0; i < FLAG_COUNT; i++)
+        free(given.values[i].items);
+    return status;
+}
+
+static feint_status dispatch(int count, char **words)
+{
+    if (strcmp(words[0], "--version") == 0) {
+        puts("feint " FEINT_VERSION);
+        return FEINT_OK;
+    }
+    if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
+        strcmp(words[0], "help") == 0) {
+        print_overview(stdout);
+        return FEINT_OK;
+    }
+    suggestion nearest = {.wanted = words[0]};
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(words[0], commands[i]->name) == 0)
+            return perform(commands[i], count, words);
+        suggest(&nearest, commands[i]->name);
+    }
+    if (nearest.best)
+        return fail(FEINT_BAD_INPUT, "unknown command '%s'; did you mean '%s'?", words[0],
+                    nearest.best);
+    return fail(FEINT_BAD_INPUT, "unknown command '%s'; see `feint --help`", words[0]);
+}
+
+int command_main(int count, char **words)
+{
+    if (count == 0) {
+        print_overview(stderr);
+        return FEINT_BAD_INPUT;
+    }
+    report_crashes_to(STDERR_FILENO);
+    (void)signal(SIGXFSZ,
+                 SIG_IGN); /* a limit on file size then fails the write, like a full disk */
+    feint_status status = dispatch(count, words);
+    if (status == FEINT_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = fail_errno(FEINT_FAILED, "write to", "standard output");
+    if (status == FEINT_OK)
+        return EXIT_SUCCESS;
+    tell("feint: %s", error_message());
+    return status == STATUS_DISK_FULL ? FEINT_FAILED : status;
+}

@@ -1,0 +1,52 @@
+/* The commands, and the flags that they share. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+typedef enum flag {
+    FLAG_SET,
+    FLAG_ONLY,
+    FLAG_OUT,
+    FLAG_JOBS,
+    FLAG_GPUS,
+    FLAG_METRIC,
+    FLAG_REF,
+    FLAG_SPLIT,
+    FLAG_JSON,
+    FLAG_COUNT
+} flag;
+
+#define TAKES(name) (1U << FLAG_##name)
+
+typedef struct arguments {
+    char **operands;
+    int operand_count;
+    LIST(const char *) values[FLAG_COUNT]; /* each list is followed by NULL */
+} arguments;
+
+/* The flag's last value, or NULL. One without a value has "". */
+const char *flag_value(const arguments *given, flag which);
+
+/* Its value as a number from 1, or 0 if it is not given. */
+feint_status flag_number(const arguments *given, flag which, int64_t *number);
+
+typedef struct command {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    int least_operands, most_operands;
+    unsigned flags; /* TAKES(...) */
+    const char *summary;
+    const char *help;
+    feint_status (*perform)(const arguments *given);
+} command;
+
+extern const command run_command, check_command, eval_command, predict_command, report_command,
+    score_command, align_command, plugins_command, fetch_command;
+
+/* Everything after the program's name. Gives the exit status. */
+int command_main(int count, char **words);
+
+#endif

@@ -1,0 +1,167 @@
+/* `feint run` and `feint check`. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/signals.h"
+#include "cli/command.h"
+#include "report/report.h"
+#include "run/session.h"
+#include "schedule/listing.h"
+#include "schedule/scheduler.h"
+#include "store/results.h"
+
+/* What both commands hold. */
+typedef struct request {
+    resources resources;
+    LIST(const char *) set;
+    plan plan;
+} request;
+
+/* For free(), ending in NULL. */
+static const char **ended_list(const names *set)
+{
+    const char **list = allocate(set->list.count + 1, sizeof *list);
+    for (int64_t i = 0; i < set->list.count; i++)
+        list[i] = set->list.items[i];
+    return list;
+}
+
+static feint_status check_reports(const plan *made)
+{
+    names axes = {0}, metrics = {0};
+    for (const job *each = made->jobs.items; each < made->jobs.items + made->points; each++) {
+        for (int64_t i = 0; i < each->run->axes.count; i++)
+            names_add(&axes, each->run->axes.items[i].axis);
+        for (const section *metric = NULL; (metric = config_next(each->run, "metric", metric));)
+            names_add(&metrics, metric->label);
+    }
+    const char **axis_list = ended_list(&axes), **metric_list = ended_list(&metrics);
+    const feint_status status = check_reporters(made->jobs.items[0].run, axis_list, metric_list);
+    free(metric_list);
+    free(axis_list);
+    names_free(&metrics);
+    names_free(&axes);
+    return status;
+}
+
+static feint_status make_request(const arguments *given, request *made)
+{
+    FEINT_TRY(flag_number(given, FLAG_JOBS, &made->resources.jobs));
+    FEINT_TRY(flag_number(given, FLAG_GPUS, &made->resources.gpus));
+    if (made->resources.gpus > 0)
+        LIST_PUSH(made->set, "backend.plugin=cuda");
+    for (int64_t i = 0; i <= given->values[FLAG_SET].count; i++)
+        LIST_PUSH(made->set, given->values[FLAG_SET].items[i]);
+
+    pipeline chosen;
+    const char *path = given->operands[0];
+    FEINT_TRY(pipeline_load(path, &(overrides){made->set.items, given->values[FLAG_ONLY].items},
+                            &chosen));
+    const feint_status status =
+        plan_make(&chosen, flag_value(given, FLAG_OUT), placement_alone().threads, &made->plan);
+    pipeline_free(&chosen);
+    FEINT_TRY(status);
+    return check_reports(&made->plan);
+}
+
+static feint_status with_request(const arguments *given,
+                                 feint_status (*act)(const arguments *, request *))
+{
+    request made = {0};
+    feint_status status = make_request(given, &made);
+    if (status == FEINT_OK)
+        status = act(given, &made);
+    plan_free(&made.plan);
+    free(made.set.items);
+    return status;
+}
+
+static feint_status list_request(const arguments *given, const request *asked)
+{
+    /* The points that --only leaves out may not even load here; then they are not listed. */
+    pipeline whole;
+    if (!flag_value(given, FLAG_ONLY) ||
+        pipeline_load(given->operands[0], &(overrides){.set = asked->set.items}, &whole) !=
+            FEINT_OK)
+        return list_sweep(&asked->plan, NULL);
+    const feint_status status = list_sweep(&asked->plan, &whole);
+    pipeline_free(&whole);
+    return status;
+}
+
+static feint_status work_and_report(const arguments *given, request *asked)
+{
+    const plan *work = &asked->plan;
+    catch_stop_signals();
+    FEINT_TRY(list_request(given, asked));
+    const feint_status outcome = schedule(work, asked->resources);
+    char *reason = text_copy(error_message());
+
+    json_t *results;
+    feint_status status = results_rebuild(work->folder, &results);
+    if (status == FEINT_OK && outcome != STATUS_STOPPED && outcome != STATUS_DISK_FULL)
+        status = run_reporters(work->jobs.items[0].run, work->folder, results);
+    if (status == FEINT_OK)
+        tell("results are in %s", work->folder);
+    else if (outcome != FEINT_OK)
+        tell("%s", error_message());
+    if (outcome != FEINT_OK)
+        status = fail(outcome, "%s", reason);
+    json_decref(results);
+    free(reason);
+    return status;
+}
+
+static feint_status run(const arguments *given)
+{
+    return with_request(given, work_and_report);
+}
+
+static feint_status list_work(const arguments *given, request *asked)
+{
+    (void)given;
+    static const char *const verbs[] = {[WORK_TRAIN] = "train",
+                                        [WORK_RESUME] = "resume",
+                                        [WORK_RESCORE] = "rescore",
+                                        [WORK_NONE] = "done"};
+    const plan *work = &asked->plan;
+    for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
+        enum work left;
+        FEINT_TRY(job_work(each, &left));
+        printf("%-8s%s\n", verbs[left], each->name);
+    }
+    tell("%s is valid: %" PRId64 " run%s, in %s", work->name, work->jobs.count,
+         work->jobs.count == 1 ? "" : "s", work->folder);
+    return FEINT_OK;
+}
+
+static feint_status check(const arguments *given)
+{
+    return with_request(given, list_work);
+}
+
+const command run_command = {
+    "run",
+    "FILE",
+    1,
+    1,
+    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS),
+    "train, select, test and report a pipeline",
+    "Checks the whole pipeline, then trains, selects, tests and reports each of its runs.\n"
+    "The same command again resumes what was stopped, retries what failed, rescores runs whose\n"
+    "metrics or decoder have changed, and skips what is done.",
+    run,
+};
+
+const command check_command = {
+    "check",
+    "FILE",
+    1,
+    1,
+    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS),
+    "validate a pipeline, and list what is left to do",
+    "Checks every key, sweep point and data file as `feint run` does, and lists each run as to\n"
+    "train, to resume, to rescore or done. It writes nothing in the output folder.",
+    check,
+};

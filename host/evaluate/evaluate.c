@@ -1,0 +1,178 @@
+#include "evaluate/evaluate.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/progress.h"
+#include "base/signals.h"
+#include "evaluate/outcomes.h"
+
+typedef struct evaluator {
+    const evaluation *task;
+    batch input;
+    pool memory; /* for one batch */
+    LIST(char) predictions;
+    double decode_seconds;
+} evaluator;
+
+static const char *target_text(const dataset *data, const stored_example *example, pool *memory)
+{
+    const uint32_t *words = data->words.items + example->first_word + example->word_count;
+    size_t length = 1;
+    for (int64_t i = 0; i < example->target_count; i++)
+        length += strlen(data->spellings.list.items[words[i]]) + 1;
+    char *text = pool_zeroed(memory, 1, length), *end = text;
+    for (int64_t i = 0; i < example->target_count; i++)
+        end = stpcpy(stpcpy(end, i ? " " : ""), data->spellings.list.items[words[i]]);
+    return text;
+}
+
+static int append_bytes(const char *bytes, size_t length, void *context)
+{
+    evaluator *e = context;
+    const int64_t at = e->predictions.count;
+    LIST_RESIZE(e->predictions, at + (int64_t)length);
+    memcpy(e->predictions.items + at, bytes, length);
+    return 0;
+}
+
+static void add_prediction(evaluator *e, int64_t place, const feint_outcome *outcome)
+{
+    const dataset *data = e->task->corpus->data;
+    const stored_example *example = &data->splits[e->task->split].items[place];
+    const char *const *labels = e->task->model->lexicon.labels.list.items;
+    json_t *line = json_object();
+    json_object_set_new(line, "id",
+                        example->id < 0 ? json_sprintf("%" PRId64, place)
+                                        : json_string(data->strings.list.items[example->id]));
+    json_object_set_new(
+        line, "prediction",
+        json_any_text(outcome->hypothesis ? outcome->hypothesis : labels[*outcome->predicted]));
+    if (outcome->probabilities)
+        json_object_set_new(line, "probability",
+                            json_finite(outcome->probabilities[*outcome->predicted]));
+    if (outcome->probabilities && *outcome->expected >= 0)
+        json_object_set_new(line, "label", json_any_text(labels[*outcome->expected]));
+    json_dump_callback(line, append_bytes, e, JSON_REAL_PRECISION(7));
+    append_bytes("\n", 1, e);
+    json_decref(line);
+}
+
+static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
+{
+    const evaluation *task = e->task;
+    const dataset *data = task->corpus->data;
+    pool_reset(&e->memory);
+    const char **texts = pool_zeroed(&e->memory, count, sizeof *texts);
+    if (task->model->generator &&
+        (task->predictions_path || task->scorer->needs & FEINT_NEEDS_TEXT)) {
+        const double began = seconds_now();
+        FEINT_TRY(decode_examples(task->decoding, task->model, task->corpus, task->split, first,
+                                  count, 0, &e->memory, texts));
+        e->decode_seconds += seconds_now() - began;
+    }
+
+    feint_outcome *in_order = pool_zeroed(&e->memory, count, sizeof *in_order);
+    if (task->model->classifier || task->scorer->needs & FEINT_NEEDS_MODEL) {
+        outcomes made;
+        batch_fill_range(&e->input, task->corpus, task->split, first, count);
+        FEINT_TRY(outcomes_compute(task->model, &e->input, false, &made));
+        for (int64_t i = 0; i < count; i++)
+            in_order[e->input.examples.items[i] - first] = made.of[i];
+    }
+
+    for (int64_t i = 0; i < count; i++) {
+        const stored_example *example = &data->splits[task->split].items[first + i];
+        const char *reference = texts[i] ? target_text(data, example, &e->memory) : NULL;
+        feint_outcome outcome = in_order[i];
+        outcome.size = sizeof outcome;
+        outcome.hypothesis = texts[i];
+        outcome.references = reference ? &reference : NULL;
+        outcome.reference_count = reference != NULL;
+        if (task->model->generator ? example->has_target : example->label >= 0)
+            FEINT_TRY(scorer_add(task->scorer, &outcome));
+        if (task->predictions_path)
+            add_prediction(e, first + i, &outcome);
+    }
+    return FEINT_OK;
+}
+
+/* A rank takes the batches that start in its share of the examples. */
+static feint_status evaluate_share(evaluator *e, const feint_world *world)
+{
+    const evaluation *task = e->task;
+    const int64_t count = task->corpus->data->splits[task->split].count;
+    progress bar = progress_begin(task->progress_label, "examples", count / world->ranks);
+    feint_status status = FEINT_OK;
+    for (int64_t first = 0, end; first < count && status == FEINT_OK && !stop_requested();
+         first = end) {
+        end = evaluation_batch_end(task->corpus, task->split, first);
+        if (first * world->ranks / count != world->rank)
+            continue;
+        status = evaluate_batch(e, first, end - first);
+        if (task->progress_label)
+            progress_show(&bar, MIN(end, bar.total), NULL);
+    }
+    progress_end(&bar);
+    FEINT_TRY(status);
+    double stopping = stop_requested();
+    FEINT_TRY(world_sum(world, &stopping, 1));
+    return stopping > 0 ? fail(STATUS_STOPPED, "stopped by a signal") : FEINT_OK;
+}
+
+static feint_status write_predictions(const evaluator *e, const feint_world *world)
+{
+    char *all;
+    int64_t stride;
+    feint_status status =
+        world_gather_text(world, e->predictions.items, e->predictions.count, &all, &stride);
+    if (status == FEINT_OK && world->rank == 0) {
+        draft file = draft_begin(e->task->predictions_path);
+        for (int32_t rank = 0; rank < world->ranks; rank++)
+            draft_write(&file, all + rank * stride, strlen(all + rank * stride));
+        status = draft_commit(&file);
+    }
+    free(all);
+    return status;
+}
+
+static json_t *describe_work(const evaluator *e, double seconds)
+{
+    const corpus *from = e->task->corpus;
+    const json_int_t examples = from->data->splits[e->task->split].count;
+    json_int_t tokens = 0;
+    for (int64_t i = 0; i < examples; i++)
+        tokens += corpus_tokens(from, &from->data->splits[e->task->split].items[i]);
+    return json_pack("{sfsIsIsf}", "seconds", seconds - e->decode_seconds, "examples", examples,
+                     "tokens", tokens, "decode_seconds", e->decode_seconds);
+}
+
+feint_status evaluate(const evaluation *task, json_t **scores)
+{
+    const feint_world *world = task->model->tape->ranks->world;
+    evaluator e = {.task = task};
+    json_t *values = json_object(), *signatures = json_object();
+    const double began = seconds_now();
+    scorer_clear(task->scorer);
+    feint_status status = evaluate_share(&e, world);
+    if (status == FEINT_OK)
+        status = scorer_finish(task->scorer, world, values, signatures);
+    const double seconds = seconds_now() - began;
+    if (status == FEINT_OK && task->predictions_path)
+        status = write_predictions(&e, world);
+
+    *scores = status == FEINT_OK ? json_pack("{sOsOso}", "values", values, "signatures", signatures,
+                                             "work", describe_work(&e, seconds))
+                                 : NULL;
+    json_decref(signatures);
+    json_decref(values);
+    free(e.predictions.items);
+    pool_free(&e.memory);
+    batch_free(&e.input);
+    return status;
+}

@@ -1,0 +1,32 @@
+#include "pipeline/needs.h"
+
+#include <feint/classifier.h>
+#include <feint/generator.h>
+
+#include "base/error.h"
+
+static const struct {
+    uint32_t need;
+    const char *wanted;
+} needs[] = {
+    {FEINT_NEEDS_LABELS, "examples with class labels, and a classifier"},
+    {FEINT_NEEDS_TARGETS, "sentence pairs, and a model that generates text"},
+    {FEINT_NEEDS_MARKS, "impermissible words, and the data has none; add a transform that marks or "
+                        "aligns words"},
+    {FEINT_NEEDS_TEXT, "a model that generates text"},
+    {FEINT_NEEDS_MODEL, "a model's own outputs"},
+};
+
+feint_status section_check_needs(const section *stage, uint32_t offers)
+{
+    const feint_plugin *about = stage->plugin->about;
+    const uint32_t wanted =
+        about->needs |
+        (plugin_interface(stage->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
+        (plugin_interface(stage->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
+    for (int i = 0; i < COUNT_OF(needs); i++)
+        if (wanted & ~offers & needs[i].need)
+            return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", stage->where, about->kind,
+                        about->name, needs[i].wanted);
+    return FEINT_OK;
+}

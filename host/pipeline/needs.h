@@ -1,0 +1,10 @@
+/* Whether a stage gets what it declares that it needs. */
+#ifndef PIPELINE_NEEDS_H
+#define PIPELINE_NEEDS_H
+
+#include "pipeline/config.h"
+
+/* `offers` are the FEINT_NEEDS_... that the rest of the pipeline meets. */
+feint_status section_check_needs(const section *stage, uint32_t offers);
+
+#endif

@@ -1,0 +1,67 @@
+#include "plugins/crash.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "plugins/stage.h"
+
+static const struct {
+    int number;
+    const char *deed;
+} crashes[] = {
+    {SIGSEGV, "crashed (SIGSEGV)"}, {SIGBUS, "crashed (SIGBUS)"},   {SIGILL, "crashed (SIGILL)"},
+    {SIGFPE, "crashed (SIGFPE)"},   {SIGABRT, "aborted (SIGABRT)"}, {SIGTRAP, "crashed (SIGTRAP)"},
+};
+
+static int report_file = -1;
+static struct sigaction usual[COUNT_OF(crashes)];
+
+/* Returns only if no plugin is running. */
+static void blame(const char *deed)
+{
+    const stage *culprit = stage_running();
+    if (!culprit)
+        return;
+    const feint_plugin *about = culprit->plugin->about;
+    const char *parts[] = {"the ", about->kind, " plugin '",           about->name, "' ",
+                           deed,   "; it is ",  culprit->plugin->path, "\n"};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (write(report_file, parts[i], strlen(parts[i])) < 0)
+            break;
+    _exit(EXIT_FAILURE);
+}
+
+static void on_crash(int number)
+{
+    for (int i = 0; i < COUNT_OF(crashes); i++) {
+        if (crashes[i].number == number) {
+            blame(crashes[i].deed);
+            sigaction(number, &usual[i], NULL);
+        }
+    }
+    (void)raise(number);
+}
+
+static void on_exit_call(void)
+{
+    blame("called exit()");
+}
+
+void report_crashes_to(int file)
+{
+    const bool installed = report_file >= 0;
+    report_file = file;
+    if (installed)
+        return;
+    /* Its own stack lets the handler run when a plugin has overflowed the usual one. */
+    static char stack[1 << 16];
+    stack_t present;
+    if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
+    for (int i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(crashes[i].number, &action, &usual[i]);
+    (void)atexit(on_exit_call);
+}

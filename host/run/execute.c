@@ -1,0 +1,257 @@
+#include "run/execute.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "pipeline/keys.h"
+#include "run/identity.h"
+#include "store/record.h"
+#include "train/trainer.h"
+
+typedef struct compared_run {
+    saved_model saved;
+    reference reference;
+} compared_run;
+
+typedef struct execution {
+    const assignment *task;
+    config *run;
+    watch_list watched;
+    json_t *record, *baseline;
+    session session;
+    LIST(penalty) penalties;
+    LIST(compared_run *) compared;
+    pool memory;
+} execution;
+
+static bool is_writer(const execution *e)
+{
+    return e->task->where.world->rank == 0;
+}
+
+static int32_t kept_weights(const execution *e)
+{
+    return section_setting(config_section(e->run, "train"), "keep")->value.small;
+}
+
+static feint_status open_reference(execution *e, penalty *term)
+{
+    const char *folder =
+        term->table->reference_run ? term->table->reference_run(term->stage->self) : NULL;
+    if (!folder)
+        return FEINT_OK;
+    compared_run *other = pool_zeroed(&e->memory, 1, sizeof *other);
+    LIST_PUSH(e->compared, other);
+    term->reference = &other->reference;
+    FEINT_TRY(saved_model_open(&e->session, *folder ? folder : e->task->baseline, &other->saved));
+    other->reference.model = other->saved.model;
+    return corpus_open(other->saved.model, e->session.data, &other->reference.corpus);
+}
+
+static feint_status open_penalties(execution *e)
+{
+    for (const section *each = NULL; (each = config_next(e->run, "penalty", each));) {
+        if (!penalty_is_on(each))
+            continue;
+        penalty term = {.table = plugin_interface(each->plugin, FEINT_PENALTY),
+                        .lambda = section_setting(each, "lambda")->value.real};
+        FEINT_TRY(section_open(each, &e->session.context, &term.stage));
+        LIST_PUSH(e->penalties, term);
+        FEINT_TRY(open_reference(e, &e->penalties.items[e->penalties.count - 1]));
+    }
+    const int64_t helpless = corpus_count_all_marked(&e->session.corpus, FEINT_TRAIN);
+    if (e->penalties.count > 0 && helpless > 0)
+        context_warn(&e->session.context,
+                     "%" PRId64 " training examples have no permissible word, so attention cannot "
+                                "avoid their marked ones",
+                     helpless);
+    return FEINT_OK;
+}
+
+/* Text is decoded after each epoch only if the run watches it. */
+static bool is_scored_each_epoch(const section *metric, const void *context)
+{
+    const execution *e = context;
+    return !(metric->plugin->about->needs & FEINT_NEEDS_TEXT) ||
+           is_watched(&e->watched, e->run, metric);
+}
+
+static feint_status open_judges(execution *e, metric_filter *wanted, int32_t split, judges *opened,
+                                evaluation *task)
+{
+    FEINT_TRY(session_open_judges(&e->session, wanted, e, split, opened, task));
+    if (e->task->shows_bar && is_writer(e))
+        task->progress_label =
+            pool_format(&e->memory, "%s: %s", e->task->label, split_names[split]);
+    return FEINT_OK;
+}
+
+static json_t *describe_plugins(const config *run)
+{
+    json_t *plugins = json_object();
+    for (const section *each = run->sections.items;
+         each < run->sections.items + run->sections.count; each++)
+        if (each->plugin)
+            json_object_set_new(plugins, each->name,
+                                json_pack("{sssI}", "name", each->plugin->about->name, "revision",
+                                          (json_int_t)each->plugin->about->revision));
+    return plugins;
+}
+
+static void describe_training(execution *e)
+{
+    session *s = &e->session;
+    json_t *remarks = json_array();
+    for (int64_t i = 0; i < s->data->remarks.list.count; i++)
+        json_array_append_new(remarks, json_any_text(s->data->remarks.list.items[i]));
+    json_object_update_new(
+        e->record, json_pack("{sIsos{sssosisisosO}}", "parameters",
+                             (json_int_t)parameters_count_elements(s->model->tape), "remarks",
+                             remarks, "made_by", "feint", FEINT_VERSION, "device",
+                             json_any_text(device_describe(&s->device)), "threads",
+                             s->context.threads, "ranks", s->ranks.world->ranks, "plugins",
+                             describe_plugins(e->run), "inputs", s->context.inputs));
+}
+
+static feint_status train_model(execution *e)
+{
+    const assignment *task = e->task;
+    session *s = &e->session;
+    if (task->baseline)
+        FEINT_TRY(stored_read(task->baseline, RECORD_FILE, &e->baseline));
+    FEINT_TRY(open_penalties(e));
+    if (is_writer(e))
+        FEINT_TRY(model_save_description(s->model, task->folder));
+
+    training plan = {
+        .run = e->run,
+        .context = &s->context,
+        .folder = task->folder,
+        .label = task->label,
+        .shows_bar = task->shows_bar && is_writer(e),
+        .watched = &e->watched,
+        .baseline = json_object_get(e->baseline, "selected_dev"),
+        .penalties = e->penalties.items,
+        .penalty_count = e->penalties.count,
+    };
+    judges validators = {0};
+    feint_status status =
+        open_judges(e, is_scored_each_epoch, FEINT_DEV, &validators, &plan.validation);
+    if (status == FEINT_OK)
+        status = train(&plan, e->record);
+    judges_close(&validators);
+    FEINT_TRY(status);
+
+    describe_training(e);
+    json_object_set_new(e->record, "warnings", json_copy(s->context.warnings));
+    return is_writer(e) ? record_write(task->folder, e->record) : FEINT_OK;
+}
+
+static feint_status score_split(execution *e, int32_t split, json_t *scores)
+{
+    if (e->session.data->splits[split].count == 0)
+        return FEINT_OK;
+    judges panel = {0};
+    evaluation task;
+    json_t *result = NULL;
+    feint_status status = open_judges(e, NULL, split, &panel, &task);
+    if (split == FEINT_TEST)
+        task.predictions_path = pool_format(&e->memory, "%s/" PREDICTIONS_FILE, e->task->folder);
+    if (status == FEINT_OK)
+        status = evaluate(&task, &result);
+    judges_close(&panel);
+    json_object_set(json_object_get(scores, "metrics"), split_names[split],
+                    json_object_get(result, "values"));
+    json_object_set(scores, "signatures", json_object_get(result, "signatures"));
+    json_object_set(scores, "evaluation", json_object_get(result, "work"));
+    json_decref(result);
+    return status;
+}
+
+/* The selected epoch's dev values serve, if training has just computed every metric. */
+static json_t *known_dev_values(const execution *e)
+{
+    json_t *values = json_object_get(e->record, "selected_dev");
+    for (const section *each = NULL; (each = config_next(e->run, "metric", each));)
+        if (!json_object_get(values, each->label))
+            return NULL;
+    return values;
+}
+
+static feint_status score_model(execution *e, json_t *dev_values)
+{
+    digest scoring;
+    FEINT_TRY(scoring_identity(e->run, &scoring));
+    json_t *scores = json_pack("{s{sO*}}", "metrics", "dev", dev_values);
+    feint_status status = dev_values ? FEINT_OK : score_split(e, FEINT_DEV, scores);
+    if (status == FEINT_OK)
+        status = score_split(e, FEINT_TEST, scores);
+    json_object_set(scores, "warnings", e->session.context.warnings);
+    if (!json_object_get(e->record, "scores"))
+        json_object_set_new(e->record, "scores", json_object());
+    json_object_set_new(json_object_get(e->record, "scores"), scoring.hex, scores);
+    return status == FEINT_OK && is_writer(e) ? record_write(e->task->folder, e->record) : status;
+}
+
+/* Whoever planned the run has shown what the data's stages have to say. */
+static feint_status load_data(execution *e)
+{
+    session *s = &e->session;
+    const bool was_quiet = s->context.quiet;
+    const char *planned = json_text_at(e->record, "data");
+    digest identity;
+    s->context.quiet = true;
+    const feint_status status = session_load_data(s, &identity);
+    s->context.quiet = was_quiet;
+    FEINT_TRY(status);
+    if (!planned || strcmp(planned, identity.hex) != 0)
+        return fail(FEINT_FAILED, "the data has changed since the command began; run it again");
+    return FEINT_OK;
+}
+
+static feint_status execute(execution *e)
+{
+    const char *folder = e->task->folder;
+    FEINT_TRY(stored_read(folder, RECORD_FILE, &e->record));
+    FEINT_TRY(record_load_config(folder, NULL, &e->run));
+    FEINT_TRY(watch_list_make(e->run, &e->watched));
+    const bool trained = record_is_trained(e->record) && record_has_weights(folder);
+
+    FEINT_TRY(session_start(&e->session, e->run, e->task->where));
+    FEINT_TRY(load_data(e));
+    FEINT_TRY(session_load_model(&e->session, trained ? folder : NULL));
+    if (!trained)
+        FEINT_TRY(train_model(e));
+    if (is_writer(e))
+        remove_training_files(folder, kept_weights(e) == KEEP_ALL);
+    FEINT_TRY(score_model(e, trained ? NULL : known_dev_values(e)));
+    if (is_writer(e) && !trained && kept_weights(e) == KEEP_NONE)
+        remove_files(folder, WEIGHTS_FILE);
+    return FEINT_OK;
+}
+
+feint_status execute_run(const assignment *task)
+{
+    execution e = {.task = task};
+    const feint_status status = execute(&e);
+    for (int64_t i = 0; i < e.compared.count; i++) {
+        batch_free(&e.compared.items[i]->reference.batch);
+        corpus_close(&e.compared.items[i]->reference.corpus);
+        saved_model_close(&e.compared.items[i]->saved);
+    }
+    for (int64_t i = 0; i < e.penalties.count; i++)
+        stage_close(e.penalties.items[i].stage);
+    free(e.compared.items);
+    free(e.penalties.items);
+    session_close(&e.session);
+    names_free(&e.watched.keys);
+    json_decref(e.baseline);
+    json_decref(e.record);
+    config_free(e.run);
+    pool_free(&e.memory);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* Does what is left of one run: trains it, scores it, and stores both in its folder. */
+#ifndef RUN_EXECUTE_H
+#define RUN_EXECUTE_H
+
+#include "run/session.h"
+
+typedef struct assignment {
+    const char *folder;   /* locked, with its pipeline and a record */
+    const char *baseline; /* the finished run without penalties, if this one needs it; else NULL */
+    const char *label;    /* for progress */
+    bool shows_bar;
+    placement where;
+} assignment;
+
+/* Every rank calls it. A failure is not stored: the process may not have lived to tell of it. */
+feint_status execute_run(const assignment *task);
+
+#endif

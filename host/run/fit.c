@@ -1,0 +1,130 @@
+#include "run/fit.h"
+
+#include <feint/penalty.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "evaluate/decoding.h"
+#include "pipeline/needs.h"
+#include "run/identity.h"
+#include "store/record.h"
+
+uint32_t offers_with_model(const config *run, uint32_t data_offers)
+{
+    if (plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR))
+        return (data_offers & ~(uint32_t)FEINT_NEEDS_LABELS) | FEINT_NEEDS_MODEL | FEINT_NEEDS_TEXT;
+    return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL;
+}
+
+static feint_status check_training_examples(const dataset *data, bool of_pairs)
+{
+    for (int64_t i = 0; i < data->splits[FEINT_TRAIN].count; i++) {
+        const stored_example *example = &data->splits[FEINT_TRAIN].items[i];
+        if (of_pairs ? !example->has_target : example->label < 0)
+            return fail(FEINT_BAD_INPUT, "%s:%d: this training example has no %s",
+                        example->file < 0 ? "train" : data->strings.list.items[example->file],
+                        example->file < 0 ? (int)i + 1 : example->line,
+                        of_pairs ? "target" : "label");
+    }
+    return FEINT_OK;
+}
+
+static feint_status try_model(stage *instance, const char *origin, const dataset *data,
+                              survey *found)
+{
+    model *m;
+    corpus read;
+    FEINT_TRY(model_declare(instance, origin, data, &m));
+    found->parameters = parameters_count_elements(m->tape);
+    feint_status status = check_training_examples(data, m->generator);
+    if (status == FEINT_OK && (status = corpus_open(m, data, &read)) == FEINT_OK)
+        corpus_close(&read);
+    model_free(m);
+    return status;
+}
+
+feint_status survey_model(const config *run, stage_context *context, const dataset *data,
+                          survey *found)
+{
+    const section *chosen = config_section(run, "model");
+    const char *from = section_setting(chosen, "from")->text;
+    for (int split = 0; split < FEINT_SPLITS; split++)
+        found->examples[split] = data->splits[split].count;
+    const uint32_t offers = dataset_offers(data);
+    found->offers = offers_with_model(run, offers);
+    /* A trained classifier brings its own classes, and can read text without labels. */
+    const bool only_reads = from && found->examples[FEINT_TRAIN] == 0;
+    FEINT_TRY(section_check_needs(chosen, offers | (only_reads ? FEINT_NEEDS_LABELS : 0)));
+
+    char *origin;
+    stage *instance = NULL;
+    FEINT_TRY(model_find_origin(chosen->plugin, from, &origin));
+    feint_status status = section_open(chosen, context, &instance);
+    if (status == FEINT_OK)
+        status = try_model(instance, origin, data, found);
+    if (status == FEINT_OK && origin)
+        status = origin_identity(chosen->plugin, origin, &found->origin);
+    stage_close(instance);
+    free(origin);
+    return status;
+}
+
+static feint_status check_splits(const config *run, const survey *known, const watch_list *watched)
+{
+    const char *where = config_section(run, "source")->where;
+    const bool trains = section_setting(config_section(run, "train"), "epochs")->value.integer > 0;
+    if (trains && known->examples[FEINT_TRAIN] == 0)
+        return fail(FEINT_BAD_INPUT,
+                    "%s: the training split is empty; train.epochs = 0 only evaluates", where);
+    if (trains && known->examples[FEINT_DEV] == 0 && watched->keys.list.count > 0)
+        return fail(FEINT_BAD_INPUT, "%s: the dev split is empty, and the selector needs it",
+                    where);
+    if (!trains && known->examples[FEINT_DEV] + known->examples[FEINT_TEST] == 0)
+        return fail(FEINT_BAD_INPUT, "%s: there is nothing to evaluate: the test split is empty",
+                    where);
+    return FEINT_OK;
+}
+
+static feint_status check_reference(const section *from, stage *instance, bool *wants_baseline)
+{
+    const feint_penalty *table = plugin_interface(from->plugin, FEINT_PENALTY);
+    const char *folder =
+        table && table->reference_run ? table->reference_run(instance->self) : NULL;
+    *wants_baseline |= folder && !*folder;
+    if (folder && *folder && record_require_weights(folder) != FEINT_OK)
+        return fail(FEINT_BAD_INPUT, "%s: %s", from->where, error_message());
+    return FEINT_OK;
+}
+
+static feint_status check_stage(const section *each, uint32_t offers, bool *wants_baseline)
+{
+    stage *instance;
+    stage_context silent = {.quiet = true};
+    FEINT_TRY(section_check_needs(each, offers));
+    FEINT_TRY(section_open(each, &silent, &instance));
+    const feint_status status = check_reference(each, instance, wants_baseline);
+    stage_close(instance);
+    return status;
+}
+
+feint_status check_fit(const config *run, const survey *known, const watch_list *watched,
+                       bool *wants_baseline)
+{
+    static const char *const kinds[] = {"penalty", "optimizer", "metric", "explainer", "backend"};
+    FEINT_TRY(check_splits(run, known, watched));
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
+            if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))
+                FEINT_TRY(check_stage(each, known->offers, wants_baseline));
+    if (!(known->offers & FEINT_NEEDS_TEXT))
+        return FEINT_OK;
+
+    decoding trial = {0};
+    stage_context silent = {.quiet = true};
+    const feint_status status = decoding_open(&trial, run, &silent);
+    decoding_close(&trial);
+    if (status != FEINT_OK)
+        return fail(status, "%s: %s", config_section(run, "decoder")->where, error_message());
+    return FEINT_OK;
+}

@@ -1,0 +1,150 @@
+#include "run/identity.h"
+
+#include <feint/metric.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "model/model.h"
+#include "pipeline/keys.h"
+#include "store/record.h"
+
+/* A sweep names the same few files in every run, so each is hashed once. */
+static feint_status add_file(hasher *state, const char *path)
+{
+    static names paths;
+    static LIST(digest) hashes;
+    if (names_find(&paths, path) < 0) {
+        digest hash;
+        FEINT_TRY(digest_file(path, &hash));
+        names_add(&paths, path);
+        LIST_PUSH(hashes, hash);
+    }
+    hasher_add_text(state, hashes.items[names_find(&paths, path)].hex);
+    return FEINT_OK;
+}
+
+/* By content, so that files may move. What stages read from other folders is hashed as data. */
+static feint_status add_path(hasher *state, const char *path)
+{
+    if (is_file(path))
+        return add_file(state, path);
+    json_t *record;
+    FEINT_TRY(record_read(path, &record));
+    if (json_text_at(record, "identity"))
+        hasher_add_text(state, json_text_at(record, "identity"));
+    json_decref(record);
+    return FEINT_OK;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return strcmp(((const setting *)left)->option->name, ((const setting *)right)->option->name);
+}
+
+/* Defaults are left out and keys sorted, so that a plugin may gain options and keep its runs. */
+static feint_status add_settings(hasher *state, const section *from, bool inert_too)
+{
+    setting *sorted = allocate(from->count, sizeof *sorted);
+    for (int64_t i = 0; i < from->count; i++)
+        sorted[i] = from->settings[i];
+    qsort(sorted, (size_t)from->count, sizeof *sorted, by_key);
+    feint_status status = FEINT_OK;
+    for (const setting *each = sorted; each < sorted + from->count && status == FEINT_OK; each++) {
+        const feint_option *option = each->option;
+        if (!each->text || setting_is_default(each) || option == &model_from_key ||
+            (option->flags & FEINT_OPTION_INERT && !inert_too))
+            continue;
+        if (option->type == FEINT_TYPE_PATH) {
+            status = add_path(state, each->text);
+        } else {
+            hasher_add_text(state, option->name);
+            hasher_add_text(state, each->text);
+        }
+    }
+    free(sorted);
+    return status;
+}
+
+static feint_status add_section(hasher *state, const section *from, bool inert_too)
+{
+    hasher_add_text(state, from->kind);
+    if (from->plugin) {
+        const feint_plugin *about = from->plugin->about;
+        hasher_add_text(state, about->name);
+        hasher_add(state, &about->revision, sizeof about->revision);
+        if (!from->plugin->shipped)
+            FEINT_TRY(add_file(state, from->plugin->path));
+    }
+    return add_settings(state, from, inert_too);
+}
+
+static feint_status add_training(hasher *state, const config *run, const watch_list *watched)
+{
+    static const char *const kinds[] = {"source",    "transform", "model",   "penalty",
+                                        "optimizer", "selector",  "backend", "train"};
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+        for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
+            if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))
+                FEINT_TRY(add_section(state, each, false));
+
+    /* What the selector watches decides which epoch's weights are kept. */
+    for (int64_t i = 0; i < watched->keys.list.count; i++) {
+        const section *metric = metric_of_key(run, watched->keys.list.items[i]);
+        FEINT_TRY(add_section(state, metric, true));
+        if (metric->plugin->about->needs & FEINT_NEEDS_TEXT)
+            FEINT_TRY(add_section(state, config_section(run, "decoder"), true));
+    }
+    return FEINT_OK;
+}
+
+feint_status weights_identity(const config *run, const watch_list *watched,
+                              const char *const *inputs, digest *identity)
+{
+    hasher *state = hasher_new();
+    const feint_status status = add_training(state, run, watched);
+    for (; *inputs; inputs++)
+        hasher_add_text(state, *inputs);
+    *identity = hasher_finish(state);
+    return status;
+}
+
+feint_status scoring_identity(const config *run, digest *identity)
+{
+    hasher *state = hasher_new();
+    feint_status status = add_section(state, config_section(run, "decoder"), true);
+    for (const section *each = NULL;
+         status == FEINT_OK && (each = config_next(run, "metric", each));) {
+        hasher_add_text(state, each->label);
+        status = add_section(state, each, true);
+    }
+    *identity = hasher_finish(state);
+    identity->hex[16] = '\0';
+    return status;
+}
+
+static feint_status add_files(hasher *state, const char *folder, const char *const *files)
+{
+    feint_status status = FEINT_OK;
+    for (; *files && status == FEINT_OK; files++) {
+        char *path = path_join(folder, *files);
+        status = is_file(path) ? add_file(state, path) : FEINT_OK;
+        free(path);
+    }
+    return status;
+}
+
+feint_status origin_identity(const plugin *model_plugin, const char *folder, digest *identity)
+{
+    const feint_pretrained *pretrained = plugin_interface(model_plugin, FEINT_PRETRAINED);
+    hasher *state = hasher_new();
+    feint_status status =
+        add_files(state, folder, (const char *const[]){WEIGHTS_FILE, LEXICON_FILE, NULL});
+    if (pretrained && status == FEINT_OK)
+        status = add_files(state, folder, pretrained->needed_files);
+    if (pretrained && status == FEINT_OK)
+        status = add_files(state, folder, pretrained->optional_files);
+    *identity = hasher_finish(state);
+    return status;
+}

@@ -1,0 +1,125 @@
+#include "run/session.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "data/load.h"
+#include "store/record.h"
+
+placement placement_alone(void)
+{
+    cpu_set_t cores;
+    const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return (placement){.threads = count, .world = &lone_world};
+}
+
+static feint_status start_collective(session *open)
+{
+    const section *chosen = config_section(open->run, "collective");
+    if (!chosen)
+        return fail(FEINT_BAD_INPUT, "several ranks need a [collective]");
+    FEINT_TRY(section_open(chosen, &open->context, &open->collective));
+    const feint_collective *table = plugin_interface(chosen->plugin, FEINT_COLLECTIVE);
+    open->ranks.stage = open->collective;
+    open->ranks.collective = table;
+    return CALL(open->collective, table->start(open->collective->self, open->ranks.world,
+                                               open->device.backend, open->backend->self));
+}
+
+feint_status session_start(session *opened, const config *run, placement where)
+{
+    const section *backend = config_section(run, "backend");
+    const int64_t threads = section_setting(backend, "threads")->value.integer;
+    *opened = (session){
+        .run = run,
+        .context =
+            {.seed = (uint64_t)section_setting(config_section(run, "train"), "seed")->value.integer,
+             .threads = threads > 0 ? (int32_t)threads : where.threads,
+             .quiet = where.world->rank != 0,
+             .warnings = json_array(),
+             .inputs = json_object()},
+        .ranks = {.world = where.world},
+    };
+    FEINT_TRY(section_open(backend, &opened->context, &opened->backend));
+    FEINT_TRY(device_start(opened->backend, where.device, &opened->device));
+    return where.world->ranks > 1 ? start_collective(opened) : FEINT_OK;
+}
+
+feint_status session_load_data(session *open, digest *identity)
+{
+    return data_load(open->run, &open->context, &open->data, identity);
+}
+
+static feint_status load_model(session *host, const config *run, const char *folder,
+                               stage **instance, model **loaded)
+{
+    const section *chosen = config_section(run, "model");
+    char *origin = NULL;
+    FEINT_TRY(section_open(chosen, &host->context, instance));
+    if (!folder)
+        FEINT_TRY(
+            model_find_origin(chosen->plugin, section_setting(chosen, "from")->text, &origin));
+    const feint_status status =
+        model_declare(*instance, folder ? folder : origin, folder ? NULL : host->data, loaded);
+    free(origin);
+    FEINT_TRY(status);
+    return model_materialise(*loaded, &host->device, &host->ranks);
+}
+
+feint_status session_load_model(session *open, const char *folder)
+{
+    FEINT_TRY(load_model(open, open->run, folder, &open->model_stage, &open->model));
+    if (open->data) {
+        FEINT_TRY(corpus_open(open->model, open->data, &open->corpus));
+        corpus_warn_of_cuts(&open->corpus, &open->context);
+    }
+    return FEINT_OK;
+}
+
+feint_status session_open_judges(session *open, metric_filter *wanted, const void *context,
+                                 int32_t split, judges *opened, evaluation *task)
+{
+    *task = (evaluation){open->model,       &open->corpus, split, &opened->scorer,
+                         &opened->decoding, NULL,          NULL};
+    for (const section *each = NULL; (each = config_next(open->run, "metric", each));)
+        if (!wanted || wanted(each, context))
+            FEINT_TRY(
+                scorer_open(&opened->scorer, each, &open->context, model_classes(open->model)));
+    return open->model->generator ? decoding_open(&opened->decoding, open->run, &open->context)
+                                  : FEINT_OK;
+}
+
+void judges_close(judges *open)
+{
+    decoding_close(&open->decoding);
+    scorer_free(&open->scorer);
+}
+
+void session_close(session *open)
+{
+    corpus_close(&open->corpus);
+    model_free(open->model);
+    stage_close(open->model_stage);
+    stage_close(open->collective);
+    stage_close(open->backend);
+    dataset_free(open->data);
+    json_decref(open->context.warnings);
+    json_decref(open->context.inputs);
+    *open = (session){0};
+}
+
+feint_status saved_model_open(session *host, const char *folder, saved_model *opened)
+{
+    *opened = (saved_model){0};
+    FEINT_TRY(record_require_weights(folder));
+    FEINT_TRY(record_load_config(folder, NULL, &opened->run));
+    return load_model(host, opened->run, folder, &opened->stage, &opened->model);
+}
+
+void saved_model_close(saved_model *open)
+{
+    model_free(open->model);
+    stage_close(open->stage);
+    config_free(open->run);
+}

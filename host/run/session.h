@@ -1,0 +1,66 @@
+/* A run's data and model, ready to compute on a device. */
+#ifndef RUN_SESSION_H
+#define RUN_SESSION_H
+
+#include "evaluate/evaluate.h"
+
+/* Where a process does its part of a run. */
+typedef struct placement {
+    int32_t threads; /* unless `backend.threads` is set */
+    int32_t device;
+    const feint_world *world;
+} placement;
+
+/* It points into itself, so it must not move. */
+typedef struct session {
+    const config *run;
+    stage_context context;
+    dataset *data;
+    stage *backend, *collective, *model_stage;
+    device device;
+    ranks ranks;
+    model *model;
+    corpus corpus; /* of `data` */
+} session;
+
+/* All the cores that this process may use, on the first device, alone. */
+placement placement_alone(void);
+
+/* Starts the back end, and the collective if there are several ranks. Close the session even on
+ * failure. The config outlives it. */
+feint_status session_start(session *opened, const config *run, placement where);
+
+/* Loads the run's own data. `identity` is as for `data_load`. */
+feint_status session_load_data(session *open, digest *identity);
+
+/* Opens the model that a finished run's folder holds; if that is NULL, the one that training starts
+ * from. With data loaded, it also opens the corpus. */
+feint_status session_load_model(session *open, const char *folder);
+
+/* The stages behind an evaluation. They start zeroed, and may warn as they close. */
+typedef struct judges {
+    scorer scorer;
+    decoding decoding;
+} judges;
+
+typedef bool metric_filter(const section *metric, const void *context);
+
+/* Readies the evaluation of a split by the [metric] sections that `wanted` accepts, or by all if it
+ * is NULL. Close the judges even on failure. */
+feint_status session_open_judges(session *open, metric_filter *wanted, const void *context,
+                                 int32_t split, judges *opened, evaluation *task);
+void judges_close(judges *open);
+
+void session_close(session *open);
+
+/* A finished run's model on another session's device. Close it even on failure. */
+typedef struct saved_model {
+    config *run;
+    stage *stage;
+    model *model;
+} saved_model;
+
+feint_status saved_model_open(session *host, const char *folder, saved_model *opened);
+void saved_model_close(saved_model *open);
+
+#endif

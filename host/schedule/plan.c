@@ -1,0 +1,293 @@
+#include "schedule/plan.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "data/load.h"
+#include "run/fit.h"
+#include "run/identity.h"
+#include "store/record.h"
+#include "train/checkpoint.h"
+
+enum { LONGEST_LABEL = 160 };
+
+typedef struct planner {
+    plan *plan;
+    stage_context context;
+
+    /* A sweep repeats a few data sets and models. Only the latest data set is held. */
+    const char *data_key;
+    dataset *data;
+    digest data_identity;
+    names survey_keys;
+    LIST(survey) surveys;
+
+    names identities; /* of the jobs, and of the runs in the output folder */
+    LIST(const char *) folder_names;
+    LIST(int64_t) first_jobs; /* or -1 */
+} planner;
+
+/* The settings of all sections of a kind, after `before`. */
+static const char *settings_key(const config *run, const char *kind, const char *before,
+                                pool *memory)
+{
+    const char *key = before;
+    for (const section *each = NULL; (each = config_next(run, kind, each));) {
+        key = pool_format(memory, "%s[%s:%s]", key, each->plugin->path, each->plugin->about->name);
+        for (int64_t i = 0; i < each->count; i++)
+            key = pool_format(memory, "%s%s\n", key,
+                              each->settings[i].text ? each->settings[i].text : "\a");
+    }
+    return key;
+}
+
+static feint_status make_survey(planner *p, const config *run, const char *data_key, survey *found)
+{
+    if (!p->data || strcmp(p->data_key, data_key) != 0) {
+        dataset_free(p->data);
+        p->data_key = pool_text(&p->plan->memory, data_key, strlen(data_key));
+        FEINT_TRY(data_load(run, &p->context, &p->data, &p->data_identity));
+    }
+    *found = (survey){.data = p->data_identity};
+    return survey_model(run, &p->context, p->data, found);
+}
+
+static feint_status find_survey(planner *p, const config *run, survey *found)
+{
+    pool memory = {0};
+    const char *data_key =
+        settings_key(run, "transform", settings_key(run, "source", "", &memory), &memory);
+    const int64_t number =
+        names_add(&p->survey_keys, settings_key(run, "model", data_key, &memory));
+    const feint_status status =
+        number < p->surveys.count ? FEINT_OK : make_survey(p, run, data_key, found);
+    pool_free(&memory);
+    FEINT_TRY(status);
+    if (number == p->surveys.count)
+        LIST_PUSH(p->surveys, *found);
+    *found = p->surveys.items[number];
+    return FEINT_OK;
+}
+
+static int64_t note_identity(planner *p, const char *identity, const char *folder_name)
+{
+    const int64_t number = names_add(&p->identities, identity);
+    if (number == p->folder_names.count) {
+        LIST_PUSH(p->folder_names, folder_name);
+        LIST_PUSH(p->first_jobs, -1);
+    }
+    return number;
+}
+
+/* A run keeps its folder when the sweep's axes change. */
+static feint_status note_stored_runs(planner *p)
+{
+    struct dirent **entries;
+    const int count = scandir(p->plan->folder, &entries, NULL, alphasort);
+    feint_status status = FEINT_OK;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char *folder = path_join(p->plan->folder, name);
+        json_t *record = NULL;
+        if (status == FEINT_OK && name[0] != '.')
+            status = record_read(folder, &record);
+        if (json_text_at(record, "identity"))
+            note_identity(p, json_text_at(record, "identity"),
+                          pool_text(&p->plan->memory, name, strlen(name)));
+        json_decref(record);
+        free(folder);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+    return status;
+}
+
+static const char *label_of(const config *run, const char *otherwise, pool *memory)
+{
+    const char *label = "";
+    for (const axis_point *each = run->axes.items; each < run->axes.items + run->axes.count;
+         each++) {
+        const char *dot = strrchr(each->axis, '.');
+        label = pool_format(memory, "%s%s%s=%s", label, *label ? "," : "",
+                            dot ? dot + 1 : each->axis, each->point);
+    }
+    return *label ? label : otherwise;
+}
+
+static const char *folder_name_of(const job *planned, pool *memory)
+{
+    char *name = pool_format(memory, "%.*s-%.*s", LONGEST_LABEL, planned->label, ID_LENGTH,
+                             planned->identity.hex);
+    for (char *at = name; *at; at++) {
+        const bool plain = (*at >= '0' && *at <= '9') || ((*at | 32) >= 'a' && (*at | 32) <= 'z');
+        if (!plain && (at == name || !strchr("=,.+-", *at)))
+            *at = '_';
+    }
+    return name;
+}
+
+static void place_job(planner *p, int64_t index)
+{
+    job *planned = &p->plan->jobs.items[index];
+    const int64_t number =
+        note_identity(p, planned->identity.hex, folder_name_of(planned, &p->plan->memory));
+    if (p->first_jobs.items[number] < 0)
+        p->first_jobs.items[number] = index;
+    planned->name = p->folder_names.items[number];
+    planned->folder = pool_format(&p->plan->memory, "%s/%s", p->plan->folder, planned->name);
+}
+
+static feint_status identify(planner *p, job *planned, config **baseline);
+
+/* Its identity joins that of the job that needs it. */
+static feint_status make_baseline(planner *p, const config *run, config **baseline,
+                                  digest *identity)
+{
+    job twin = {.run = *baseline = config_copy(run)};
+    for (const section *each = NULL; (each = config_next(twin.run, "penalty", each));)
+        FEINT_TRY(config_set(twin.run, each->name, "lambda", "0"));
+    FEINT_TRY(identify(p, &twin, NULL));
+    *identity = twin.identity;
+    return FEINT_OK;
+}
+
+/* Checks a job and fills in its hashes. `*baseline` is set if it needs one. */
+static feint_status identify(planner *p, job *planned, config **baseline)
+{
+    survey known;
+    watch_list watched;
+    digest baseline_identity = {0};
+    bool compares = false;
+    feint_status status = watch_list_make(planned->run, &watched);
+    if (status == FEINT_OK)
+        status = find_survey(p, planned->run, &known);
+    if (status == FEINT_OK)
+        status = check_fit(planned->run, &known, &watched, &compares);
+    if (status == FEINT_OK && baseline && (compares || watched.wants_baseline))
+        status = make_baseline(p, planned->run, baseline, &baseline_identity);
+    if (status == FEINT_OK) {
+        planned->data = known.data;
+        planned->parameters = known.parameters;
+        planned->reads_baseline = compares;
+        const char *const inputs[] = {known.data.hex, known.origin.hex, baseline_identity.hex,
+                                      NULL};
+        status = weights_identity(planned->run, &watched, inputs, &planned->identity);
+    }
+    names_free(&watched.keys);
+    return status == FEINT_OK ? scoring_identity(planned->run, &planned->scoring) : status;
+}
+
+/* Takes over `run`, and adds a job for it unless the plan has one with the same weights. */
+static feint_status add_baseline(planner *p, int64_t dependent, config *run)
+{
+    plan *made = p->plan;
+    LIST_PUSH(made->jobs, (job){.run = run,
+                                .baseline = -1,
+                                .label = pool_format(&made->memory, "unpenalised,%s",
+                                                     made->jobs.items[dependent].label)});
+    const int64_t added = made->jobs.count - 1;
+    FEINT_TRY(identify(p, &made->jobs.items[added], NULL));
+    place_job(p, added);
+    const int64_t first =
+        p->first_jobs.items[names_find(&p->identities, made->jobs.items[added].identity.hex)];
+    if (first != added)
+        config_free(made->jobs.items[--made->jobs.count].run);
+    made->jobs.items[dependent].baseline = first;
+    if (made->jobs.items[dependent].reads_baseline) {
+        made->jobs.items[first].needs_weights = true;
+        return config_set(made->jobs.items[first].run, "train", "keep", "selected");
+    }
+    return FEINT_OK;
+}
+
+static feint_status plan_jobs(planner *p, config **baselines)
+{
+    plan *made = p->plan;
+    FEINT_TRY(note_stored_runs(p));
+    for (int64_t i = 0; i < made->points; i++) {
+        FEINT_TRY(identify(p, &made->jobs.items[i], &baselines[i]));
+        place_job(p, i);
+    }
+    for (int64_t i = 0; i < made->points; i++) {
+        config *baseline = baselines[i];
+        baselines[i] = NULL;
+        if (baseline)
+            FEINT_TRY(add_baseline(p, i, baseline));
+    }
+    return FEINT_OK;
+}
+
+feint_status plan_make(pipeline *loaded, const char *folder, int32_t threads, plan *made)
+{
+    *made = (plan){.points = loaded->runs.count};
+    made->name = pool_text(&made->memory, loaded->name, strlen(loaded->name));
+    made->folder = folder ? pool_text(&made->memory, folder, strlen(folder))
+                          : pool_format(&made->memory, "runs/%s", made->name);
+    for (int64_t i = 0; i < made->points; i++) {
+        config *run = loaded->runs.items[i];
+        LIST_PUSH(
+            made->jobs,
+            (job){.run = run, .label = label_of(run, made->name, &made->memory), .baseline = -1});
+    }
+    loaded->runs.count = 0;
+
+    planner p = {.plan = made, .context = {.threads = threads, .warnings = json_array()}};
+    config **baselines = allocate(made->points, sizeof *baselines);
+    const feint_status status = plan_jobs(&p, baselines);
+    for (int64_t i = 0; i < made->points; i++)
+        config_free(baselines[i]);
+    free(baselines);
+    json_decref(p.context.warnings);
+    dataset_free(p.data);
+    names_free(&p.survey_keys);
+    names_free(&p.identities);
+    free(p.surveys.items);
+    free(p.folder_names.items);
+    free(p.first_jobs.items);
+    return status;
+}
+
+void plan_free(plan *made)
+{
+    for (int64_t i = 0; i < made->jobs.count; i++)
+        config_free(made->jobs.items[i].run);
+    free(made->jobs.items);
+    pool_free(&made->memory);
+}
+
+feint_status job_work(const job *planned, work *left)
+{
+    json_t *record;
+    FEINT_TRY(record_read(planned->folder, &record));
+    const bool has_weights = record_is_trained(record) && record_has_weights(planned->folder);
+    if (record_scores(record, planned->scoring.hex) && (has_weights || !planned->needs_weights))
+        *left = WORK_NONE;
+    else if (has_weights)
+        *left = WORK_RESCORE;
+    else
+        *left = has_file(planned->folder, CHECKPOINT_FILE) ? WORK_RESUME : WORK_TRAIN;
+    json_decref(record);
+    return FEINT_OK;
+}
+
+feint_status job_prepare(const job *planned)
+{
+    json_t *record;
+    remove_drafts(planned->folder);
+    FEINT_TRY(record_save_config(planned->folder, planned->run));
+    FEINT_TRY(record_read(planned->folder, &record));
+    if (!record)
+        record = stored_new();
+    json_object_update_new(record,
+                           json_pack("{ss#ssss}", "id", planned->identity.hex, ID_LENGTH,
+                                     "identity", planned->identity.hex, "data", planned->data.hex));
+    json_object_del(record, "error");
+    const feint_status status = record_write(planned->folder, record);
+    json_decref(record);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* A sweep's folder. sweep.json lists its runs, and results.json is rebuilt from their records. */
+#ifndef STORE_RESULTS_H
+#define STORE_RESULTS_H
+
+#include "pipeline/config.h"
+
+#define SWEEP_FILE "sweep.json"
+#define RESULTS_FILE "results.json"
+#define REPORTERS_FILE "report.ini"
+
+/* What results.json would hold now. */
+feint_status results_collect(const char *folder, json_t **results);
+
+/* Also stores it. `results` may be NULL. */
+feint_status results_rebuild(const char *folder, json_t **results);
+
+/* Keeps the pipeline whose reporters `feint report` runs. Hold the folder's lock. */
+feint_status save_reporters(const char *folder, const config *run);
+
+/* The finished runs that a run's or a sweep's folder holds, each once: an array of objects with
+ * "id", "dir", "axes" and "folder", which is its path. There is at least one. */
+feint_status find_saved_runs(const char *path, json_t **runs);
+
+#endif

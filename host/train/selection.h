@@ -1,0 +1,33 @@
+/* The host's side of <feint/selector.h>, and early stopping, which reads the same history. */
+#ifndef TRAIN_SELECTION_H
+#define TRAIN_SELECTION_H
+
+#include <feint/selector.h>
+
+#include "base/names.h"
+#include "pipeline/config.h"
+
+/* What a run looks at while it trains. */
+typedef struct watch_list {
+    names keys;          /* early stopping watches the first */
+    bool wants_baseline; /* for its selector */
+} watch_list;
+
+/* Whether a [penalty] section has any effect. */
+bool penalty_is_on(const section *penalty);
+
+/* Asks the selector, and adds to the run the metrics that are watched and that it lacks. Free the
+ * keys even on failure. */
+feint_status watch_list_make(config *run, watch_list *made);
+
+/* Whether a [metric.LABEL] section gives one of the keys. */
+bool is_watched(const watch_list *watched, const config *run, const section *metric);
+
+/* `epochs` is an array of {"dev": {key: number}}; `baseline` is such an inner object, or NULL. */
+feint_status select_epoch(stage *selector, const config *run, const json_t *epochs,
+                          const json_t *baseline, feint_choice *choice);
+
+/* Whether `train.patience` has run out, or `train.goal` is met. */
+bool should_stop_early(const config *run, const watch_list *watched, const json_t *epochs);
+
+#endif

@@ -1,0 +1,103 @@
+#include "train/steps.h"
+
+#include <feint/random.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+
+feint_status stepping_start(stepping *steps, stage *optimizer_stage, int64_t planned_steps)
+{
+    FEINT_TRY(
+        optimizer_start(&steps->optimizer, optimizer_stage, steps->model->tape, planned_steps));
+    steps->totals[0] = optimizer_state(&steps->optimizer, "epoch/cross_entropy", FEINT_F32, 1, 1);
+    steps->totals[1] = optimizer_state(&steps->optimizer, "epoch/penalties", FEINT_F32, 1, 1);
+    return steps->model->tape->status;
+}
+
+void stepping_free(stepping *steps)
+{
+    optimizer_free(&steps->optimizer);
+    batch_free(&steps->input);
+}
+
+static uint64_t step_key(const stepping *steps, const char *purpose)
+{
+    return feint_random_key(feint_random_key(steps->seed, hash_text(purpose)),
+                            (uint64_t)steps->optimizer.steps_taken);
+}
+
+static feeding feeding_of(const stepping *steps)
+{
+    const model *m = steps->model;
+    const bool varies = m->generator && m->generator->teacher_forcing;
+    return (feeding){varies ? m->generator->teacher_forcing(m->stage->self) : 1,
+                     step_key(steps, "forcing")};
+}
+
+feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
+{
+    tape *t = steps->model->tape;
+    const feint_world *world = t->ranks->world;
+    const stored_example *stored = steps->corpus->data->splits[FEINT_TRAIN].items;
+    int64_t all_rows = 0;
+    for (int64_t i = 0; i < count; i++)
+        all_rows += corpus_decisions(steps->corpus, &stored[examples[i]]);
+
+    const int64_t start = count * world->rank / world->ranks,
+                  end = count * (world->rank + 1) / world->ranks;
+    const int64_t at_once = steps->micro_batch > 0 ? steps->micro_batch : count;
+    const tape_mode mode = {.dropout = true,
+                            .recording = true,
+                            .parameter_gradients = true,
+                            .part_of_step = at_once * world->ranks < count,
+                            .random_key = step_key(steps, "dropout")};
+    for (int64_t first = start; first == start || first < end; first += at_once) {
+        FEINT_TRY(tape_begin(t, mode));
+        if (first == start)
+            parameters_clear_gradients(t);
+        batch_fill(&steps->input, steps->corpus, FEINT_TRAIN, examples + first,
+                   MIN(at_once, end - first));
+        objective goal;
+        FEINT_TRY(objective_compute(steps->model, &steps->input, feeding_of(steps), all_rows,
+                                    steps->penalties, steps->penalty_count, &goal));
+        tape_assign(t, steps->totals[0], goal.cross_entropy, true);
+        if (goal.penalties)
+            tape_assign(t, steps->totals[1], goal.penalties, true);
+        FEINT_TRY(tape_backward(t, goal.loss, first + at_once >= end));
+    }
+    return optimizer_step(&steps->optimizer);
+}
+
+feint_status read_totals(stepping *steps, bool check_weights, double totals[2])
+{
+    tape *t = steps->model->tape;
+    FEINT_TRY(tape_begin(t, (tape_mode){0}));
+    feint_tensor *squares = t->table.filled(&t->table, 1, 1, 0);
+    for (uint32_t shape = FEINT_MATRIX; check_weights && shape <= FEINT_TABLE; shape++) {
+        feint_tensor block = parameters_block(t, shape, false);
+        tape_add_squares(t, squares, &block);
+    }
+    feint_tensor *parts[] = {steps->totals[0], steps->totals[1], squares};
+    const float *read = tape_read(t, t->table.join_rows(&t->table, parts, COUNT_OF(parts)));
+    if (!read)
+        return t->status;
+    double sums[] = {read[0], read[1], read[2]};
+    FEINT_TRY(world_sum(t->ranks->world, sums, COUNT_OF(sums)));
+    totals[0] = sums[0];
+    totals[1] = sums[1];
+    if (!isfinite(sums[0] + sums[1] + sums[2]))
+        return fail(FEINT_FAILED,
+                    "the loss or its gradient is not finite by step %" PRId64
+                    "; try a lower learning rate, or clipping",
+                    steps->optimizer.steps_taken);
+    return FEINT_OK;
+}
+
+feint_status set_totals(stepping *steps, const double totals[2])
+{
+    tape *t = steps->model->tape;
+    for (int i = 0; i < COUNT_OF(steps->totals); i++)
+        tape_fill(t, steps->totals[i], totals && t->ranks->world->rank == 0 ? totals[i] : 0);
+    return t->status;
+}
