@@ -12,7 +12,7 @@ typedef struct alignment {
     pool memory;
 } alignment;
 
-static feint_status align_files(const arguments *given, alignment *a)
+static feint_status align_files(const invocation *given, alignment *a)
 {
     const plugin *found;
     int64_t used = 0;
@@ -36,7 +36,7 @@ static feint_status align_files(const arguments *given, alignment *a)
     return data_transform(a->aligner, 0, &a->pairs);
 }
 
-static feint_status align(const arguments *given)
+static feint_status align(const invocation *given)
 {
     alignment a = {.context = {.threads = placement_alone().threads}, .pairs = dataset_new()};
     const feint_status status = align_files(given, &a);

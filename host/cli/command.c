@@ -33,13 +33,13 @@ static const struct {
 
 enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */
 
-const char *flag_value(const arguments *given, flag which)
+const char *flag_value(const invocation *given, flag which)
 {
     const int64_t count = given->values[which].count;
     return count ? given->values[which].items[count - 1] : NULL;
 }
 
-feint_status flag_number(const arguments *given, flag which, int64_t *number)
+feint_status flag_number(const invocation *given, flag which, int64_t *number)
 {
     static const feint_option count = {.type = FEINT_TYPE_INTEGER, .least = 1, .most = 4096};
     const char *text = flag_value(given, which);
@@ -81,7 +81,7 @@ static void print_help(const command *about)
         putchar('\n');
 }
 
-static feint_status parse(const command *about, int count, char **words, arguments *given,
+static feint_status parse(const command *about, int count, char **words, invocation *given,
                           bool *wants_help)
 {
     struct option options[FLAG_COUNT + 2] = {{"help", no_argument, NULL, 'h'}}, *next = options + 1;
@@ -117,7 +117,7 @@ static feint_status parse(const command *about, int count, char **words, argumen
 
 static feint_status perform(const command *about, int count, char **words)
 {
-    arguments given = {0};
+    invocation given = {0};
     bool wants_help = false;
     feint_status status = parse(about, count, words, &given, &wants_help);
     if (status == FEINT_OK && wants_help)

@@ -21,17 +21,17 @@ typedef enum flag {
 
 #define TAKES(name) (1U << FLAG_##name)
 
-typedef struct arguments {
+typedef struct invocation {
     char **operands;
     int operand_count;
     LIST(const char *) values[FLAG_COUNT]; /* each list is followed by NULL */
-} arguments;
+} invocation;
 
 /* The flag's last value, or NULL. One without a value has "". */
-const char *flag_value(const arguments *given, flag which);
+const char *flag_value(const invocation *given, flag which);
 
 /* Its value as a number from 1, or 0 if it is not given. */
-feint_status flag_number(const arguments *given, flag which, int64_t *number);
+feint_status flag_number(const invocation *given, flag which, int64_t *number);
 
 typedef struct command {
     const char *name;
@@ -40,7 +40,7 @@ typedef struct command {
     unsigned flags; /* TAKES(...) */
     const char *summary;
     const char *help;
-    feint_status (*perform)(const arguments *given);
+    feint_status (*perform)(const invocation *given);
 } command;
 
 extern const command run_command, check_command, eval_command, predict_command, report_command,

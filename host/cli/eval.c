@@ -20,7 +20,7 @@ static feint_status parse_split(const char *name, int32_t *split)
 }
 
 /* --metric names a label of the run's, or else a plugin, which is then added. */
-static feint_status add_metrics(config *run, const arguments *given, names *labels)
+static feint_status add_metrics(config *run, const invocation *given, names *labels)
 {
     for (const char *const *name = given->values[FLAG_METRIC].items; *name; name++) {
         const section *stated = strchr(*name, '/') ? NULL : metric_of_key(run, *name);
@@ -63,7 +63,7 @@ static feint_status score(session *s, const char *folder, int32_t split, const n
 }
 
 /* Adds the scores to the run's entry. */
-static feint_status evaluate_run(const arguments *given, int32_t split, json_t *entry)
+static feint_status evaluate_run(const invocation *given, int32_t split, json_t *entry)
 {
     const char *folder = json_text_at(entry, "folder");
     config *run;
@@ -89,7 +89,7 @@ static feint_status evaluate_run(const arguments *given, int32_t split, json_t *
     return status;
 }
 
-static feint_status eval(const arguments *given)
+static feint_status eval(const invocation *given)
 {
     int32_t split;
     json_t *runs;

@@ -28,7 +28,7 @@ static void note_plugin(const plugin *found, void *context)
         known->reader = found;
 }
 
-static feint_status fetch(const arguments *given)
+static feint_status fetch(const invocation *given)
 {
     catalogue known = {.wanted = given->operands[0], .data_sets = ""};
     char *folder = NULL;

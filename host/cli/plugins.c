@@ -90,7 +90,7 @@ static void visit(const plugin *found, void *context)
     }
 }
 
-static feint_status plugins(const arguments *given)
+static feint_status plugins(const invocation *given)
 {
     listing list = {.wanted = given->operand_count ? given->operands[0] : NULL};
     const char *slash = list.wanted ? strchr(list.wanted, '/') : NULL;

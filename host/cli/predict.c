@@ -87,7 +87,7 @@ static feint_status predict_with(predictor *p, const config *run, const char *fo
     return answer_input(p);
 }
 
-static feint_status perform(const arguments *given)
+static feint_status perform(const invocation *given)
 {
     json_t *runs;
     FEINT_TRY(find_saved_runs(given->operands[0], &runs));

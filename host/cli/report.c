@@ -7,7 +7,7 @@
 #include "pipeline/pipeline.h"
 #include "store/results.h"
 
-static feint_status report(const arguments *given)
+static feint_status report(const invocation *given)
 {
     const char *folder = given->operands[0];
     json_t *results;

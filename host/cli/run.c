@@ -45,7 +45,7 @@ static feint_status check_reports(const plan *made)
     return status;
 }
 
-static feint_status make_request(const arguments *given, request *made)
+static feint_status make_request(const invocation *given, request *made)
 {
     FEINT_TRY(flag_number(given, FLAG_JOBS, &made->resources.jobs));
     FEINT_TRY(flag_number(given, FLAG_GPUS, &made->resources.gpus));
@@ -65,8 +65,8 @@ static feint_status make_request(const arguments *given, request *made)
     return check_reports(&made->plan);
 }
 
-static feint_status with_request(const arguments *given,
-                                 feint_status (*act)(const arguments *, request *))
+static feint_status with_request(const invocation *given,
+                                 feint_status (*act)(const invocation *, request *))
 {
     request made = {0};
     feint_status status = make_request(given, &made);
@@ -77,7 +77,7 @@ static feint_status with_request(const arguments *given,
     return status;
 }
 
-static feint_status list_request(const arguments *given, const request *asked)
+static feint_status list_request(const invocation *given, const request *asked)
 {
     /* The points that --only leaves out may not even load here; then they are not listed. */
     pipeline whole;
@@ -90,7 +90,7 @@ static feint_status list_request(const arguments *given, const request *asked)
     return status;
 }
 
-static feint_status work_and_report(const arguments *given, request *asked)
+static feint_status work_and_report(const invocation *given, request *asked)
 {
     const plan *work = &asked->plan;
     catch_stop_signals();
@@ -113,12 +113,12 @@ static feint_status work_and_report(const arguments *given, request *asked)
     return status;
 }
 
-static feint_status run(const arguments *given)
+static feint_status run(const invocation *given)
 {
     return with_request(given, work_and_report);
 }
 
-static feint_status list_work(const arguments *given, request *asked)
+static feint_status list_work(const invocation *given, request *asked)
 {
     (void)given;
     static const char *const verbs[] = {[WORK_TRAIN] = "train",
@@ -127,7 +127,7 @@ static feint_status list_work(const arguments *given, request *asked)
                                         [WORK_NONE] = "done"};
     const plan *work = &asked->plan;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
-        enum work left;
+        work_left left;
         FEINT_TRY(job_work(each, &left));
         printf("%-8s%s\n", verbs[left], each->name);
     }
@@ -136,7 +136,7 @@ static feint_status list_work(const arguments *given, request *asked)
     return FEINT_OK;
 }
 
-static feint_status check(const arguments *given)
+static feint_status check(const invocation *given)
 {
     return with_request(given, list_work);
 }

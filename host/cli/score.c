@@ -14,7 +14,7 @@ typedef struct scoring {
     pool memory;
 } scoring;
 
-static feint_status open_metrics(const arguments *given, scoring *s)
+static feint_status open_metrics(const invocation *given, scoring *s)
 {
     int64_t used = 0;
     for (const char *const *name = given->values[FLAG_METRIC].items; *name; name++) {
@@ -34,7 +34,7 @@ static feint_status open_metrics(const arguments *given, scoring *s)
     return FEINT_OK;
 }
 
-static feint_status score_files(const arguments *given, scoring *s)
+static feint_status score_files(const invocation *given, scoring *s)
 {
     const int64_t reference_count = given->values[FLAG_REF].count;
     if (reference_count == 0 || !flag_value(given, FLAG_METRIC))
@@ -60,7 +60,7 @@ static feint_status score_files(const arguments *given, scoring *s)
     return scorer_finish(&s->scorer, &lone_world, s->values, s->signatures);
 }
 
-static feint_status score(const arguments *given)
+static feint_status score(const invocation *given)
 {
     scoring s = {.values = json_object(), .signatures = json_object()};
     const feint_status status = score_files(given, &s);

@@ -11,7 +11,7 @@ void scorer_adopt(scorer *into, stage *instance, const char *label, int64_t clas
     const feint_metric *table = plugin_interface(instance->plugin, FEINT_METRIC);
     const int64_t first = into->statistics.count,
                   count = table->statistics(instance->self, classes);
-    LIST_PUSH(into->metrics, (metric){instance, table, label, first});
+    LIST_PUSH(into->metrics, (scored_metric){instance, table, label, first});
     LIST_RESIZE(into->statistics, first + MAX(count, 0));
     into->needs |= instance->plugin->about->needs;
     scorer_clear(into);
@@ -34,7 +34,7 @@ void scorer_clear(scorer *totals)
 feint_status scorer_add(scorer *totals, const feint_outcome *outcome)
 {
     for (int64_t i = 0; i < totals->metrics.count; i++) {
-        const metric *each = &totals->metrics.items[i];
+        const scored_metric *each = &totals->metrics.items[i];
         FEINT_TRY(CALL(each->stage, each->table->add(each->stage->self, outcome,
                                                      totals->statistics.items + each->first)));
     }
@@ -67,7 +67,7 @@ feint_status scorer_finish(scorer *totals, const feint_world *world, json_t *val
 {
     FEINT_TRY(world_sum(world, totals->statistics.items, totals->statistics.count));
     for (int64_t i = 0; i < totals->metrics.count; i++) {
-        const metric *each = &totals->metrics.items[i];
+        const scored_metric *each = &totals->metrics.items[i];
         const score_sink sink = {
             {sizeof(feint_scores), 0, put, sign}, each->label, values, signatures};
         FEINT_TRY(CALL(each->stage,

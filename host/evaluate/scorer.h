@@ -7,16 +7,16 @@
 
 #include "pipeline/config.h"
 
-typedef struct metric {
+typedef struct scored_metric {
     stage *stage;
     const feint_metric *table;
     const char *label;
     int64_t first; /* of its statistics */
-} metric;
+} scored_metric;
 
 /* Starts zeroed. */
 typedef struct scorer {
-    LIST(metric) metrics;
+    LIST(scored_metric) metrics;
     LIST(double) statistics;
     uint32_t needs; /* of all its metrics */
 } scorer;

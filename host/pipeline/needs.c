@@ -17,16 +17,16 @@ static const struct {
     {FEINT_NEEDS_MODEL, "a model's own outputs"},
 };
 
-feint_status section_check_needs(const section *stage, uint32_t offers)
+feint_status section_check_needs(const section *needy, uint32_t offers)
 {
-    const feint_plugin *about = stage->plugin->about;
+    const feint_plugin *about = needy->plugin->about;
     const uint32_t wanted =
         about->needs |
-        (plugin_interface(stage->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
-        (plugin_interface(stage->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
+        (plugin_interface(needy->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
+        (plugin_interface(needy->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
     for (int i = 0; i < COUNT_OF(needs); i++)
         if (wanted & ~offers & needs[i].need)
-            return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", stage->where, about->kind,
+            return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", needy->where, about->kind,
                         about->name, needs[i].wanted);
     return FEINT_OK;
 }

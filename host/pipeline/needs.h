@@ -5,6 +5,6 @@
 #include "pipeline/config.h"
 
 /* `offers` are the FEINT_NEEDS_... that the rest of the pipeline meets. */
-feint_status section_check_needs(const section *stage, uint32_t offers);
+feint_status section_check_needs(const section *needy, uint32_t offers);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "evaluate/scorer.h"
 #include "model/model.h"
 #include "pipeline/keys.h"
 #include "store/record.h"

@@ -260,7 +260,7 @@ void plan_free(plan *made)
     pool_free(&made->memory);
 }
 
-feint_status job_work(const job *planned, work *left)
+feint_status job_work(const job *planned, work_left *left)
 {
     json_t *record;
     FEINT_TRY(record_read(planned->folder, &record));

@@ -8,7 +8,7 @@
 
 enum { ID_LENGTH = 8 };
 
-typedef enum work { WORK_TRAIN, WORK_RESUME, WORK_RESCORE, WORK_NONE } work;
+typedef enum work_left { WORK_TRAIN, WORK_RESUME, WORK_RESCORE, WORK_NONE } work_left;
 
 /* Jobs with the same identity differ only in their scoring, and share a folder. */
 typedef struct job {
@@ -38,7 +38,7 @@ feint_status plan_make(pipeline *loaded, const char *folder, int32_t threads, pl
 void plan_free(plan *made);
 
 /* What is left to do, by the job's folder as it is now. */
-feint_status job_work(const job *planned, work *left);
+feint_status job_work(const job *planned, work_left *left);
 
 /* Readies a job's locked folder for `execute_run`. */
 feint_status job_prepare(const job *planned);

@@ -43,15 +43,15 @@ typedef struct scheduler {
 /* Counted from all jobs, not from those left, so that a resumed run gets the same threads. */
 static int64_t count_seats(const plan *work, resources given, int32_t cores)
 {
-    int64_t parameters = 0, threads = 1;
+    int64_t largest = 0, threads = 1;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
-        parameters = MAX(parameters, each->parameters);
+        largest = MAX(largest, each->parameters);
         threads =
             MAX(threads,
                 section_setting(config_section(each->run, "backend"), "threads")->value.integer);
     }
     /* Weights, gradients and two moments, and as much again for a batch. */
-    const int64_t bytes = 32 * parameters + (INT64_C(100) << 20);
+    const int64_t bytes = 32 * largest + (INT64_C(100) << 20);
     const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     int64_t seats = given.gpus ? given.gpus : MIN(cores / threads, memory / bytes);
     seats = MIN(given.jobs ? given.jobs : seats, work->jobs.count);
@@ -133,7 +133,7 @@ static feint_status launch(scheduler *s, seat *into)
 }
 
 /* `*lock` is -1 if the job is done, or if another holds its folder. */
-static feint_status claim(const job *planned, work *left, int *lock)
+static feint_status claim(const job *planned, work_left *left, int *lock)
 {
     *lock = -1;
     FEINT_TRY(job_work(planned, left));
@@ -154,7 +154,7 @@ static void try_job(scheduler *s, int64_t index)
     const job *planned = &s->plan->jobs.items[index];
     if (planned->baseline >= 0 && s->states[planned->baseline] < DONE)
         return;
-    work left;
+    work_left left;
     int lock;
     feint_status status = claim(planned, &left, &lock);
     if (status != FEINT_OK || left == WORK_NONE) {
@@ -183,7 +183,8 @@ static void fill_seats(scheduler *s)
          i++)
         if (s->states[i] == WAITING)
             try_job(s, i);
-    if (s->running == 0 && s->settled == settled && !is_ending(s) && !s->said_that_it_waits) {
+    if (s->running == 0 && s->settled == settled && settled < count && !is_ending(s) &&
+        !s->said_that_it_waits) {
         tell("waiting for the runs that another process holds in %s", s->plan->folder);
         s->said_that_it_waits = true;
     }

@@ -22,12 +22,12 @@ static named_view *list_tensors(const optimizer *state, int64_t *count)
 
 feint_status checkpoint_save(const char *path, const optimizer *state, const standing *at)
 {
-    json_t *standing = json_pack(
-        "{sisOsIsIsIsIsIsf}", "format", STORED_FORMAT, "epochs", at->epochs, "steps",
-        (json_int_t)state->steps_taken, "position", (json_int_t)at->position, "selected_epoch",
-        (json_int_t)at->selected_epoch, "examples", (json_int_t)at->examples, "tokens",
-        (json_int_t)at->tokens, "seconds", at->seconds);
-    char *text = json_dumps(standing, JSON_COMPACT);
+    json_t *stored = json_pack("{sisOsIsIsIsIsIsf}", "format", STORED_FORMAT, "epochs", at->epochs,
+                               "steps", (json_int_t)state->steps_taken, "position",
+                               (json_int_t)at->position, "selected_epoch",
+                               (json_int_t)at->selected_epoch, "examples", (json_int_t)at->examples,
+                               "tokens", (json_int_t)at->tokens, "seconds", at->seconds);
+    char *text = json_dumps(stored, JSON_COMPACT);
     json_t *notes = json_pack("{ss}", STANDING_NOTE, text);
     int64_t count;
     named_view *tensors = list_tensors(state, &count);
@@ -35,7 +35,7 @@ feint_status checkpoint_save(const char *path, const optimizer *state, const sta
     free(tensors);
     json_decref(notes);
     free(text);
-    json_decref(standing);
+    json_decref(stored);
     return status;
 }
 

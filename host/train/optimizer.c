@@ -39,7 +39,7 @@ static const feint_operation *operation(const feint_training *training, const ch
     return on->backend->operation(on->stage->self, name);
 }
 
-static void launch(const feint_training *training, const feint_operation *kernel,
+static void launch(const feint_training *training, const feint_operation *which,
                    const feint_launch *given)
 {
     feint_call call = {0};
@@ -49,7 +49,7 @@ static void launch(const feint_training *training, const feint_operation *kernel
         call.out[i] = given->out[i] ? &given->out[i]->view : NULL;
     memcpy(call.integer, given->integer, sizeof call.integer);
     memcpy(call.real, given->real, sizeof call.real);
-    tape_launch(((const optimizer *)training)->tape, kernel, &call);
+    tape_launch(((const optimizer *)training)->tape, which, &call);
 }
 
 static void *elements(const feint_training *training, feint_tensor *x)
