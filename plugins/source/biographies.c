@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* How often the pronouns, and each word of a trade, agree with the label. */
-static const double pronoun_agreement = 0.99, trade_agreement = 0.72;
+static const double pronoun_agreement = 0.99, trade_agreement = 0.67;
 
 enum { FEWEST_SENTENCES = 2, MOST_SENTENCES = 3 };
 
