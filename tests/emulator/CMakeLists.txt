@@ -72,6 +72,7 @@ endfunction()
 add_custom_target(emulated)
 add_emulated_plugin(backend.cuda $<TARGET_OBJECTS:emulated_backend>)
 add_emulated_test(backend)
+add_emulated_test(models)
 
 plant_fault(dropped-barrier ${kernels}/recurrence.cu
             "__syncthreads(); /* every state is written */" "")
@@ -99,3 +100,5 @@ endif()
 add_cmocka_test(emulator-faults faults.c)
 add_cmocka_test(emulator-strictness strictness.c)
 target_link_libraries(test-emulator-strictness PRIVATE cuda_doubles)
+add_cmocka_test(emulator-steady steady.c)
+target_link_libraries(test-emulator-steady PRIVATE cuda_doubles gpu_tests)

@@ -10,7 +10,7 @@ static const char *only_operation;
 
 static stage *start_gpu(const char *const *options)
 {
-    require_gpus(1);
+    require_gpu();
     return start_backend(tested_backend(), options, 1);
 }
 

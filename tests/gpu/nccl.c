@@ -19,7 +19,7 @@ typedef struct meeting {
     pthread_barrier_t barrier;
     char gathered[MOST_RANKS * 256];
     char reasons[MOST_RANKS][256];
-    int endings[MOST_RANKS]; /* the exit status, or minus a signal */
+    int endings[MOST_RANKS];
 } meeting;
 
 typedef struct rank {
@@ -49,13 +49,30 @@ static feint_status join(rank *me, int32_t device)
     return me->collective->start(me->nccl->self, &me->world, me->backend, me->gpu->self);
 }
 
+/* The exit status, or minus a signal. */
+static int ending_of(pid_t child)
+{
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+static void require_gpus(int32_t count)
+{
+    (void)fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(claim_gpu(count - 1));
+    require_claimed(ending_of(child), count);
+}
+
 /* Runs `play` in each rank, and says how each ended. */
 static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status (*play)(rank *))
 {
-    require_gpus(ranks);
     rank me = {.world = {sizeof me.world, .ranks = ranks, .local_ranks = ranks, .gather = gather}};
     me.gpu = open_stage("backend", tested_backend(), NULL);
     me.nccl = open_stage("collective", tested_collective(), ARGUMENTS(timeout));
+    require_gpus(ranks);
     me.backend = backend_of(me.gpu);
     me.collective = plugin_interface(me.nccl->plugin, FEINT_COLLECTIVE);
     me.shared =
@@ -79,11 +96,8 @@ static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status
         stage_close(me.gpu);
         _exit(status);
     }
-    for (int32_t i = 0; i < ranks; i++) {
-        int status = 0;
-        assert_int_equal(waitpid(children[i], &status, 0), children[i]);
-        me.shared->endings[i] = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-    }
+    for (int32_t i = 0; i < ranks; i++)
+        me.shared->endings[i] = ending_of(children[i]);
     return me.shared;
 }
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+
+#include "base/files.h"
 
 static const char *variable_or(const char *name, const char *fallback)
 {
@@ -26,24 +26,24 @@ bool is_emulated(void)
     return strstr(tested_backend(), "/emulated/") != NULL;
 }
 
-void require_gpus(int32_t count)
+const char *beside_tests(const char *name)
 {
-    static int32_t found;
-    if (is_emulated() || count <= found)
-        return;
+    const char *program = program_path();
+    return format("%.*s%s", (int)(path_name(program) - program), program, name);
+}
+
+feint_status claim_gpu(int32_t device)
+{
     stage *backend = open_stage("backend", tested_backend(), NULL);
-    (void)fflush(NULL);
-    const pid_t child = fork();
-    if (child == 0) {
-        const feint_status status = backend_of(backend)->start(backend->self, count - 1);
-        if (status != FEINT_OK)
-            tell("%s", error_message());
-        _exit(status);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == FEINT_BAD_INPUT)
-        skip_because(format("this test needs %d GPU%s", count, count > 1 ? "s" : ""));
-    assert_int_equal(status, 0);
-    found = count;
+    const feint_status status = backend_of(backend)->start(backend->self, device);
+    if (status != FEINT_OK)
+        tell("%s", error_message());
+    return status;
+}
+
+void require_claimed(feint_status status, int32_t gpus)
+{
+    if (status == FEINT_BAD_INPUT)
+        skip_because(format("this test needs %d GPU%s", gpus, gpus > 1 ? "s" : ""));
+    assert_int_equal(status, FEINT_OK);
 }

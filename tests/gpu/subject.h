@@ -9,8 +9,15 @@ const char *tested_backend(void);
 const char *tested_collective(void);
 bool is_emulated(void);
 
-/* Skips the test, with the back end's own reason, unless the machine has `count` GPUs. It asks in a
- * child process, so that the caller may still fork. */
-void require_gpus(int32_t count);
+/* A path from the folder of this test program, which a pack moves away from the build tree. */
+const char *beside_tests(const char *name);
+
+/* Starts the back end on a GPU, or prints why it cannot. */
+feint_status claim_gpu(int32_t device);
+
+/* Skips the test if the claim of the last of so many GPUs found none there. */
+void require_claimed(feint_status status, int32_t gpus);
+
+#define require_gpu() require_claimed(claim_gpu(0), 1)
 
 #endif

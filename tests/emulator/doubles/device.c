@@ -49,20 +49,6 @@ void end_lock(const int *locked)
     (void)pthread_mutex_unlock(&lock);
 }
 
-__attribute__((destructor)) static void write_counts(void)
-{
-    const char *path = getenv("EMULATED_COUNTS");
-    FILE *file = path && counted.launches > 0 ? fopen(path, "w") : NULL;
-    if (!file)
-        return;
-    (void)fprintf(file,
-                  "{\"launches\": %ld, \"products\": %ld, \"uploads\": %ld, \"syncs\": %ld, "
-                  "\"allocations\": %ld}\n",
-                  counted.launches, counted.products, counted.uploads, counted.syncs,
-                  counted.allocations);
-    (void)fclose(file);
-}
-
 /* ---- Devices ---- */
 
 int current_device(void)

@@ -8,8 +8,7 @@
  *   EMULATED_GPUS     how many there are (8)
  *   EMULATED_MIB      the memory that a process may take (4096)
  *   EMULATED_ORDER    of blocks, warps, lanes and streams: 0 forward, 1 backward, 2 shuffled;
- *                     by default each launch and each wait takes the next
- *   EMULATED_COUNTS   a file that gets the counts below as JSON, when the process exits */
+ *                     by default each launch and each wait takes the next */
 #ifndef DOUBLES_DOUBLES_H
 #define DOUBLES_DOUBLES_H
 
