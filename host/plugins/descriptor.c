@@ -3,6 +3,7 @@
 #include <feint/classifier.h>
 #include <feint/collective.h>
 #include <feint/decoder.h>
+#include <feint/explainer.h>
 #include <feint/generator.h>
 #include <feint/metric.h>
 #include <feint/optimizer.h>
@@ -92,6 +93,11 @@ static const contract contracts[] = {
      false,
      UP_TO(feint_selector, choose),
      {SLOT(feint_selector, choose)}},
+    {"explainer",
+     FEINT_EXPLAINER,
+     false,
+     UP_TO(feint_explainer, explain),
+     {SLOT(feint_explainer, explain)}},
     {"reporter",
      FEINT_REPORTER,
      false,
