@@ -29,6 +29,7 @@ static const struct {
     [FLAG_REF] = {"ref", "FILE", "the references, line by line; may be repeated"},
     [FLAG_SPLIT] = {"split", "SPLIT", "train, dev or test (default: test)"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
+    [FLAG_FAIL_ON] = {"fail-on", "VERDICT", "exit with status 3 on this verdict; may be repeated"},
 };
 
 enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */

@@ -16,6 +16,7 @@ typedef enum flag {
     FLAG_REF,
     FLAG_SPLIT,
     FLAG_JSON,
+    FLAG_FAIL_ON,
     FLAG_COUNT
 } flag;
 

@@ -87,6 +87,7 @@ static const feint_run *run_of(const json_t *result, const char *folder, pool *m
         .warnings = texts(json_object_get(result, "warnings"), memory),
         .remarks = texts(json_object_get(result, "remarks"), memory),
         .selected_epoch = json_integer_at(result, "selected_epoch"),
+        .verdict = json_text_at(result, "verdict"),
     };
     return run;
 }

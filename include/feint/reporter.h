@@ -35,6 +35,7 @@ typedef struct feint_run {
     const char *const *warnings; /* ends in NULL */
     const char *const *remarks;  /* on the data, to be shown with the figures; ends in NULL */
     int64_t selected_epoch;
+    const char *verdict; /* the audit's, such as "hidden-reliance"; NULL if there was none */
 } feint_run;
 
 /* Valid for the call that it is passed to. When a slot fails, the reason is already said. */
