@@ -25,6 +25,7 @@ static const struct {
     [FLAG_OUT] = {"out", "DIR", "the folder for results (default: runs/ and the file's name)"},
     [FLAG_JOBS] = {"jobs", "N", "how many runs go at once (default: what cores and memory allow)"},
     [FLAG_GPUS] = {"gpus", "N", "use this many GPUs, with the cuda back end"},
+    [FLAG_RANKS] = {"ranks", "N", "how many processes share each run's batches (default: 1)"},
     [FLAG_METRIC] = {"metric", "NAME", "a metric plugin; may be repeated"},
     [FLAG_REF] = {"ref", "FILE", "the references, line by line; may be repeated"},
     [FLAG_SPLIT] = {"split", "SPLIT", "train, dev or test (default: test)"},

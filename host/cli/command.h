@@ -12,6 +12,7 @@ typedef enum flag {
     FLAG_OUT,
     FLAG_JOBS,
     FLAG_GPUS,
+    FLAG_RANKS,
     FLAG_METRIC,
     FLAG_REF,
     FLAG_SPLIT,
