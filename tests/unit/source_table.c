@@ -29,6 +29,9 @@ static const char *test_only_text(const char *text)
 static void every_way_of_saving_reads_alike(void **state)
 {
     (void)state;
+    const char *json_lines =
+        "{\"text\": \"Fine, cafe\\u0301\", \"label\": \"a\"}\n\n"
+        "{\"more\": [{}, NaN, \"\\\"\", -Infinity], \"label\": \" b\", \"text\": \"Not\\nso\"}\n";
     const char *const *files = ARGUMENTS(
         "text,label\n\"Fine, café\",a\nNot so,b\n",
         "\ufeffText ; LABEL\r\nFine, cafe\u0301;a\r\nNot so;b",
@@ -40,11 +43,8 @@ static void every_way_of_saving_reads_alike(void **state)
         "stars,opinion\na,\"Fine, café\"\nb,Not so\n",
         "text,sentiment,label\n\"Fine, café\",x,a\nNot so,y,b\n", "a\tFine, café\nb\tNot so\n",
         "Fine, café\ta\nNot so\tb\n", "label\ttext\na\t\"Fine,\ncafé\"\nb\t\"Not\tso\"\n",
-        "{\"text\": \"Fine, cafe\\u0301\", \"label\": \"a\"}\n\n{\"more\": [{}, NaN, \"\\\"\", "
-        "-Infinity], \"label\": \" "
-        "b\", \"text\": \"Not\\nso\"}\n",
-        "[\n {\"Text\": \"Fine, café\",\n  \"Label\": \"a\"},\n {\"Text\": \"Not so\", \"Label\": "
-        "\"b\"}\n]\n");
+        json_lines,
+        "[\n {\"Text\":\"Fine, café\",\n  \"Y\":\"a\"},\n {\"Text\":\"Not so\",\"Y\":\"b\"}\n]\n");
     for (; *files; files++)
         assert_string_equal(table_text(*files, NULL), "a: Fine , café\nb: Not so\n");
 }
