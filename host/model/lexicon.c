@@ -146,6 +146,7 @@ feint_status lexicon_save(const lexicon *from, const char *folder)
 {
     json_t *document = stored_new();
     json_object_set_new(document, "labels", names_json(&from->labels));
+    json_object_set_new(document, "takes_class_numbers", json_boolean(from->takes_class_numbers));
     json_object_set_new(document, "words", names_json(&from->words));
     json_object_set_new(document, "target_words", names_json(&from->target_words));
     const feint_status status = stored_write(folder, LEXICON_FILE, document);
@@ -171,6 +172,7 @@ feint_status lexicon_load(lexicon *into, const char *folder)
         names_from_json(&into->labels, json_object_get(document, "labels")) &&
         names_from_json(&into->words, json_object_get(document, "words")) &&
         names_from_json(&into->target_words, json_object_get(document, "target_words"));
+    into->takes_class_numbers = json_is_true(json_object_get(document, "takes_class_numbers"));
     json_decref(document);
     if (!whole)
         return fail(FEINT_BAD_INPUT, "%s/%s: an entry is repeated, or is no text", folder,

@@ -48,16 +48,12 @@ feint_status model_find_origin(const plugin *kind, const char *from, char **fold
     return FEINT_OK;
 }
 
-static feint_status open_pretrained(model *m, const char *folder)
+static feint_status adopt_trained_labels(model *m, const char *folder)
 {
-    const lent_folder lent = lend_folder(m, folder);
-    FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &lent.table)));
-    for (const char *const *label = m->pretrained->labels(m->stage->self); label && *label;
-         label++) {
-        const int64_t known = m->lexicon.labels.list.count;
-        if (names_add(&m->lexicon.labels, *label) < known)
-            return fail(FEINT_BAD_INPUT, "%s: two classes are called '%s'", folder, *label);
-    }
+    const char *const *labels = m->pretrained->labels(m->stage->self);
+    for (int64_t i = 0; labels && labels[i]; i++)
+        if (names_add(&m->lexicon.labels, labels[i]) < i)
+            return fail(FEINT_BAD_INPUT, "%s: two classes are called '%s'", folder, labels[i]);
     m->lexicon.takes_class_numbers = m->lexicon.labels.list.count > 0;
     return FEINT_OK;
 }
@@ -79,8 +75,12 @@ static void describe_input(model *m)
 static feint_status fix_lexicon(model *m, const char *folder, const dataset *data)
 {
     lexicon *known = &m->lexicon;
+    const lent_folder lent = lend_folder(m, folder);
+    if (folder && m->pretrained)
+        FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &lent.table)));
     if (folder)
-        FEINT_TRY(m->pretrained ? open_pretrained(m, folder) : lexicon_load(known, folder));
+        FEINT_TRY(m->pretrained && data ? adopt_trained_labels(m, folder)
+                                        : lexicon_load(known, folder));
     if (data && m->classifier && known->labels.list.count == 0)
         lexicon_collect_labels(known, data);
     if (data && known->words.list.count == 0 && (m->generator || !m->tokenizer))
@@ -123,14 +123,14 @@ static named_view in_origin(const model *m, int64_t index)
     return stored;
 }
 
-static feint_status match_origin(model *m, const char *folder)
+static feint_status match_origin(model *m, const char *folder, bool is_own)
 {
     const lent_folder lent = lend_folder(m, folder);
     const int64_t count = m->tape->parameters.list.count;
     m->origin_names = pool_zeroed(&m->memory, count, sizeof *m->origin_names);
     for (int64_t i = 0; folder && i < count; i++) {
         const char *name = m->tape->parameters.list.items[i]->name;
-        if (m->pretrained)
+        if (m->pretrained && !is_own)
             name = m->pretrained->stored_name(m->stage->self, &lent.table, name);
         if (name) {
             m->origin_names[i] = pool_text(&m->memory, name, strlen(name));
@@ -147,7 +147,7 @@ static feint_status declare(model *m, const char *folder, const dataset *data)
             safetensors_open(pool_format(&m->memory, "%s/" WEIGHTS_FILE, folder), &m->origin));
     FEINT_TRY(fix_lexicon(m, folder, data));
     FEINT_TRY(build(m));
-    return match_origin(m, folder);
+    return match_origin(m, folder, !data);
 }
 
 feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made)

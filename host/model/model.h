@@ -35,7 +35,8 @@ feint_status model_find_origin(const plugin *kind, const char *from, char **fold
 
 /* Fixes the lexicon and the parameters' shapes, and checks them against the stored weights. The
  * lexicon comes from `folder`, a run or a pretrained model; what that lacks, or all if it is NULL,
- * comes from `data`. Needs no device. The stage outlives the model. */
+ * comes from `data`. Without `data`, the folder is the run's own, and nothing starts fresh. Needs
+ * no device. The stage outlives the model. */
 feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made);
 
 /* Puts the parameters on a device: those of the folder, and the rest drawn from the stage's seed.
