@@ -7,8 +7,8 @@
 #include <xmmintrin.h>
 #endif
 
-/* Below this cost, waking a thread takes longer than the work that it would take over. */
-enum { LEAST_COST_PER_THREAD = 24 * 1024 };
+/* Below this cost, waking a thread and moving data to its cache take longer than the work. */
+enum { LEAST_COST_PER_THREAD = 56 * 1024 };
 
 /* Moments that decay become denormal, and arithmetic on those is many times slower. */
 #if defined(__x86_64__)

@@ -10,8 +10,8 @@ typedef struct shape {
 } shape;
 
 static const shape shapes[] = {
-    {0, 5, false},  {3, 0, false},   {1, 1, false},    {7, 1, false},   {1, 37, false},
-    {5, 16, false}, {6, 131, false}, {67, 1031, true}, {1100, 11, true},
+    {0, 5, false},  {3, 0, false},   {1, 1, false},     {7, 1, false},    {1, 37, false},
+    {5, 16, false}, {6, 131, false}, {113, 1031, true}, {1100, 11, true},
 };
 
 static void add_block_cases(shape s)

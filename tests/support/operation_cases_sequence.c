@@ -60,7 +60,7 @@ static void add_segment_cases(const layout *l)
 static void add_attention_cases(const layout *l, key_order order)
 {
     const int64_t e = entries_of(l), s = l->count, h = l->heads;
-    const int64_t d = h * l->head_width * (l->is_large ? 5 : 1);
+    const int64_t d = h * l->head_width * (l->is_large ? 7 : 1);
     const int64_t n = order == OWN_KEYS ? e : e + 2;
     const unsigned both = order == SHARED_KEYS ? 0 : IN0 | IN1, shared = n == s ? both : 0;
     const operand table = segments(l, order);

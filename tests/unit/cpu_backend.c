@@ -64,7 +64,7 @@ static void bf16_is_refused_with_kernels_that_lack_it(void **state)
 static void denormals_are_flushed_in_kernels_only(void **state)
 {
     (void)state;
-    enum { COUNT = 100000 };
+    enum { COUNT = 200000 }; /* enough for two threads */
     const operation_case halving = {.operation = FEINT_OP_AFFINE,
                                     .in = {sprinkled(reals(1, COUNT), 1, FLT_MIN)},
                                     .out = {result(1, COUNT)},

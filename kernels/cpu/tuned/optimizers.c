@@ -68,7 +68,7 @@ static void adam_share(const feint_call *call, const share *own)
 
 static feint_status adam(void *self, const feint_call *call)
 {
-    work job = flat_work(adam_share, call->in[0], 3);
+    work job = flat_work(adam_share, call->in[0], 1);
     if (call->in[1])
         job.items = call->in[0]->rows;
     return share_work(self, call, &job);
