@@ -126,16 +126,20 @@ static void end_last_line(text_buffer *text)
         LIST_PUSH(text->bytes, '\n');
 }
 
-static feint_status check_line_lengths(const text_buffer *text)
+static feint_status check_lines(const text_buffer *text)
 {
     const char *bytes = text->bytes.items;
-    for (int64_t at = 0; text->bytes.count - at > TEXT_MOST_LINE_BYTES;) {
-        const char *last = memrchr(bytes + at, '\n', TEXT_MOST_LINE_BYTES + 1);
-        if (!last) {
+    for (int64_t at = 0, lines = 1; at < text->bytes.count; lines++) {
+        const char *end =
+            memchr(bytes + at, '\n', (size_t)MIN(text->bytes.count - at, TEXT_MOST_LINE_BYTES + 1));
+        if (!end) {
             error_set("the line is longer than the limit of %d MiB", TEXT_MOST_LINE_BYTES >> 20);
             return buffer_refuse_at(text, at, error_message());
         }
-        at = last + 1 - bytes;
+        if (lines > TEXT_MOST_LINES)
+            return fail(FEINT_BAD_INPUT, "%s: it has more than the limit of %d lines", text->name,
+                        TEXT_MOST_LINES);
+        at = end + 1 - bytes;
     }
     return FEINT_OK;
 }
@@ -148,7 +152,7 @@ static feint_status clean(text_buffer *text, text_file *file)
     drop_byte_order_marks(text);
     unify_line_ends(text);
     end_last_line(text);
-    FEINT_TRY(check_line_lengths(text));
+    FEINT_TRY(check_lines(text));
     buffer_compose(text);
     file->length = text->bytes.count;
     LIST_PUSH(text->bytes, '\0');

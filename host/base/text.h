@@ -5,7 +5,7 @@
 #include "base/digest.h"
 
 /* The size holds for the file as it is, unpacked, and as UTF-8. */
-enum { TEXT_MOST_BYTES = 256 << 20, TEXT_MOST_LINE_BYTES = 16 << 20 };
+enum { TEXT_MOST_BYTES = 256 << 20, TEXT_MOST_LINE_BYTES = 16 << 20, TEXT_MOST_LINES = 5000000 };
 
 typedef struct text_file {
     char *text; /* for free() */

@@ -11,8 +11,6 @@
 #include "store/safetensors.h"
 #include "tape/tape.h"
 
-#define WEIGHTS_FILE "model.safetensors"
-
 typedef struct model {
     stage *stage;
     const feint_classifier *classifier; /* one of these two is set */

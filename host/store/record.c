@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "model/model.h"
+#include "store/safetensors.h"
 
 feint_status record_read(const char *folder, json_t **record)
 {

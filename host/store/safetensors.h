@@ -4,6 +4,9 @@
 
 #include "tape/device.h"
 
+/* In a run's folder, as in a pretrained model's. */
+#define WEIGHTS_FILE "model.safetensors"
+
 typedef struct safetensors {
     char *path;
     int file;

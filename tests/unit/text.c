@@ -112,6 +112,9 @@ static void refuses_text_past_its_limits(void **state)
     assert_refused(text_decode(line, TEXT_MOST_LINE_BYTES + 2, "long", 1, &file),
                    "long:2: the line");
     assert_ok(text_decode(line, TEXT_MOST_LINE_BYTES + 1, "long", 1, &file));
+    memset(line, '\n', TEXT_MOST_LINES + 1);
+    assert_refused(text_decode(line, TEXT_MOST_LINES + 1, "many", 1, &(text_file){0}),
+                   "limit of 5000000 lines");
     free(file.text);
 
     memset(line, 0x80, 1 << 19);
