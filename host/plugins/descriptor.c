@@ -106,7 +106,7 @@ static const contract contracts[] = {
     {"backend",
      FEINT_BACKEND,
      false,
-     UP_TO(feint_backend, queue),
+     UP_TO(feint_backend, collective),
      {SLOT(feint_backend, start), SLOT(feint_backend, describe), SLOT(feint_backend, allocate),
       SLOT(feint_backend, release), SLOT(feint_backend, upload), SLOT(feint_backend, download),
       SLOT(feint_backend, operation)}},
@@ -115,6 +115,11 @@ static const contract contracts[] = {
      false,
      UP_TO(feint_collective, finish),
      {SLOT(feint_collective, start), SLOT(feint_collective, sum), SLOT(feint_collective, finish)}},
+    {"collective",
+     FEINT_LAUNCHER,
+     true,
+     UP_TO(feint_launcher, limit),
+     {SLOT(feint_launcher, join), SLOT(feint_launcher, limit)}},
 };
 
 enum {

@@ -42,6 +42,9 @@ typedef struct feint_backend {
 
     /* The queue's native handle, for a collective of the same family. May be NULL. */
     void *(*queue)(void *self);
+
+    /* The name of the collective that suits it, for a run that names none. May be NULL. */
+    const char *collective;
 } feint_backend;
 
 #endif

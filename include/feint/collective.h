@@ -39,4 +39,20 @@ typedef struct feint_collective {
     feint_status (*finish)(void *self);
 } feint_collective;
 
+/* A collective may also offer this: the world of the processes that mpirun or srun has started. The
+ * host makes one instance for it, which it destroys as the process ends. */
+#define FEINT_LAUNCHER "feint.launcher/1"
+
+typedef struct feint_launcher {
+    uint32_t size;
+    uint32_t reserved;
+
+    /* Called once, first. The world is the instance's. */
+    feint_status (*join)(void *self, const feint_world **world);
+
+    /* How long gathers may wait from now on; it may be infinite. During a run it is the `timeout`
+     * key of the run's [collective], or else the default of this plugin's. */
+    void (*limit)(void *self, double seconds);
+} feint_launcher;
+
 #endif

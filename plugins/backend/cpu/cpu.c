@@ -130,6 +130,7 @@ static const feint_backend backend = {
     .upload = copy,
     .download = copy,
     .operation = operation,
+    .collective = "relay",
 };
 
 static const feint_plugin cpu_plugin = {

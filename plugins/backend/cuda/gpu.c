@@ -125,6 +125,7 @@ static const feint_backend backend = {
     .download = download,
     .operation = operation,
     .queue = queue,
+    .collective = "nccl",
 };
 
 static const feint_plugin plugin = {
