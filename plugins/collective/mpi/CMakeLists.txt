@@ -1,0 +1,16 @@
+option(FEINT_MPI "Build the mpi collective, if MPI is found" ON)
+if(NOT FEINT_MPI)
+  message(STATUS "MPI: off, so a run cannot span machines")
+  return()
+endif()
+find_package(MPI 3.0 QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "MPI: not found, so a run cannot span machines")
+  return()
+endif()
+message(STATUS "MPI: ${MPI_C_VERSION}, ${MPI_C_LIBRARIES}")
+
+add_shipped_plugin(collective.mpi mpi.c sums.c waiting.c)
+target_link_libraries(collective.mpi PRIVATE MPI::MPI_C ${CMAKE_DL_LIBS})
+target_compile_options(collective.mpi PRIVATE -O3) # so that the sum is vectorised
+set_target_properties(collective.mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,0 +1,87 @@
+/* The mpi plugin's descriptor, and the world of the processes that a launcher has started. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "instance.h"
+
+static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
+{
+    mpi *self = (mpi *)((char *)world - offsetof(mpi, own_world));
+    FEINT_TRY(check(self, MPI_SUCCESS));
+    if (bytes > INT_MAX)
+        return feint_fail(self->host, FEINT_FAILED, "a rank cannot send more than 2 GiB at once");
+    MPI_Request request;
+    return complete(self,
+                    MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
+                                   MPI_COMM_WORLD, &request),
+                    &request);
+}
+
+/* The components that some builds of MPI load expect its symbols to be global. */
+static void publish_symbols(void)
+{
+    Dl_info library;
+    void *symbol = dlsym(RTLD_DEFAULT, "PMPI_Init");
+    if (symbol && dladdr(symbol, &library))
+        (void)dlopen(library.dli_fname, RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
+}
+
+static feint_status join(void *instance, const feint_world **joined)
+{
+    mpi *self = instance;
+    feint_world *world = &self->own_world;
+    *world = (feint_world){.size = sizeof *world, .gather = gather};
+    *joined = world;
+
+    publish_symbols();
+    (void)setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0); /* `complete` sleeps instead */
+    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0}) != MPI_SUCCESS)
+        return feint_fail(self->host, FEINT_FAILED, "MPI does not start");
+    self->joined = true;
+    FEINT_TRY(check(self, MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)));
+    FEINT_TRY(check(self, MPI_Comm_rank(MPI_COMM_WORLD, &world->rank)));
+    FEINT_TRY(check(self, MPI_Comm_size(MPI_COMM_WORLD, &world->ranks)));
+
+    MPI_Comm machine;
+    FEINT_TRY(check(self, MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, world->rank,
+                                              MPI_INFO_NULL, &machine)));
+    FEINT_TRY(check(self, MPI_Comm_rank(machine, &world->local_rank)));
+    FEINT_TRY(check(self, MPI_Comm_size(machine, &world->local_ranks)));
+    return check(self, MPI_Comm_free(&machine));
+}
+
+static void limit(void *instance, double seconds)
+{
+    ((mpi *)instance)->timeout = seconds;
+}
+
+/* After a fault the process leaves unannounced, which makes the launcher end the others. */
+static void destroy(void *instance)
+{
+    mpi *self = instance;
+    stop_sums(self);
+    if (self->joined && !*self->fault)
+        (void)MPI_Finalize();
+}
+
+static const feint_launcher launcher = {.size = sizeof launcher, .join = join, .limit = limit};
+
+static const feint_plugin plugin = {
+    .size = sizeof plugin,
+    .revision = 1,
+    .instance_size = sizeof(mpi),
+    .kind = "collective",
+    .name = "mpi",
+    .summary = "Joins the ranks of mpirun or srun, and sums their gradients in host memory.",
+    .options = FEINT_OPTIONS(
+        FEINT_REAL(mpi, timeout, "600", 0.1, 1e6,
+                   "Seconds that a rank waits for the others, while they load data, evaluate or "
+                   "save, before it takes them for dead.",
+                   .flags = FEINT_OPTION_INERT)),
+    .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_COLLECTIVE, &mpi_sums),
+                                   FEINT_INTERFACE(FEINT_LAUNCHER, &launcher)),
+    .destroy = destroy,
+};
+
+FEINT_LIBRARY(&plugin);
