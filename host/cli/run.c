@@ -45,30 +45,66 @@ static feint_status check_reports(const plan *made)
     return status;
 }
 
+/* The back end that --gpus implies. One that is named by path may be a stand-in for it. */
+#define GPU_BACKEND "cuda"
+
+static bool suits_gpus(const pipeline *chosen)
+{
+    for (int64_t i = 0; i < chosen->runs.count; i++)
+        if (!uses_device(chosen->runs.items[i]) &&
+            !config_section(chosen->runs.items[i], "backend")->plugin->named_by_path)
+            return false;
+    return true;
+}
+
+static feint_status load_pipeline(const invocation *given, request *made, const char *first_setting,
+                                  pipeline *chosen)
+{
+    made->set.count = 0;
+    if (first_setting)
+        LIST_PUSH(made->set, first_setting);
+    for (int64_t i = 0; i <= given->values[FLAG_SET].count; i++)
+        LIST_PUSH(made->set, given->values[FLAG_SET].items[i]);
+    return pipeline_load(given->operands[0],
+                         &(overrides){made->set.items, given->values[FLAG_ONLY].items}, chosen);
+}
+
+static feint_status load_for_gpus(const invocation *given, request *made, pipeline *chosen)
+{
+    if (load_pipeline(given, made, NULL, chosen) == FEINT_OK) {
+        if (suits_gpus(chosen))
+            return FEINT_OK;
+        pipeline_free(chosen);
+        if (!registry_has("backend", GPU_BACKEND))
+            return fail(FEINT_BAD_INPUT, "--gpus needs a build with CUDA: %s", error_message());
+    }
+    FEINT_TRY(load_pipeline(given, made, "backend.plugin=" GPU_BACKEND, chosen));
+    if (suits_gpus(chosen))
+        return FEINT_OK;
+    pipeline_free(chosen);
+    return fail(FEINT_BAD_INPUT, "--gpus does not go with a --set backend.plugin that uses none");
+}
+
 static feint_status make_request(const invocation *given, request *made)
 {
     FEINT_TRY(flag_number(given, FLAG_JOBS, &made->resources.jobs));
     FEINT_TRY(flag_number(given, FLAG_GPUS, &made->resources.gpus));
-    if (made->resources.gpus > 0)
-        LIST_PUSH(made->set, "backend.plugin=cuda");
-    for (int64_t i = 0; i <= given->values[FLAG_SET].count; i++)
-        LIST_PUSH(made->set, given->values[FLAG_SET].items[i]);
-
+    FEINT_TRY(flag_number(given, FLAG_RANKS, &made->resources.ranks));
     pipeline chosen;
-    const char *path = given->operands[0];
-    FEINT_TRY(pipeline_load(path, &(overrides){made->set.items, given->values[FLAG_ONLY].items},
-                            &chosen));
+    FEINT_TRY(made->resources.gpus ? load_for_gpus(given, made, &chosen)
+                                   : load_pipeline(given, made, NULL, &chosen));
     const feint_status status =
         plan_make(&chosen, flag_value(given, FLAG_OUT), placement_alone().threads, &made->plan);
     pipeline_free(&chosen);
     FEINT_TRY(status);
+    FEINT_TRY(resources_fit(&made->resources, &made->plan));
     return check_reports(&made->plan);
 }
 
-static feint_status with_request(const invocation *given,
+static feint_status with_request(const invocation *given, launch *all,
                                  feint_status (*act)(const invocation *, request *))
 {
-    request made = {0};
+    request made = {.resources.launch = all};
     feint_status status = make_request(given, &made);
     if (status == FEINT_OK)
         status = act(given, &made);
@@ -93,6 +129,7 @@ static feint_status list_request(const invocation *given, const request *asked)
 static feint_status work_and_report(const invocation *given, request *asked)
 {
     const plan *work = &asked->plan;
+    FEINT_TRY(resources_try(&asked->resources, work));
     catch_stop_signals();
     FEINT_TRY(list_request(given, asked));
     const feint_status outcome = schedule(work, asked->resources);
@@ -115,7 +152,14 @@ static feint_status work_and_report(const invocation *given, request *asked)
 
 static feint_status run(const invocation *given)
 {
-    return with_request(given, work_and_report);
+    launch all;
+    feint_status status = launch_join(&all);
+    if (status == FEINT_OK && all.where.world->rank > 0)
+        status = launch_follow(&all);
+    else if (status == FEINT_OK)
+        status = with_request(given, all.stage ? &all : NULL, work_and_report);
+    launch_leave(&all);
+    return status;
 }
 
 static feint_status list_work(const invocation *given, request *asked)
@@ -138,7 +182,7 @@ static feint_status list_work(const invocation *given, request *asked)
 
 static feint_status check(const invocation *given)
 {
-    return with_request(given, list_work);
+    return with_request(given, NULL, list_work);
 }
 
 const command run_command = {
@@ -146,11 +190,12 @@ const command run_command = {
     "FILE",
     1,
     1,
-    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS),
+    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS) | TAKES(RANKS),
     "train, select, test and report a pipeline",
     "Checks the whole pipeline, then trains, selects, tests and reports each of its runs.\n"
     "The same command again resumes what was stopped, retries what failed, rescores runs whose\n"
-    "metrics or decoder have changed, and skips what is done.",
+    "metrics or decoder have changed, and skips what is done.\n"
+    "Under mpirun or srun, all the launcher's ranks share each run.",
     run,
 };
 
@@ -159,7 +204,7 @@ const command check_command = {
     "FILE",
     1,
     1,
-    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS),
+    TAKES(SET) | TAKES(ONLY) | TAKES(OUT) | TAKES(JOBS) | TAKES(GPUS) | TAKES(RANKS),
     "validate a pipeline, and list what is left to do",
     "Checks every key, sweep point and data file as `feint run` does, and lists each run as to\n"
     "train, to resume, to rescore or done. It writes nothing in the output folder.",

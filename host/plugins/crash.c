@@ -65,3 +65,23 @@ void report_crashes_to(int file)
         sigaction(crashes[i].number, &action, &usual[i]);
     (void)atexit(on_exit_call);
 }
+
+static const char *volatile last_words;
+
+static void give_up(int number)
+{
+    (void)number;
+    const ssize_t written = write(report_file, last_words, strlen(last_words));
+    (void)written;
+    _exit(EXIT_FAILURE);
+}
+
+void give_up_after(unsigned seconds, const char *line)
+{
+    alarm(0);
+    if (seconds == 0)
+        return;
+    last_words = line;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    alarm(seconds);
+}

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 static feint_status gather_alone(const feint_world *world, const void *mine, int64_t bytes,
                                  void *all)
 {
@@ -41,13 +43,28 @@ feint_status world_sum(const feint_world *world, double *values, int64_t count)
     return status;
 }
 
+feint_status world_check_view(const feint_world *world, const char *folder, int64_t value)
+{
+    int64_t *all = allocate(world->ranks, sizeof *all);
+    feint_status status = world->gather(world, &value, sizeof value, all);
+    for (int32_t rank = 1; rank < world->ranks && status == FEINT_OK; rank++)
+        if (all[rank] != all[0])
+            status =
+                fail(FEINT_FAILED,
+                     "rank %d does not see in %s what rank 0 sees; all machines must share the "
+                     "output folder",
+                     rank, folder);
+    free(all);
+    return status;
+}
+
 feint_status world_gather_text(const feint_world *world, const char *mine, int64_t length,
                                char **all, int64_t *stride)
 {
     int64_t *lengths = allocate(world->ranks, sizeof *lengths);
     feint_status status = world->gather(world, &length, sizeof length, lengths);
     *stride = length + 1;
-    for (int32_t rank = 0; rank < world->ranks; rank++)
+    for (int32_t rank = 0; rank < world->ranks && status == FEINT_OK; rank++)
         *stride = MAX(*stride, lengths[rank] + 1);
     free(lengths);
 

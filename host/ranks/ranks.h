@@ -22,6 +22,10 @@ feint_status ranks_finish_sums(const ranks *team);
 /* Sums host numbers over the ranks, in order of rank, so that all get the same bits. */
 feint_status world_sum(const feint_world *world, double *values, int64_t count);
 
+/* Fails unless all ranks have read the same `value` from `folder`, as they may not have if a
+ * network file system lags. */
+feint_status world_check_view(const feint_world *world, const char *folder, int64_t value);
+
 /* Gives every rank each rank's bytes, which may differ in number. Rank r's start at
  * `(*all)[r * *stride]` and are followed by a NUL. `*all` is for free(). */
 feint_status world_gather_text(const feint_world *world, const char *mine, int64_t length,

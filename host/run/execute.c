@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "pipeline/keys.h"
+#include "ranks/agreement.h"
 #include "run/identity.h"
 #include "store/record.h"
 #include "train/trainer.h"
@@ -67,7 +68,7 @@ static feint_status open_penalties(execution *e)
     if (e->penalties.count > 0 && helpless > 0)
         context_warn(&e->session.context,
                      "%" PRId64 " training examples have no permissible word, so attention cannot "
-                                "avoid their marked ones",
+                     "avoid their marked ones",
                      helpless);
     return FEINT_OK;
 }
@@ -115,6 +116,9 @@ static void describe_training(execution *e)
                              json_any_text(device_describe(&s->device)), "threads",
                              s->context.threads, "ranks", s->ranks.world->ranks, "plugins",
                              describe_plugins(e->run), "inputs", s->context.inputs));
+    if (s->collective)
+        json_object_set_new(json_object_get(e->record, "made_by"), "collective",
+                            json_string(s->collective->plugin->about->name));
 }
 
 static feint_status train_model(execution *e)
@@ -216,10 +220,13 @@ static feint_status load_data(execution *e)
 static feint_status execute(execution *e)
 {
     const char *folder = e->task->folder;
+    const feint_world *world = e->task->where.world;
+    FEINT_TRY(world_check_view(world, folder, has_file(folder, RECORD_FILE)));
     FEINT_TRY(stored_read(folder, RECORD_FILE, &e->record));
     FEINT_TRY(record_load_config(folder, NULL, &e->run));
     FEINT_TRY(watch_list_make(e->run, &e->watched));
     const bool trained = record_is_trained(e->record) && record_has_weights(folder);
+    FEINT_TRY(world_check_view(world, folder, trained));
 
     FEINT_TRY(session_start(&e->session, e->run, e->task->where));
     FEINT_TRY(load_data(e));
@@ -236,8 +243,12 @@ static feint_status execute(execution *e)
 
 feint_status execute_run(const assignment *task)
 {
-    execution e = {.task = task};
-    const feint_status status = execute(&e);
+    agreement team;
+    agreement_begin(&team, task->where.world);
+    assignment agreed = *task;
+    agreed.where.world = &team.world;
+    execution e = {.task = &agreed};
+    const feint_status status = agreement_end(&team, execute(&e));
     for (int64_t i = 0; i < e.compared.count; i++) {
         batch_free(&e.compared.items[i]->reference.batch);
         corpus_close(&e.compared.items[i]->reference.corpus);

@@ -12,7 +12,8 @@ typedef struct assignment {
     placement where;
 } assignment;
 
-/* Every rank calls it. A failure is not stored: the process may not have lived to tell of it. */
+/* Every rank calls it, and gets the same status. A failure is not stored: the process may not have
+ * lived to tell of it. */
 feint_status execute_run(const assignment *task);
 
 #endif

@@ -14,13 +14,31 @@ placement placement_alone(void)
     return (placement){.threads = count, .world = &lone_world};
 }
 
-static feint_status start_collective(session *open)
+feint_status find_collective(const config *run, const plugin *launcher, const plugin **found)
 {
-    const section *chosen = config_section(open->run, "collective");
-    if (!chosen)
-        return fail(FEINT_BAD_INPUT, "several ranks need a [collective]");
-    FEINT_TRY(section_open(chosen, &open->context, &open->collective));
-    const feint_collective *table = plugin_interface(chosen->plugin, FEINT_COLLECTIVE);
+    const section *named = config_section(run, "collective");
+    const plugin *backend = config_section(run, "backend")->plugin;
+    const feint_backend *table = plugin_interface(backend, FEINT_BACKEND);
+    *found = named ? named->plugin : table->flags & FEINT_BACKEND_HOST_MEMORY ? launcher : NULL;
+    if (*found)
+        return FEINT_OK;
+    if (!table->collective)
+        return fail(FEINT_BAD_INPUT, "several ranks of the back end '%s' need a [collective]",
+                    backend->about->name);
+    if (registry_find("collective", table->collective, ".", found) != FEINT_OK)
+        return fail(FEINT_BAD_INPUT, "several ranks of the back end '%s' need its collective: %s",
+                    backend->about->name, error_message());
+    return FEINT_OK;
+}
+
+static feint_status start_collective(session *open, const plugin *launcher)
+{
+    const section *named = config_section(open->run, "collective");
+    const plugin *chosen;
+    FEINT_TRY(find_collective(open->run, launcher, &chosen));
+    FEINT_TRY(named ? section_open(named, &open->context, &open->collective)
+                    : stage_open(chosen, "collective", NULL, 0, &open->context, &open->collective));
+    const feint_collective *table = plugin_interface(chosen, FEINT_COLLECTIVE);
     open->ranks.stage = open->collective;
     open->ranks.collective = table;
     return CALL(open->collective, table->start(open->collective->self, open->ranks.world,
@@ -43,7 +61,7 @@ feint_status session_start(session *opened, const config *run, placement where)
     };
     FEINT_TRY(section_open(backend, &opened->context, &opened->backend));
     FEINT_TRY(device_start(opened->backend, where.device, &opened->device));
-    return where.world->ranks > 1 ? start_collective(opened) : FEINT_OK;
+    return where.world->ranks > 1 ? start_collective(opened, where.launcher) : FEINT_OK;
 }
 
 feint_status session_load_data(session *open, digest *identity)

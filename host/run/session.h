@@ -9,6 +9,7 @@ typedef struct placement {
     int32_t threads; /* unless `backend.threads` is set */
     int32_t device;
     const feint_world *world;
+    const plugin *launcher; /* the collective that has made the world, if one has */
 } placement;
 
 /* It points into itself, so it must not move. */
@@ -25,6 +26,10 @@ typedef struct session {
 
 /* All the cores that this process may use, on the first device, alone. */
 placement placement_alone(void);
+
+/* The collective that the run names; else the launcher's, if there is one and the back end's memory
+ * is the host's; else the back end's own choice. */
+feint_status find_collective(const config *run, const plugin *launcher, const plugin **found);
 
 /* Starts the back end, and the collective if there are several ranks. Close the session even on
  * failure. The config outlives it. */

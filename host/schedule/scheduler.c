@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,7 +10,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/signals.h"
-#include "schedule/worker.h"
+#include "schedule/crew.h"
 #include "store/record.h"
 #include "store/results.h"
 
@@ -23,14 +22,15 @@ typedef enum state { WAITING, RUNNING, DONE, FAILED } state;
 typedef struct seat {
     int64_t job; /* or -1 */
     int lock;
-    worker worker;
+    assignment task;
+    crew crew; /* unless a launcher's ranks do the work */
     double began;
 } seat;
 
 typedef struct scheduler {
     const plan *plan;
-    int64_t gpus;
-    int32_t threads; /* for each job */
+    resources given;
+    int32_t threads; /* for each rank of a job */
     state *states;
     int64_t first_waiting, settled, failures;
     LIST(seat) seats;
@@ -40,27 +40,12 @@ typedef struct scheduler {
     progress bar;
 } scheduler;
 
-/* Counted from all jobs, not from those left, so that a resumed run gets the same threads. */
-static int64_t count_seats(const plan *work, resources given, int32_t cores)
-{
-    int64_t largest = 0, threads = 1;
-    for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
-        largest = MAX(largest, each->parameters);
-        threads =
-            MAX(threads,
-                section_setting(config_section(each->run, "backend"), "threads")->value.integer);
-    }
-    /* Weights, gradients and two moments, and as much again for a batch. */
-    const int64_t bytes = 32 * largest + (INT64_C(100) << 20);
-    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    int64_t seats = given.gpus ? given.gpus : MIN(cores / threads, memory / bytes);
-    seats = MIN(given.jobs ? given.jobs : seats, work->jobs.count);
-    return MAX(seats, 1);
-}
-
+/* A signal may have reached only one of a launcher's ranks. */
 static bool is_ending(const scheduler *s)
 {
-    return stop_requested() || s->status == STATUS_DISK_FULL;
+    const launch *all = s->given.launch;
+    return stop_requested() || s->status == STATUS_DISK_FULL ||
+           (all && (all->is_broken || s->status == STATUS_STOPPED));
 }
 
 static int gravity(feint_status status)
@@ -114,22 +99,29 @@ static void vacate(scheduler *s, seat *from, feint_status status)
     s->running--;
 }
 
-static feint_status launch(scheduler *s, seat *into)
+static int32_t first_device(const scheduler *s, const seat *of)
+{
+    const int64_t groups = MAX(s->given.gpus / s->given.ranks, 1);
+    return (int32_t)((of - s->seats.items) % groups * s->given.ranks);
+}
+
+static feint_status begin_job(scheduler *s, seat *into)
 {
     const job *planned = &s->plan->jobs.items[into->job];
     const job *baseline = planned->baseline < 0 ? NULL : &s->plan->jobs.items[planned->baseline];
     FEINT_TRY(job_prepare(planned));
     if (baseline && s->states[planned->baseline] == FAILED)
         return fail(FEINT_FAILED, "its baseline, %s, failed", baseline->label);
-    const assignment task = {
+    into->task = (assignment){
         .folder = planned->folder,
         .baseline = baseline ? baseline->folder : NULL,
         .label = planned->label,
         .shows_bar = s->seats.count == 1,
-        .where = {.threads = s->threads,
-                  .device = s->gpus ? (int32_t)((into - s->seats.items) % s->gpus) : 0},
+        .where = {.threads = s->threads, .device = first_device(s, into)},
     };
-    return worker_start(&task, into->lock, &into->worker);
+    return s->given.launch
+               ? FEINT_OK
+               : crew_start(&into->task, (int32_t)s->given.ranks, into->lock, &into->crew);
 }
 
 /* `*lock` is -1 if the job is done, or if another holds its folder. */
@@ -170,7 +162,7 @@ static void try_job(scheduler *s, int64_t index)
     *into = (seat){.job = index, .lock = lock, .began = seconds_now()};
     s->states[index] = RUNNING;
     s->running++;
-    if ((status = launch(s, into)) != FEINT_OK)
+    if ((status = begin_job(s, into)) != FEINT_OK)
         vacate(s, into, status);
 }
 
@@ -195,15 +187,20 @@ static void collect_workers(scheduler *s, const sigset_t *child_ended)
     const bool stopping = is_ending(s) && !s->told_workers_to_stop;
     for (seat *each = s->seats.items; stopping && each < s->seats.items + s->seats.count; each++)
         if (each->job >= 0)
-            kill(each->worker.process, SIGTERM);
+            crew_signal(&each->crew, SIGTERM);
     s->told_workers_to_stop |= stopping;
 
     sigtimedwait(child_ended, NULL, &(struct timespec){.tv_nsec = 200000000});
-    for (seat *each = s->seats.items; each < s->seats.items + s->seats.count; each++) {
-        int wait_status;
-        if (each->job >= 0 && waitpid(each->worker.process, &wait_status, WNOHANG) > 0)
-            vacate(s, each, worker_finish(&each->worker, wait_status));
-    }
+    for (seat *each = s->seats.items; each < s->seats.items + s->seats.count; each++)
+        if (each->job >= 0 && crew_has_ended(&each->crew))
+            vacate(s, each, crew_finish(&each->crew));
+}
+
+/* Under a launcher there is one seat, and this process is rank 0 of its job. */
+static void lead_job(scheduler *s)
+{
+    seat *only = s->seats.items;
+    vacate(s, only, launch_lead(s->given.launch, s->plan->jobs.items[only->job].run, only->task));
 }
 
 static void work_through(scheduler *s)
@@ -211,7 +208,6 @@ static void work_through(scheduler *s)
     sigset_t child_ended, before;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
-    (void)signal(SIGCHLD, SIG_DFL); /* if it came ignored, children would leave no status */
     sigprocmask(SIG_BLOCK, &child_ended, &before);
 
     double next_results = seconds_now() + SECONDS_BETWEEN_RESULTS;
@@ -220,7 +216,10 @@ static void work_through(scheduler *s)
         fill_seats(s);
         if (s->running == 0 && (s->settled == s->plan->jobs.count || is_ending(s)))
             break;
-        collect_workers(s, &child_ended);
+        if (s->given.launch && s->running > 0)
+            lead_job(s);
+        else
+            collect_workers(s, &child_ended);
         if (s->seats.count > 1 && s->bar.on_terminal)
             progress_show(&s->bar, s->settled, NULL);
         if (s->settled > settled_in_results && seconds_now() >= next_results) {
@@ -236,12 +235,12 @@ feint_status schedule(const plan *work, resources given)
 {
     const int32_t cores = placement_alone().threads;
     scheduler s = {.plan = work,
-                   .gpus = given.gpus,
+                   .given = given,
                    .states = allocate(work->jobs.count, sizeof(state)),
                    .bar = progress_begin(work->name, "runs", work->jobs.count)};
-    for (int64_t seats = count_seats(work, given, cores); seats > 0; seats--)
+    for (int64_t seats = resources_count_seats(&given, work, cores); seats > 0; seats--)
         LIST_PUSH(s.seats, (seat){.job = -1});
-    s.threads = (int32_t)MAX(cores / MAX(s.seats.count, 1), 1);
+    s.threads = (int32_t)MAX(cores / MAX(s.seats.count * given.ranks, 1), 1);
     work_through(&s);
     progress_end(&s.bar);
     free(s.seats.items);
@@ -249,6 +248,8 @@ feint_status schedule(const plan *work, resources given)
 
     if (s.status == STATUS_DISK_FULL)
         return fail(s.status, "the disk is full; make room, and the same command resumes");
+    if (given.launch && given.launch->is_broken)
+        return fail(FEINT_FAILED, "the ranks have lost touch; the same command resumes");
     if (s.status == STATUS_STOPPED || s.settled < work->jobs.count)
         return fail(STATUS_STOPPED, "saved and stopped; the same command resumes");
     if (s.status != FEINT_OK)

@@ -13,27 +13,46 @@
 #include "base/files.h"
 #include "base/signals.h"
 #include "plugins/crash.h"
+#include "ranks/board.h"
 
 /* Its arguments. */
-enum { FOLDER, BASELINE, LABEL, SHOWS_BAR, THREADS, DEVICE, REASON_FILE, ARGUMENT_COUNT };
+enum {
+    FOLDER,
+    BASELINE,
+    LABEL,
+    SHOWS_BAR,
+    THREADS,
+    DEVICE,
+    RANK,
+    RANKS,
+    BOARD,
+    REASON_FILE,
+    ARGUMENT_COUNT
+};
 
-/* Between fork and exec. */
-_Noreturn static void become_worker(pid_t parent, const int *shared_files, const char *const *words)
+/* In the child, `started->process` is 0 and stop signals are held back. */
+static feint_status fork_worker(worker *started)
 {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
-        for (; *shared_files >= 0; shared_files++)
-            fcntl(*shared_files, F_SETFD, 0);
-        /* This very program, even if its file has been replaced since. */
-        execv("/proc/self/exe", (char *const *)words);
+    const pid_t parent = getpid();
+    (void)signal(SIGCHLD, SIG_DFL); /* if it came ignored, children would leave no status */
+    const sigset_t before = block_stop_signals();
+    started->reason = memfd_create("feint-reason", MFD_CLOEXEC);
+    started->process = started->reason < 0 ? -1 : fork();
+    if (started->process == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+            _exit(EXIT_FAILURE);
+        return FEINT_OK;
     }
-    _exit(EXIT_FAILURE);
+    const feint_status status =
+        started->process < 0 ? fail_errno(FEINT_FAILED, "start", "a worker") : FEINT_OK;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (status != FEINT_OK && started->reason >= 0)
+        close(started->reason);
+    return status;
 }
 
-feint_status worker_start(const assignment *task, int lock, worker *started)
+_Noreturn static void become_worker(const assignment *task, post place, int reason)
 {
-    started->reason = memfd_create("feint-reason", MFD_CLOEXEC);
-    if (started->reason < 0)
-        return fail_errno(FEINT_FAILED, "start a worker for", task->folder);
     pool memory = {0};
     const char *words[2 + ARGUMENT_COUNT + 1] = {program_path(), WORKER_COMMAND};
     const char **arguments = words + 2;
@@ -42,22 +61,53 @@ feint_status worker_start(const assignment *task, int lock, worker *started)
     arguments[LABEL] = task->label;
     arguments[SHOWS_BAR] = task->shows_bar ? "1" : "0";
     arguments[THREADS] = pool_format(&memory, "%d", task->where.threads);
-    arguments[DEVICE] = pool_format(&memory, "%d", task->where.device);
-    arguments[REASON_FILE] = pool_format(&memory, "%d", started->reason);
+    arguments[DEVICE] = pool_format(&memory, "%d", task->where.device + place.rank);
+    arguments[RANK] = pool_format(&memory, "%d", place.rank);
+    arguments[RANKS] = pool_format(&memory, "%d", place.ranks);
+    arguments[BOARD] = pool_format(&memory, "%d", place.board);
+    arguments[REASON_FILE] = pool_format(&memory, "%d", reason);
 
-    const pid_t parent = getpid();
-    const sigset_t before = block_stop_signals();
-    started->process = fork();
+    for (const int *file = (const int[]){reason, place.lock, place.board, -1}; *file >= 0; file++)
+        fcntl(*file, F_SETFD, 0);
+    /* This very program, even if its file has been replaced since. */
+    execv("/proc/self/exe", (char *const *)words);
+    _exit(EXIT_FAILURE);
+}
+
+feint_status worker_start(const assignment *task, post place, worker *started)
+{
+    FEINT_TRY(fork_worker(started));
     if (started->process == 0)
-        become_worker(parent, (const int[]){started->reason, lock, -1}, words);
-    const feint_status status = started->process < 0
-                                    ? fail_errno(FEINT_FAILED, "start a worker for", task->folder)
-                                    : FEINT_OK;
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    pool_free(&memory);
-    if (status != FEINT_OK)
-        close(started->reason);
+        become_worker(task, place, started->reason);
+    return FEINT_OK;
+}
+
+/* Success is a lone NUL, so that a process that merely exits with 0 has not succeeded. */
+static feint_status give_reason(int file, feint_status status)
+{
+    const char *reason = status == FEINT_OK ? "" : error_message();
+    if (write(file, reason, strlen(reason) + 1) < 0)
+        tell("%s", reason);
     return status;
+}
+
+feint_status worker_try_device(const section *backend, int32_t number)
+{
+    worker trial;
+    FEINT_TRY(fork_worker(&trial));
+    if (trial.process == 0) {
+        stage *instance = NULL;
+        stage_context silent = {.quiet = true};
+        report_crashes_to(trial.reason);
+        feint_status status = section_open(backend, &silent, &instance);
+        if (status == FEINT_OK)
+            status = device_start(instance, number, &(device){0});
+        stage_close(instance);
+        _exit(give_reason(trial.reason, status));
+    }
+    int wait_status = 0;
+    waitpid(trial.process, &wait_status, 0);
+    return worker_finish(&trial, wait_status);
 }
 
 feint_status worker_finish(worker *ended, int wait_status)
@@ -73,9 +123,9 @@ feint_status worker_finish(worker *ended, int wait_status)
                     WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)),
                     WTERMSIG(wait_status) == SIGKILL ? ", perhaps for lack of memory" : "");
     const int status = WEXITSTATUS(wait_status);
-    if (status == FEINT_OK)
+    if (status == FEINT_OK && length == 1)
         return FEINT_OK;
-    if (length <= 0)
+    if (status == FEINT_OK || !*reason)
         return fail(FEINT_FAILED, "its process ended with status %d", status);
     return fail(status, "%s", reason);
 }
@@ -83,6 +133,23 @@ feint_status worker_finish(worker *ended, int wait_status)
 static int number(const char *text)
 {
     return (int)strtol(text, NULL, 10);
+}
+
+static feint_status do_part(char **arguments)
+{
+    board shared;
+    const int32_t width = number(arguments[RANKS]);
+    if (width > 1)
+        FEINT_TRY(board_join(number(arguments[BOARD]), number(arguments[RANK]), width, &shared));
+    return execute_run(&(assignment){
+        .folder = arguments[FOLDER],
+        .baseline = *arguments[BASELINE] ? arguments[BASELINE] : NULL,
+        .label = arguments[LABEL],
+        .shows_bar = number(arguments[SHOWS_BAR]),
+        .where = {.threads = number(arguments[THREADS]),
+                  .device = number(arguments[DEVICE]),
+                  .world = width > 1 ? &shared.world : &lone_world},
+    });
 }
 
 int worker_main(int count, char **arguments)
@@ -93,14 +160,5 @@ int worker_main(int count, char **arguments)
     prctl(PR_SET_NAME, "feint");
     report_crashes_to(reason);
     catch_stop_signals();
-    const feint_status status = execute_run(&(assignment){
-        .folder = arguments[FOLDER],
-        .baseline = *arguments[BASELINE] ? arguments[BASELINE] : NULL,
-        .label = arguments[LABEL],
-        .shows_bar = number(arguments[SHOWS_BAR]),
-        .where = {number(arguments[THREADS]), number(arguments[DEVICE]), &lone_world},
-    });
-    if (status != FEINT_OK && write(reason, error_message(), strlen(error_message())) < 0)
-        tell("%s", error_message());
-    return status;
+    return give_reason(reason, do_part(arguments));
 }

@@ -1,5 +1,5 @@
-/* One job in a process of its own, so that a crash fails that run alone. A worker starts by exec,
- * as neither OpenMP nor CUDA survives a fork, and dies with its parent. */
+/* One rank of a job in a process of its own, so that a crash fails that run alone. A worker starts
+ * by exec, as neither OpenMP nor CUDA survives a fork, and dies with its parent. */
 #ifndef SCHEDULE_WORKER_H
 #define SCHEDULE_WORKER_H
 
@@ -14,8 +14,18 @@ typedef struct worker {
     int reason; /* a file in memory, in which it says why it failed */
 } worker;
 
-/* The worker shares `lock`, so that the folder stays locked as long as either lives. */
-feint_status worker_start(const assignment *task, int lock, worker *started);
+/* A worker's place in its job, and the files that it inherits. */
+typedef struct post {
+    int32_t rank, ranks;
+    int lock;  /* the folder stays locked as long as the worker or its parent lives */
+    int board; /* of ranks/board.h; -1 for one rank */
+} post;
+
+feint_status worker_start(const assignment *task, post place, worker *started);
+
+/* Starts a back end on a device and stops it again, in a child, as a claim on a GPU would last as
+ * long as this process. */
+feint_status worker_try_device(const section *backend, int32_t number);
 
 /* The job's status and reason, once waitpid has given `wait_status`. */
 feint_status worker_finish(worker *ended, int wait_status);

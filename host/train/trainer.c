@@ -304,7 +304,8 @@ static feint_status start(trainer *tr)
                              MIN(tr->epochs * tr->order.count, tr->planned_steps * tr->batch_size));
     tr->next_checkpoint = seconds_now() + tr->checkpoint_every;
     tr->next_line = seconds_now() + SECONDS_BETWEEN_LINES;
-    return resume(tr);
+    FEINT_TRY(resume(tr));
+    return world_check_view(tr->world, task->folder, tr->steps.optimizer.steps_taken);
 }
 
 static trainer trainer_for(const training *task)

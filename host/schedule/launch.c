@@ -1,0 +1,176 @@
+#include "schedule/launch.h"
+
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/signals.h"
+#include "pipeline/section.h"
+
+#define LAUNCHER_PLUGIN "mpi"
+
+/* What rank 0 wants done next. */
+typedef struct order {
+    char folder[PATH_MAX]; /* empty: nothing more */
+    char baseline[PATH_MAX];
+    double timeout;
+} order;
+
+/* Not SLURM_NTASKS, which a batch script has even where it starts a single process. */
+static int32_t launched_ranks(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                            "SLURM_STEP_NUM_TASKS"};
+    for (int i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value)
+            return (int32_t)strtol(value, NULL, 10);
+    }
+    return 1;
+}
+
+typedef struct whereabouts {
+    char machine[HOST_NAME_MAX + 1];
+    int32_t local_ranks;
+    cpu_set_t cores; /* that it may use */
+} whereabouts;
+
+static int32_t share_of_cores(const whereabouts *one, const whereabouts *all, int32_t width)
+{
+    int32_t sharers = 0;
+    for (const whereabouts *other = all; other < all + width; other++) {
+        cpu_set_t common;
+        CPU_AND(&common, &one->cores, &other->cores);
+        sharers += strcmp(one->machine, other->machine) == 0 && CPU_COUNT(&common) > 0;
+    }
+    return MAX(CPU_COUNT(&one->cores) / MAX(sharers, 1), 1);
+}
+
+/* All get the smallest share: the slowest sets the pace anyway, and equal threads round alike. */
+static feint_status divide_cores(launch *joined)
+{
+    const feint_world *world = joined->where.world;
+    whereabouts mine = {.local_ranks = world->local_ranks};
+    gethostname(mine.machine, sizeof mine.machine - 1);
+    sched_getaffinity(0, sizeof mine.cores, &mine.cores);
+    whereabouts *all = allocate(world->ranks, sizeof *all);
+    const feint_status status = world->gather(world, &mine, sizeof mine, all);
+    for (const whereabouts *each = all; each < all + world->ranks; each++) {
+        const int32_t share = share_of_cores(each, all, world->ranks);
+        joined->where.threads = MIN(joined->where.threads, share);
+        joined->most_local_ranks = MAX(joined->most_local_ranks, each->local_ranks);
+    }
+    free(all);
+    return status;
+}
+
+static feint_status join(launch *joined, int32_t width)
+{
+    const plugin *found;
+    if (registry_find("collective", LAUNCHER_PLUGIN, ".", &found) != FEINT_OK)
+        return fail(FEINT_BAD_INPUT,
+                    "a launcher has started %d ranks, and that needs a build with MPI: %s", width,
+                    error_message());
+    joined->launcher = plugin_interface(found, FEINT_LAUNCHER);
+    if (!joined->launcher)
+        return fail(FEINT_BAD_INPUT, "%s cannot join a launcher's ranks", found->path);
+    FEINT_TRY(stage_open(found, "collective", NULL, 0, &joined->context, &joined->stage));
+    FEINT_TRY(
+        CALL(joined->stage, joined->launcher->join(joined->stage->self, &joined->where.world)));
+    if (joined->where.world->ranks != width)
+        return fail(FEINT_BAD_INPUT,
+                    "a launcher has started %d ranks, but MPI finds %d; use the mpirun of the MPI "
+                    "that feint was built with, or srun --mpi=pmix",
+                    width, joined->where.world->ranks);
+    joined->where.device = joined->where.world->local_rank;
+    joined->where.launcher = found;
+    return divide_cores(joined);
+}
+
+feint_status launch_join(launch *joined)
+{
+    *joined = (launch){.where = placement_alone()};
+    const int32_t width = launched_ranks();
+    const feint_status status = width > 1 ? join(joined, width) : FEINT_OK;
+    joined->is_broken = status != FEINT_OK;
+    return status;
+}
+
+/* Replaces `*next` with rank 0's. That may take any time: rank 0 downloads, or waits for a lock. */
+static feint_status pass_order(launch *all, order *next)
+{
+    const feint_world *world = all->where.world;
+    order *orders = allocate(world->ranks, sizeof *orders);
+    all->launcher->limit(all->stage->self, INFINITY);
+    const feint_status status = world->gather(world, next, sizeof *next, orders);
+    *next = orders[0];
+    free(orders);
+    all->is_broken = status != FEINT_OK;
+    return status;
+}
+
+static feint_status obey(launch *all, const order *given, assignment task)
+{
+    task.folder = given->folder;
+    task.baseline = *given->baseline ? given->baseline : NULL;
+    task.where = all->where;
+    all->launcher->limit(all->stage->self, given->timeout);
+    const feint_status status = execute_run(&task);
+    const feint_status answered = world_sum(all->where.world, &(double){0}, 1);
+    all->is_broken = answered != FEINT_OK;
+    return all->is_broken ? answered : status;
+}
+
+/* Absolute, as the others may have started elsewhere. */
+static void write_path(char *to, const char *path)
+{
+    char *absolute = path_absolute(path);
+    (void)snprintf(to, PATH_MAX, "%s", absolute);
+    free(absolute);
+}
+
+static double timeout_of(const launch *all, const config *run)
+{
+    const section *chosen = config_section(run, "collective");
+    const setting *key = chosen ? section_find(chosen, "timeout") : NULL;
+    if (key && key->text && key->option->type == FEINT_TYPE_REAL)
+        return key->value.real;
+    const feint_option *usual = option_find(all->stage->plugin->about->options, "timeout");
+    return usual && usual->fallback ? strtod(usual->fallback, NULL) : INFINITY;
+}
+
+feint_status launch_lead(launch *all, const config *run, assignment task)
+{
+    order next = {.timeout = timeout_of(all, run)};
+    write_path(next.folder, task.folder);
+    if (task.baseline)
+        write_path(next.baseline, task.baseline);
+    FEINT_TRY(pass_order(all, &next));
+    return obey(all, &next, task);
+}
+
+feint_status launch_follow(launch *all)
+{
+    catch_stop_signals();
+    for (;;) {
+        order next = {0};
+        FEINT_TRY(pass_order(all, &next));
+        if (!*next.folder)
+            return FEINT_OK;
+        const feint_status status = obey(all, &next, (assignment){.label = ""});
+        if (all->is_broken)
+            return status;
+    }
+}
+
+void launch_leave(launch *all)
+{
+    if (all->stage && !all->is_broken && all->where.world->rank == 0)
+        pass_order(all, &(order){0});
+    stage_close(all->stage);
+}

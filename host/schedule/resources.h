@@ -1,0 +1,27 @@
+/* What the command line offers the runs, and whether they can do with it. */
+#ifndef SCHEDULE_RESOURCES_H
+#define SCHEDULE_RESOURCES_H
+
+#include "schedule/launch.h"
+#include "schedule/plan.h"
+
+typedef struct resources {
+    int64_t jobs, gpus, ranks; /* 0 where the command line says nothing */
+    launch *launch;            /* NULL unless a launcher has started several ranks */
+} resources;
+
+/* Whether the run's back end computes elsewhere than in the host's memory. */
+bool uses_device(const config *run);
+
+/* Fills in `ranks`, and `gpus` if a run needs any. Refuses what cannot work on any machine. */
+feint_status resources_fit(resources *given, const plan *work);
+
+/* Fails unless this machine has the devices for what is left to do. A launcher's ranks find that
+ * out as each run starts. */
+feint_status resources_try(const resources *given, const plan *work);
+
+/* How many runs go at once. It is counted from all jobs, not from those left, so that a resumed run
+ * gets the same threads. */
+int64_t resources_count_seats(const resources *given, const plan *work, int32_t cores);
+
+#endif
