@@ -83,6 +83,10 @@ typedef struct table_digits {
 /* A reporter's `check` slot. */
 feint_status table_check(void *self, const char *const *axes, const char *const *metrics);
 
+/* Refuses an option's `key`, which may be NULL, unless it is of one of the metrics. */
+feint_status table_check_key(const feint_host *host, const char *option, const char *key,
+                             const char *const *metrics);
+
 /* Unless the options name the values, a table of many cells leaves out the metrics' parts if it is
  * `brief`. Call `table_free` even after a failure. */
 feint_status table_build(const table_options *options, const feint_report *report, bool brief,

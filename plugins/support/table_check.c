@@ -41,13 +41,20 @@ static feint_status check_axes(const table_options *options, const char *option,
     return FEINT_OK;
 }
 
+feint_status table_check_key(const feint_host *host, const char *option, const char *key,
+                             const char *const *metrics)
+{
+    if (key && occurrences(metrics, key, strcspn(key, "/")) == 0)
+        return refuse_unknown(host, "metric", key, option, metrics);
+    return FEINT_OK;
+}
+
 feint_status table_check(void *self, const char *const *axes, const char *const *metrics)
 {
     const table_options *options = self;
     FEINT_TRY(check_axes(options, "rows", options->rows, axes));
     FEINT_TRY(check_axes(options, "columns", options->columns, axes));
     for (const char *const *key = options->values; key && *key; key++)
-        if (occurrences(metrics, *key, strcspn(*key, "/")) == 0)
-            return refuse_unknown(options->host, "metric", *key, "values", metrics);
+        FEINT_TRY(table_check_key(options->host, "values", *key, metrics));
     return FEINT_OK;
 }
