@@ -40,6 +40,8 @@ static feint_status take_file(const feint_report *report, const char *name, cons
 {
     toy_sweep *sweep = (toy_sweep *)report;
     sweep->file = name;
+    if (name)
+        scratch_bytes(name, bytes, (size_t)length);
     sweep->text = format("%.*s", (int)length, (const char *)bytes);
     return FEINT_OK;
 }

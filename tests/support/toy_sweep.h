@@ -30,7 +30,7 @@ typedef struct toy_sweep {
 feint_run *toy_sweep_add(toy_sweep *to, const char *const *points, double accuracy,
                          double attention);
 
-/* Runs a reporter, and gives what it printed or wrote. */
+/* Runs a reporter, and gives what it printed or wrote last. Its files are also scratch files. */
 const char *toy_sweep_report(toy_sweep *sweep, stage *reporter);
 
 #endif
