@@ -7,6 +7,7 @@
 #include <utf8proc.h>
 
 #include "support/grow.h"
+#include "support/letters.h"
 #include "support/words.h"
 
 enum {
@@ -46,12 +47,11 @@ static bool is_ideograph(int32_t character)
     return false;
 }
 
-/* Unicode's punctuation, and ASCII's symbols. */
-static bool is_punctuation(int32_t character)
+/* BERT counts ASCII's symbols as punctuation, but no others. */
+static bool stands_alone(int32_t character)
 {
-    utf8proc_category_t category = utf8proc_category(character);
-    utf8proc_category_t last = character < 0x80 ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO;
-    return category >= UTF8PROC_CATEGORY_PC && category <= last;
+    bool is_visible_ascii = character > ' ' && character <= '~';
+    return is_visible_ascii ? !is_alphanumeric(character) : is_punctuation(character);
 }
 
 static void add_piece(splitter *state, int64_t piece)
@@ -96,7 +96,7 @@ static void close_token(splitter *state)
 
 static void add_character(splitter *state, int32_t character)
 {
-    bool alone = is_punctuation(character);
+    bool alone = stands_alone(character);
     if (alone)
         close_token(state);
     if (++state->characters <= LONGEST_TOKEN)
@@ -161,12 +161,9 @@ bool wordpiece_split(wordpiece *tokenizer, const char *word)
             close_token(&state);
             add_piece(&state, special);
             word += strlen(tokenizer->spelling[special]);
-            continue;
+        } else {
+            read_character(&state, next_character(&word));
         }
-        int32_t character;
-        utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)word, -1, &character);
-        read_character(&state, length > 0 ? character : REPLACEMENT_CHARACTER);
-        word += length > 0 ? length : 1;
     }
     close_token(&state);
     return !state.failed;
