@@ -71,7 +71,7 @@ static void check_attention(comparison *c)
             for (int64_t k = 0; k < input->offsets.items[i + 1] - input->offsets.items[i]; k++)
                 for (int64_t head = 0; head < heads; head++) {
                     double weight = number_at(wanted, input->examples.items[i], time + head, k);
-                    check(c, "attention", exp(*got++), weight, weight);
+                    check(c, "attention", expf(*got++), weight, weight);
                 }
 }
 

@@ -1,0 +1,173 @@
+"""Compares the feint program with `transformers` on real checkpoints and real text.
+
+It downloads about 800 MB of models once, and reads the data sets from FEINT_DATA or the cache.
+The exit status is 1 if a check fails.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from models import classify_with_bert
+
+BERT = "google-bert/bert-base-uncased"
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+PRONOUNS = {"he", "she", "her", "his", "him", "himself", "herself"}
+SENTENCES = 40
+TOLERANCE = 1e-3
+
+AWKWARD = [
+    "Hello, world! unaffable Café 中文 hi😀 isn't $5 €5 a≠b ¿qué? İstanbul ΟΔΟΣ Straße ﬁn øre",
+    "zero\u200bwidth soft\u00adhyphen \u200b no\u00a0break line\u2028separator bad\ufffdbyte",
+    "한국어 がぎぐ ｶﾀｶﾅ \uf900 \U00020000 नमस्ते مَرْحَبًا שָׁלוֹם ภาษาไทย e\u0301 \ue000 👩\u200d💻",
+    "a[SEP]b [sep] [CLS] [MASK] [UNK] [unused1] ##ing # ; " + "a" * 100 + " " + "a" * 101,
+]
+
+Classifiers: Any = transformers.AutoModelForSequenceClassification
+Tokenizers: Any = transformers.AutoTokenizer
+
+
+class Checks:
+    def __init__(self, feint: Path, scratch: Path):
+        self.feint = feint
+        self.scratch = scratch
+
+    def call(self, *arguments: str | Path, text: str = "") -> str:
+        done = subprocess.run([self.feint, *arguments], input=text.encode(), capture_output=True)
+        if done.returncode != 0:
+            raise SystemExit(f"feint {arguments[0]} failed:\n{done.stderr.decode()}")
+        return done.stdout.decode()
+
+    def texts(self, dataset: str, splits: tuple[str, ...] = ("train", "dev", "test")) -> list[str]:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "feint"
+        folder = Path(os.environ.get("FEINT_DATA") or cache) / dataset
+        if not folder.exists():
+            self.call("fetch", dataset)
+        texts = []
+        for path in (folder / f"{split}.txt" for split in splits):
+            if not path.exists():
+                print(f"{path} is missing, and goes unchecked")
+                continue
+            texts += [line.split(b"\t")[1].decode() for line in path.read_bytes().splitlines()]
+        return texts
+
+    def run(self, name: str, pipeline: str) -> Path:
+        """The folder of the pipeline's one run."""
+        file, out = self.scratch / f"{name}.ini", self.scratch / name
+        file.write_text(pipeline + "[metric.accuracy]\n[selector]\nplugin = last\n")
+        self.call("run", file, "--out", out)
+        return out / str(json.loads((out / "results.json").read_text())["runs"][0]["dir"])
+
+    def load(self, name: str, checkpoint: str | Path, labels: tuple[str, str]) -> Path:
+        """A run that is the checkpoint as it stands, unrestricted."""
+        rows = "".join(f"a text,{label}\n" for label in labels)
+        (self.scratch / f"{name}.csv").write_text("text,label\n" + rows)
+        return self.run(
+            name,
+            f"[source]\nplugin = table\ntest = {name}.csv\ntokenise = false\n[train]\nepochs = 0\n"
+            f"[model]\nplugin = bert\nfrom = {checkpoint}\nrestrict = false\nmax_pieces = 512\n",
+        )
+
+    def predict(self, run: Path, texts: list[str]) -> list[dict[str, Any]]:
+        output = self.call("predict", run, text="".join(f"{text}\n" for text in texts))
+        return [json.loads(line) for line in output.removesuffix("\n").split("\n")]
+
+    def compare(self, run: Path, model: Any, tokenizer: Any, data: str, restrict: bool) -> bool:
+        texts = self.texts(data, ("test",))
+        texts = texts[:: len(texts) // SENTENCES][:SENTENCES]
+        differences, same = [], 0
+        for text, ours in zip(texts, self.predict(run, texts), strict=True):
+            words = text.split()
+            pieces = tokenizer(words, is_split_into_words=True)
+            marks = [word is not None and words[word] in PRONOUNS for word in pieces.word_ids()]
+            ids = torch.tensor(pieces.input_ids)
+            logits, _ = classify_with_bert(model, ids, torch.tensor(marks), restrict, False)
+            differences.append(logits - torch.tensor(ours["logits"]))
+            same += ours["prediction"] == model.config.id2label[int(logits.argmax())]
+        worst = float(torch.stack(differences).abs().max())
+        print(f"{len(texts)} texts: {same} equal predictions; logits differ by {worst:.1e} at most")
+        return worst <= TOLERANCE and same == len(texts)
+
+    def bert(self) -> bool:
+        """bert-base as published, under the new head that feint drew."""
+        run = self.load("bert", BERT, ("LABEL_0", "LABEL_1"))
+        model = classifier(BERT)
+        model.classifier = classifier(run).classifier
+        return self.compare(run, model, Tokenizers.from_pretrained(BERT), "gender", False)
+
+    def distilbert(self) -> bool:
+        """A head that somebody else trained."""
+        run = self.load("distilbert", DISTILBERT, ("POSITIVE", "NEGATIVE"))
+        tokenizer = Tokenizers.from_pretrained(DISTILBERT)
+        return self.compare(run, classifier(DISTILBERT), tokenizer, "sst-wiki", False)
+
+    def export(self) -> bool:
+        """A restricted run, loaded from its own folder with its mask."""
+        run = self.run(
+            "export",
+            f"[source]\nplugin = gender\nlimit = 32\n[model]\nplugin = bert\nfrom = {MINILM}\n"
+            "[penalty]\nplugin = mean\nlambda = 1\n[train]\nepochs = 1\nbatch_size = 8\n",
+        )
+        _, loading = Classifiers.from_pretrained(run, output_loading_info=True)
+        if any(loading.values()):
+            print(f"transformers did not load the run cleanly: {loading}")
+            return False
+        return self.compare(run, classifier(run), Tokenizers.from_pretrained(run), "gender", True)
+
+    def tokens(self) -> bool:
+        """Every line of the data sets, through a tiny model with the real vocabulary."""
+        tokenizer = Tokenizers.from_pretrained(BERT)
+        folder = self.scratch / "tiny"
+        sizes = {"hidden_size": 2, "intermediate_size": 2, "num_attention_heads": 1}
+        config = transformers.AutoConfig.for_model("bert", num_hidden_layers=1, **sizes)
+        Classifiers.from_config(config).save_pretrained(folder)
+        vocabulary = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        (folder / "vocab.txt").write_bytes("".join(f"{piece}\n" for piece in vocabulary).encode())
+        run = self.load("tokens", folder, ("LABEL_0", "LABEL_1"))
+
+        texts = AWKWARD + self.texts("gender") + self.texts("occupation") + self.texts("sst-wiki")
+        wanted = tokenizer(texts, truncation=True, max_length=512).input_ids
+        got = [tokenizer.convert_tokens_to_ids(ours["tokens"]) for ours in self.predict(run, texts)]
+        wrong = [text for text, a, b in zip(texts, got, wanted, strict=True) if a != b]
+        print(f"{len(texts)} lines: {len(wrong)} differ", *map(ascii, wrong[:5]), sep="\n  ")
+        return not wrong
+
+
+def classifier(checkpoint: str | Path) -> Any:
+    return Classifiers.from_pretrained(checkpoint, attn_implementation="eager").eval()
+
+
+CHECKS: dict[str, Callable[[Checks], bool]] = {
+    check.__name__: check
+    for check in (Checks.bert, Checks.distilbert, Checks.export, Checks.tokens)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=CHECKS, action="append")
+    parser.add_argument("--feint", type=Path, default=Path(__file__).parents[2] / "build/feint")
+    arguments = parser.parse_args()
+    quieten: Any = transformers.logging
+    quieten.set_verbosity_error()
+    quieten.disable_progress_bar()
+    failures = 0
+    for name in arguments.only or CHECKS:
+        with tempfile.TemporaryDirectory(prefix="feint-oracle-") as scratch, torch.no_grad():
+            passed = CHECKS[name](Checks(arguments.feint, Path(scratch)))
+        print(f"{name}: {'pass' if passed else 'FAIL'}", flush=True)
+        failures += not passed
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
