@@ -134,7 +134,10 @@ static feint_status unroll(model *m, const batch *input, feeding feed, forward *
     }
     result->log_attention = t->join_rows(t, attention, times);
     result->segments = t->segments(t, input->row_offsets.items, NULL, rows);
-    return project_rest(m, input, features, result);
+    if (!feed.unprojected)
+        return project_rest(m, input, features, result);
+    result->features = features;
+    return m->tape->status;
 }
 
 feint_status forward_pass(model *m, batch *input, feeding feed, forward *result)

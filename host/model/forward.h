@@ -6,14 +6,16 @@
 
 /* What a generator is fed; a classifier ignores it. */
 typedef struct feeding {
-    double forcing; /* the chance of the reference's word, by one coin for each time */
-    uint64_t key;   /* of the coins */
+    double forcing;   /* the chance of the reference's word, by one coin for each time */
+    uint64_t key;     /* of the coins */
+    bool unprojected; /* the caller projects the features; only fed-back times have logits */
 } feeding;
 
 /* Tensors on the model's tape, by the batch's rows. */
 typedef struct forward {
     feint_tensor **logits;       /* [times] of [going, outputs] */
     feint_tensor **likeliest;    /* [times] of [going, 1]; set where the next time was fed it */
+    feint_tensor **features;     /* a generator's, if `unprojected`: [times] of [going, any] */
     feint_tensor *log_attention; /* [entries, heads] */
     feint_tensor *segments;      /* one for each row */
 } forward;

@@ -226,13 +226,19 @@ static int compare_plugins(const void *left, const void *right)
 
 feint_status registry_each(void (*visit)(const plugin *found, void *context), void *context)
 {
+    return registry_each_of(NULL, visit, context);
+}
+
+feint_status registry_each_of(const char *kind, void (*visit)(const plugin *found, void *context),
+                              void *context)
+{
     FEINT_TRY(search_usual_folders());
     LIST(const plugin *) all = {0};
     LIST_RESIZE(all, 0);
     feint_status status = FEINT_OK;
     for (int64_t i = 0; i < registry.libraries.count; i++) {
         library *file = registry.libraries.items[i];
-        if (!file->searched)
+        if (!file->searched || (kind && file->kind && strcmp(file->kind, kind) != 0))
             continue;
         /* Our own CUDA and MPI plugins may lack their libraries; the rest still works. */
         if (open_library(file) != FEINT_OK) {
@@ -240,7 +246,8 @@ feint_status registry_each(void (*visit)(const plugin *found, void *context), vo
             status = file->shipped && file->kind ? status : FEINT_BAD_INPUT;
         }
         for (int64_t j = 0; j < file->count; j++)
-            LIST_PUSH(all, &file->plugins[j]);
+            if (!kind || strcmp(file->plugins[j].about->kind, kind) == 0)
+                LIST_PUSH(all, &file->plugins[j]);
     }
     if (status != FEINT_OK)
         error_set("some libraries in the plugin path do not load");

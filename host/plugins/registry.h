@@ -27,6 +27,10 @@ bool registry_has(const char *kind, const char *name);
  * library that does not load is told on standard error. */
 feint_status registry_each(void (*visit)(const plugin *found, void *context), void *context);
 
+/* The same for one kind, or for all if that is NULL. Libraries named after another stay closed. */
+feint_status registry_each_of(const char *kind, void (*visit)(const plugin *found, void *context),
+                              void *context);
+
 /* The plugin's table for an interface, or NULL. */
 const void *plugin_interface(const plugin *owner, const char *id);
 

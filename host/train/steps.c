@@ -31,8 +31,8 @@ static feeding feeding_of(const stepping *steps)
 {
     const model *m = steps->model;
     const bool varies = m->generator && m->generator->teacher_forcing;
-    return (feeding){varies ? m->generator->teacher_forcing(m->stage->self) : 1,
-                     step_key(steps, "forcing")};
+    return (feeding){.forcing = varies ? m->generator->teacher_forcing(m->stage->self) : 1,
+                     .key = step_key(steps, "forcing")};
 }
 
 feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
