@@ -1,0 +1,1 @@
+add_shipped_plugin(explainers explainers.c gradients.c)
