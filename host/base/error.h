@@ -7,6 +7,7 @@
 /* The host's own statuses, beyond those of the ABI. */
 enum {
     STATUS_STOPPED = 75,  /* a signal asked the run to save and stop */
+    STATUS_VERDICT = 3,   /* an audit gave a verdict that --fail-on names */
     STATUS_DISK_FULL = 4, /* no other run can succeed either */
 };
 

@@ -13,8 +13,8 @@
 #include "plugins/setting.h"
 
 static const command *const commands[] = {
-    &run_command,   &check_command, &eval_command,    &predict_command, &report_command,
-    &score_command, &align_command, &plugins_command, &fetch_command,
+    &run_command,    &check_command, &eval_command,  &predict_command, &audit_command,
+    &report_command, &score_command, &align_command, &plugins_command, &fetch_command,
 };
 
 static const struct {

@@ -45,8 +45,8 @@ typedef struct command {
     feint_status (*perform)(const invocation *given);
 } command;
 
-extern const command run_command, check_command, eval_command, predict_command, report_command,
-    score_command, align_command, plugins_command, fetch_command;
+extern const command run_command, check_command, eval_command, predict_command, audit_command,
+    report_command, score_command, align_command, plugins_command, fetch_command;
 
 /* Everything after the program's name. Gives the exit status. */
 int command_main(int count, char **words);

@@ -12,7 +12,7 @@ typedef struct section {
     const char *kind;     /* "model", "metric" */
     const char *label;    /* "f1"; NULL if it has none */
     const char *where;    /* "exp.ini:12", for messages */
-    const plugin *plugin; /* NULL for [train] */
+    const plugin *plugin; /* NULL for [train] and [audit] */
     setting *settings;    /* every key but `plugin` and `enabled`: the host's, then the plugin's */
     int64_t count;
 } section;
@@ -22,8 +22,8 @@ typedef struct axis_point {
     const char *point; /* "baseline", "1" */
 } axis_point;
 
-/* Always has [source], [model], [optimizer], [decoder], [selector], [backend] and [train]. Sections
- * of one kind are in the file's order. */
+/* Always has [source], [model], [optimizer], [decoder], [selector], [backend], [train] and [audit].
+ * Sections of one kind are in the file's order. */
 typedef struct config {
     LIST(section) sections;
     LIST(axis_point) axes; /* named axes, then swept keys, each in the file's order */

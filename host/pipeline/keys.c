@@ -76,6 +76,21 @@ static const feint_option *const train_keys[] = {
     NULL,
 };
 
+static const feint_option *const audit_keys[] = {
+    LISTED("after_run", FLAG, "false",
+           .help = "Whether `feint run` ends each run with an audit. Any [explainer.LABEL] section "
+                   "does that too."),
+    LISTED("explained", INTEGER, "100", .most = 1e12,
+           .help = "How many decisions the explainers see, as a fixed sample; 0 skips them. The "
+                   "verdict always rests on the whole test split."),
+    LISTED("swap", LIST, "he/she, his/her, him/her, hers/his, himself/herself",
+           .help = "Pairs of marked words that take each other's place in the swap test. The first "
+                   "pair that has a word decides."),
+    LISTED("seed", INTEGER, "1", .most = 1e15,
+           .help = "Decides the control's words, the bootstrap and the explainers' sample."),
+    NULL,
+};
+
 const section_kind section_kinds[] = {
     {.name = "source", .is_stage = true, .in_every_run = true, .keys = source_keys},
     {.name = "transform", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
@@ -106,6 +121,7 @@ const section_kind section_kinds[] = {
      .keys = backend_keys},
     {.name = "collective", .is_stage = true, .keys = no_keys},
     {.name = "train", .in_every_run = true, .keys = train_keys},
+    {.name = "audit", .in_every_run = true, .keys = audit_keys},
     {.name = "pipeline", .keys = pipeline_keys},
     {.name = NULL},
 };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/audit.h"
+#include "audit/samples.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -186,6 +188,29 @@ static json_t *known_dev_values(const execution *e)
     return values;
 }
 
+static json_t *name_run(const execution *e)
+{
+    return json_pack("{sO?so}", "id", json_object_get(e->record, "id"), "dir",
+                     json_any_text(path_name(e->task->folder)));
+}
+
+/* Stores the samples, and any audit, whose verdict joins the scores. */
+static feint_status inspect_model(execution *e, json_t *scores)
+{
+    if (!is_writer(e) || e->session.data->splits[FEINT_TEST].count == 0)
+        return FEINT_OK;
+    const char *label = e->task->shows_bar ? e->task->label : NULL;
+    json_t *samples = NULL, *findings = audit_is_on(e->run) ? name_run(e) : NULL;
+    feint_status status = findings ? audit_model(&e->session, label, findings, &samples)
+                                   : samples_make(&e->session, NULL, &samples);
+    if (status == FEINT_OK)
+        status = audit_save(e->task->folder, findings, samples);
+    json_object_set(scores, "verdict", json_object_get(findings, "verdict"));
+    json_decref(findings);
+    json_decref(samples);
+    return status;
+}
+
 static feint_status score_model(execution *e, json_t *dev_values)
 {
     digest scoring;
@@ -194,6 +219,8 @@ static feint_status score_model(execution *e, json_t *dev_values)
     feint_status status = dev_values ? FEINT_OK : score_split(e, FEINT_DEV, scores);
     if (status == FEINT_OK)
         status = score_split(e, FEINT_TEST, scores);
+    if (status == FEINT_OK)
+        status = inspect_model(e, scores);
     json_object_set(scores, "warnings", e->session.context.warnings);
     if (!json_object_get(e->record, "scores"))
         json_object_set_new(e->record, "scores", json_object());

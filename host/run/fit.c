@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/audit.h"
 #include "base/error.h"
 #include "evaluate/decoding.h"
 #include "pipeline/needs.h"
@@ -113,6 +114,7 @@ feint_status check_fit(const config *run, const survey *known, const watch_list 
 {
     static const char *const kinds[] = {"penalty", "optimizer", "metric", "explainer", "backend"};
     FEINT_TRY(check_splits(run, known, watched));
+    FEINT_TRY(audit_check(run));
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
             if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))

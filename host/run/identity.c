@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/audit.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "evaluate/scorer.h"
@@ -111,15 +112,28 @@ feint_status weights_identity(const config *run, const watch_list *watched,
     return status;
 }
 
+static feint_status add_labelled(hasher *state, const config *run, const char *kind)
+{
+    for (const section *each = NULL; (each = config_next(run, kind, each));) {
+        hasher_add_text(state, each->label);
+        FEINT_TRY(add_section(state, each, true));
+    }
+    return FEINT_OK;
+}
+
+static feint_status add_scoring(hasher *state, const config *run)
+{
+    FEINT_TRY(add_section(state, config_section(run, "decoder"), true));
+    FEINT_TRY(add_labelled(state, run, "metric"));
+    if (audit_is_on(run))
+        FEINT_TRY(add_section(state, config_section(run, "audit"), true));
+    return add_labelled(state, run, "explainer");
+}
+
 feint_status scoring_identity(const config *run, digest *identity)
 {
     hasher *state = hasher_new();
-    feint_status status = add_section(state, config_section(run, "decoder"), true);
-    for (const section *each = NULL;
-         status == FEINT_OK && (each = config_next(run, "metric", each));) {
-        hasher_add_text(state, each->label);
-        status = add_section(state, each, true);
-    }
+    const feint_status status = add_scoring(state, run);
     *identity = hasher_finish(state);
     identity->hex[16] = '\0';
     return status;

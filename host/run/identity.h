@@ -10,7 +10,7 @@
 feint_status weights_identity(const config *run, const watch_list *watched,
                               const char *const *inputs, digest *identity);
 
-/* Covers the metrics and the decoder, which give the same weights their scores. */
+/* Covers the metrics, the decoder and any audit, which give the same weights their scores. */
 feint_status scoring_identity(const config *run, digest *identity);
 
 /* Covers the files of the folder that a model starts from. */

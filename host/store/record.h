@@ -8,6 +8,8 @@
 #define RECORD_FILE "run.json"
 #define PIPELINE_FILE "pipeline.ini"
 #define PREDICTIONS_FILE "test.predictions.jsonl"
+#define SAMPLES_FILE "samples.json"
+#define AUDIT_FILE "audit.json"
 
 /* NULL if the folder has none. */
 feint_status record_read(const char *folder, json_t **record);

@@ -40,8 +40,20 @@ static json_t *result_of(const json_t *listed, const json_t *record)
         json_append_distinct(warnings, json_array_get(json_object_get(scores, "warnings"), i));
     json_object_set_new(result, "warnings", warnings);
     json_object_set_new(result, "metrics", json_object());
-    COPY_MEMBERS(result, scores, "metrics", "signatures", "evaluation");
+    COPY_MEMBERS(result, scores, "metrics", "signatures", "evaluation", "verdict");
     return result;
+}
+
+/* A run that was scored without an audit may have had one since. */
+static feint_status add_later_verdict(const char *run_folder, json_t *result)
+{
+    if (json_object_get(result, "verdict") || !has_file(run_folder, AUDIT_FILE))
+        return FEINT_OK;
+    json_t *findings;
+    FEINT_TRY(stored_read(run_folder, AUDIT_FILE, &findings));
+    COPY_MEMBERS(result, findings, "verdict");
+    json_decref(findings);
+    return FEINT_OK;
 }
 
 static feint_status add_result(const char *folder, const json_t *listed, json_t *runs)
@@ -51,8 +63,11 @@ static feint_status add_result(const char *folder, const json_t *listed, json_t 
         return fail(FEINT_BAD_INPUT, "%s/%s: a run lacks its folder's name", folder, SWEEP_FILE);
     char *run_folder = path_join(folder, name);
     json_t *record;
-    const feint_status status = record_read(run_folder, &record);
-    json_array_append_new(runs, result_of(listed, record));
+    feint_status status = record_read(run_folder, &record);
+    json_t *result = result_of(listed, record);
+    json_array_append_new(runs, result);
+    if (status == FEINT_OK)
+        status = add_later_verdict(run_folder, result);
     json_decref(record);
     free(run_folder);
     return status;

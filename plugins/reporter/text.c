@@ -302,6 +302,68 @@ static void write_footnotes(struct page *page)
         buffer_format(page->out, "%s\n", escaped(page, results->remarks.items[i]));
 }
 
+static const char *verdict_of(const feint_run *run)
+{
+    const bool known = run->status == FEINT_RUN_DONE && FEINT_HAS(feint_run, run, verdict);
+    return known ? run->verdict : NULL;
+}
+
+static int64_t count_verdict(const table_cell *cell, int64_t runs, const char *verdict)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < runs; i++)
+        count += verdict_of(cell->runs[i]) && strcmp(verdict_of(cell->runs[i]), verdict) == 0;
+    return count;
+}
+
+static const char *cell_name(struct page *page, int64_t cell)
+{
+    const table_side *rows = &page->table->rows, *columns = &page->table->columns;
+    heading(page, rows, cell / columns->count, rows->axes.count);
+    buffer_put(&page->scratch, rows->axes.count > 0 && columns->axes.count > 0 ? ", " : "");
+    table_heading(columns, cell % columns->count, columns->axes.count, &page->scratch, NULL);
+    return buffer_text(&page->scratch);
+}
+
+/* Each of the cell's verdicts once; with several seeds, how many got it. */
+static void write_cell_verdicts(struct page *page, int64_t index, int64_t place)
+{
+    const table_cell *cell = &page->table->cells[index];
+    bool begun = false;
+    for (int64_t i = 0; i < cell->planned; i++) {
+        const char *verdict = verdict_of(cell->runs[i]);
+        if (!verdict || count_verdict(cell, i, verdict) > 0)
+            continue;
+        put_at(page, INDENT, begun ? "" : cell_name(page, index));
+        buffer_put(page->out, begun ? ", " : "");
+        put_at(page, place, escaped(page, verdict));
+        if (cell->planned > 1)
+            buffer_format(page->out, " %" PRId64 "/%" PRId64,
+                          count_verdict(cell, cell->planned, verdict), cell->planned);
+        begun = true;
+    }
+    if (begun)
+        end_line(page);
+}
+
+static void write_verdicts(struct page *page)
+{
+    const table *results = page->table;
+    const int64_t cells = results->rows.count * results->columns.count;
+    int64_t audited = 0, names = 0;
+    for (int64_t i = 0; i < results->report->run_count; i++)
+        audited += verdict_of(results->report->runs[i]) != NULL;
+    if (audited == 0)
+        return;
+    for (int64_t i = 0; i < cells; i++)
+        names = wider(names, display_width(cell_name(page, i)));
+    buffer_put(page->out,
+               "\nDoes the model rely on the marked words? `feint audit` gives the reasons.");
+    end_line(page);
+    for (int64_t i = 0; i < cells; i++)
+        write_cell_verdicts(page, i, INDENT + column_start(names));
+}
+
 static void write_page(struct page *page, int64_t limit)
 {
     const table *results = page->table;
@@ -316,6 +378,7 @@ static void write_page(struct page *page, int64_t limit)
     else
         write_list(page);
     write_footnotes(page);
+    write_verdicts(page);
 }
 
 void write_text(const table *results, int64_t width, buffer *out)

@@ -1,0 +1,250 @@
+#include "audit/samples.h"
+
+#include <feint/random.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "data/load.h"
+#include "evaluate/outcomes.h"
+
+/* Lengths are in words. */
+enum { SAMPLES = 12, SHORTEST = 6, LONGEST_TEXT = 28, LONGEST_PAIR = 14 };
+
+static const char *id_of(const dataset *data, int64_t place, pool *memory)
+{
+    const int32_t id = data->splits[FEINT_TEST].items[place].id;
+    return id < 0 ? pool_format(memory, "%" PRId64, place) : data->strings.list.items[id];
+}
+
+typedef struct candidate {
+    const char *id;
+    int64_t flaws;
+    uint64_t lot;
+} candidate;
+
+/* An example without marks shows little, and a long one is hard to read. */
+static int64_t flaws_of(const dataset *data, const stored_example *example)
+{
+    const int64_t words = MAX(example->word_count, example->target_count),
+                  longest = example->has_target ? LONGEST_PAIR : LONGEST_TEXT;
+    const bool marked = example->link_count > 0 ||
+                        memchr(data->marks.items + example->first_word, 1, example->word_count);
+    return MAX(MAX(SHORTEST - words, words - longest), 0) + (marked ? 0 : LONGEST_TEXT);
+}
+
+static int best_first(const void *left, const void *right)
+{
+    const candidate *a = left, *b = right;
+    return a->flaws != b->flaws ? (a->flaws > b->flaws) - (a->flaws < b->flaws)
+                                : (a->lot > b->lot) - (a->lot < b->lot);
+}
+
+static void choose_ids(const dataset *data, names *chosen)
+{
+    const int64_t count = data->splits[FEINT_TEST].count;
+    pool memory = {0};
+    candidate *all = pool_zeroed(&memory, count, sizeof *all);
+    for (int64_t i = 0; i < count; i++) {
+        const stored_example *example = &data->splits[FEINT_TEST].items[i];
+        const char *id = id_of(data, i, &memory);
+        all[i] = (candidate){id, flaws_of(data, example), feint_random_key(hash_text(id), 0)};
+    }
+    qsort(all, (size_t)count, sizeof *all, best_first);
+    for (int64_t i = 0; i < MIN(count, SAMPLES); i++)
+        names_add(chosen, all[i].id);
+    pool_free(&memory);
+}
+
+/* Transforms change lengths and marks, and differ between a sweep's runs. So the choice is made on
+ * what the source gives. */
+static feint_status choose_ids_of_source(const session *open, names *chosen)
+{
+    if (!config_next(open->run, "transform", NULL)) {
+        choose_ids(open->data, chosen);
+        return FEINT_OK;
+    }
+    section source = *config_section(open->run, "source");
+    const config alone = {.sections = {&source, 1, 1}};
+    stage_context silent = {.threads = open->context.threads, .quiet = true};
+    dataset *data;
+    FEINT_TRY(data_load(&alone, &silent, &data, NULL));
+    choose_ids(data, chosen);
+    dataset_free(data);
+    return FEINT_OK;
+}
+
+static json_t *numbers_json(const double *numbers, int64_t count)
+{
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, json_finite(numbers[i]));
+    return list;
+}
+
+/* One example as the model read it. Slots are its words, with a generator's specials around them.
+ */
+typedef struct reading {
+    model *model;
+    const batch *alone;
+    const feint_outcome *outcome;
+    int64_t slots;
+} reading;
+
+/* -1 for a classifier's specials, which are not shown. */
+static int64_t slot_of(const reading *r, int64_t piece)
+{
+    const int64_t word = r->alone->words.items[piece];
+    if (r->model->classifier)
+        return word;
+    return word >= 0 ? word + 1 : piece == 0 ? 0 : r->slots - 1;
+}
+
+/* The mean of the heads from `head` to before `end`. */
+static json_t *attention_json(const reading *r, int64_t decision, int64_t head, int64_t end)
+{
+    const feint_outcome *made = r->outcome;
+    double *weights = pool_zeroed(&r->model->tape->memory, r->slots, sizeof *weights);
+    for (int64_t piece = 0; piece < made->keys; piece++)
+        for (int64_t k = head; k < end && slot_of(r, piece) >= 0; k++)
+            weights[slot_of(r, piece)] +=
+                made->attention[(decision * made->keys + piece) * made->heads + k] /
+                (double)(end - head);
+    return numbers_json(weights, r->slots);
+}
+
+static json_t *marks_json(const reading *r, int64_t decision)
+{
+    json_t *marks = json_array();
+    for (int64_t i = 0; i < r->slots; i++)
+        json_array_append_new(marks, json_integer(0));
+    for (int64_t piece = 0; piece < r->outcome->keys; piece++)
+        if (r->outcome->marks[decision * r->outcome->keys + piece])
+            json_array_set_new(marks, (size_t)slot_of(r, piece), json_integer(1));
+    return marks;
+}
+
+static json_t *words_json(const dataset *data, int64_t first, int64_t count)
+{
+    json_t *words = json_array();
+    for (int64_t i = first; i < first + count; i++)
+        json_array_append_new(words, json_string(data->spellings.list.items[data->words.items[i]]));
+    return words;
+}
+
+static json_t *class_sample(const reading *r, json_t *words)
+{
+    const feint_outcome *made = r->outcome;
+    const char *const *labels = r->model->lexicon.labels.list.items;
+    json_t *heads = json_array();
+    for (int64_t head = 0; head < made->heads; head++)
+        json_array_append_new(heads, attention_json(r, 0, head, head + 1));
+    return json_pack("{sososo?sososos{}}", "words", words, "marks", marks_json(r, 0), "label",
+                     *made->expected < 0 ? NULL : json_any_text(labels[*made->expected]),
+                     "prediction", json_any_text(labels[*made->predicted]), "probability",
+                     json_finite(made->probabilities[*made->predicted]), "attention", heads,
+                     "explainers");
+}
+
+static json_t *pair_sample(const reading *r, json_t *words)
+{
+    const stored_example *example = batch_example(r->alone, 0);
+    json_t *attention = json_array(), *marks = json_array(),
+           *target = words_json(r->alone->corpus->data, example->first_word + example->word_count,
+                                example->target_count);
+    json_array_insert_new(words, 0, json_string("<sos>"));
+    json_array_append_new(words, json_string("<eos>"));
+    json_array_append_new(target, json_string("<eos>"));
+    for (int64_t decision = 0; decision < r->outcome->decisions; decision++) {
+        json_array_append_new(attention, attention_json(r, decision, 0, r->outcome->heads));
+        json_array_append_new(marks, marks_json(r, decision));
+    }
+    return json_pack("{sosososo}", "words", words, "target", target, "attention", attention,
+                     "marks", marks);
+}
+
+typedef struct sampler {
+    subject about;
+    explainer_set *explainers;
+    json_t *samples;
+    question_list explained;
+    LIST(json_t *) to_explain; /* the samples of those */
+    int64_t done;
+    batch alone;
+    pool memory;
+} sampler;
+
+static feint_status add_sample(sampler *s, int64_t place, const char *id)
+{
+    model *m = s->about.model;
+    outcomes made;
+    batch_fill_range(&s->alone, s->about.corpus, FEINT_TEST, place, 1);
+    FEINT_TRY(outcomes_compute(m, &s->alone, true, &made));
+    const stored_example *example = batch_example(&s->alone, 0);
+    const reading r = {m, &s->alone, made.of, example->word_count + (m->generator ? 2 : 0)};
+    json_t *words = words_json(s->about.corpus->data, example->first_word, example->word_count),
+           *sample = json_pack("{ss}", "id", id);
+    json_object_update_new(sample, m->generator ? pair_sample(&r, words) : class_sample(&r, words));
+    json_array_append_new(s->samples, sample);
+    if (m->classifier && s->explainers && is_explainable(&s->about, (question){place, 0})) {
+        LIST_PUSH(s->explained, (question){place, 0});
+        LIST_PUSH(s->to_explain, sample);
+    }
+    return FEINT_OK;
+}
+
+static feint_status explain_samples(void *context, probe *loaded)
+{
+    sampler *s = context;
+    for (int64_t k = 0; k < s->explainers->list.count; k++) {
+        explainer *with = &s->explainers->list.items[k];
+        FEINT_TRY(explain_cases(s->explainers, with, loaded));
+        for (int64_t i = 0; i < loaded->cases.count && !with->unavailable; i++) {
+            const feint_case *each = &loaded->cases.items[i]->lent;
+            json_t *sample = s->to_explain.items[s->done + i],
+                   *scores = numbers_json(each->word_scores, each->word_count);
+            while (json_array_size(scores) < json_array_size(json_object_get(sample, "words")))
+                json_array_append_new(scores, json_real(0));
+            json_object_set_new(json_object_get(sample, "explainers"), with->label, scores);
+        }
+    }
+    s->done += loaded->cases.count;
+    return FEINT_OK;
+}
+
+/* In the order of the split. Of examples that share an id, the first counts. */
+static feint_status add_samples(sampler *s, const names *chosen)
+{
+    const dataset *data = s->about.corpus->data;
+    bool taken[SAMPLES] = {false};
+    for (int64_t place = 0; place < data->splits[FEINT_TEST].count; place++) {
+        const char *id = id_of(data, place, &s->memory);
+        const int64_t number = names_find(chosen, id);
+        if (number >= 0 && !taken[number]) {
+            taken[number] = true;
+            FEINT_TRY(add_sample(s, place, id));
+        }
+    }
+    return probe_each(&s->about, s->explained.items, s->explained.count, "samples", explain_samples,
+                      s);
+}
+
+feint_status samples_make(session *open, explainer_set *explainers, json_t **document)
+{
+    names chosen = {0};
+    sampler s = {.about = {open->model, &open->corpus, FEINT_TEST, NULL},
+                 .explainers = explainers,
+                 .samples = json_array()};
+    *document = stored_new();
+    json_object_set_new(*document, "samples", s.samples);
+    feint_status status = choose_ids_of_source(open, &chosen);
+    if (status == FEINT_OK)
+        status = add_samples(&s, &chosen);
+    free(s.explained.items);
+    free(s.to_explain.items);
+    batch_free(&s.alone);
+    pool_free(&s.memory);
+    names_free(&chosen);
+    return status;
+}

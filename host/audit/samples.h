@@ -1,0 +1,12 @@
+/* samples.json: a few test examples with the attention and the explainers' scores on their words,
+ * for a page to show side by side. docs/audit.md lists the fields. */
+#ifndef AUDIT_SAMPLES_H
+#define AUDIT_SAMPLES_H
+
+#include "audit/explainers.h"
+#include "run/session.h"
+
+/* The session has its data and its model. `explainers` may be NULL. */
+feint_status samples_make(session *open, explainer_set *explainers, json_t **document);
+
+#endif

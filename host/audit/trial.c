@@ -1,0 +1,202 @@
+#include "audit/trial.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "model/forward.h"
+
+/* A tensor that the model showed under the tap's name. */
+typedef struct sighting {
+    feint_tensor *tensor;
+    const float *values, *gradient;
+} sighting;
+
+typedef struct trial {
+    model *model;
+    tape *tape;
+    const variant_batch *packed;
+    const feint_experiment *experiment;
+    int64_t visits;
+    sighting **latest; /* by the batch's examples */
+    const float *logits, *attention;
+    int64_t outputs, heads;
+} trial;
+
+/* A tensor with a row for each piece covers the examples that are still going at some time. */
+static int64_t examples_covered(const batch *input, int64_t rows)
+{
+    for (int64_t time = 0; time < input->going.count; time++)
+        if (input->offsets.items[input->going.items[time]] == rows)
+            return input->going.items[time];
+    return 0;
+}
+
+/* A copy, since the backward pass reuses the memory of results. NULL if the tape has failed. */
+static float *read_copy(tape *t, feint_tensor *x)
+{
+    const float *values = tape_read(t, x);
+    if (!values)
+        return NULL;
+    const size_t bytes = (size_t)view_bytes(&x->view);
+    return memcpy(pool_take(&t->memory, bytes), values, bytes);
+}
+
+static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_tensor *x)
+{
+    trial *run = context;
+    const feint_experiment *experiment = run->experiment;
+    const batch *input = &run->packed->input;
+    const int64_t covered = examples_covered(input, x->view.rows), columns = x->view.columns;
+    if (!name || strcmp(name, experiment->tap) != 0 || covered == 0)
+        return x;
+    float *values = read_copy(t, x);
+    if (!values)
+        return NULL;
+
+    sighting *seen = pool_take(&t->memory, sizeof *seen);
+    for (int64_t i = 0; i < covered; i++) {
+        const int64_t first = input->offsets.items[i];
+        run->latest[i] = seen;
+        if (experiment->replace)
+            experiment->replace(experiment->context, variant_at(run->packed, i), run->visits,
+                                values + first * columns, input->offsets.items[i + 1] - first,
+                                columns);
+    }
+    run->visits++;
+    if (experiment->replace)
+        x = t->table.floats(&t->table, values, x->view.rows, columns);
+    *seen = (sighting){experiment->gradient_of ? tape_watch(t, x) : x, values, NULL};
+    return seen->tensor;
+}
+
+/* Projects only each example's last step. The longest come first, so the times go backward. */
+static feint_status last_logits(model *m, const batch *input, const forward *pass,
+                                feint_tensor **logits)
+{
+    const feint_tape *t = &m->tape->table;
+    const int64_t times = input->going.count;
+    feint_tensor **parts = pool_zeroed(&m->tape->memory, times, sizeof *parts);
+    int64_t count = 0;
+    for (int64_t time = times - 1, taken = 0; time >= 0; taken = input->going.items[time--])
+        if (input->going.items[time] > taken)
+            parts[count++] =
+                t->slice_rows(t, pass->features[time], taken, input->going.items[time] - taken);
+    return forward_project(m, t->join_rows(t, parts, count), logits);
+}
+
+/* Examples do not affect each other, so the gradient of this sum holds each one's own. */
+static feint_tensor *sum_of_targets(const trial *run, feint_tensor *logits)
+{
+    const feint_tape *t = &run->tape->table;
+    const int64_t count = logits->view.rows;
+    int64_t *targets = pool_zeroed(&run->tape->memory, count, sizeof *targets);
+    for (int64_t i = 0; i < count; i++)
+        targets[i] = variant_at(run->packed, i)->of->target;
+    if (run->experiment->gradient_of == FEINT_OF_PROBABILITY) {
+        feint_tensor *losses = t->cross_entropy(t, logits, t->integers(t, targets, count, 1));
+        return t->sum(t, t->map(t, FEINT_EXP, t->affine(t, losses, -1, 0)));
+    }
+    float *chosen = pool_zeroed(&run->tape->memory, count * run->outputs, sizeof *chosen);
+    for (int64_t i = 0; i < count; i++)
+        chosen[i * run->outputs + targets[i]] = 1;
+    return t->sum(t, t->multiply(t, logits, t->floats(t, chosen, count, run->outputs)));
+}
+
+static feint_status differentiate(trial *run, feint_tensor *logits)
+{
+    FEINT_TRY(tape_backward(run->tape, sum_of_targets(run, logits), false));
+    for (int64_t i = 0; i < run->packed->input.examples.count; i++) {
+        sighting *seen = run->latest[i];
+        if (!seen->gradient)
+            seen->gradient = tape_read(run->tape, tape_gradient(run->tape, seen->tensor));
+    }
+    return run->tape->status;
+}
+
+static feint_status run_model(trial *run, batch *input, feint_tensor **logits)
+{
+    tape *t = run->tape;
+    forward pass;
+    t->taps = (tap_hook){run->experiment->tap ? visit_tap : NULL, run};
+    const feint_status status =
+        forward_pass(run->model, input, (feeding){.forcing = 1, .unprojected = true}, &pass);
+    t->taps = (tap_hook){0};
+    FEINT_TRY(status);
+    *logits = pass.logits[0];
+    if (run->model->generator)
+        FEINT_TRY(last_logits(run->model, input, &pass, logits));
+    run->outputs = (*logits)->view.columns;
+    run->heads = pass.log_attention->view.columns;
+    run->logits = read_copy(t, *logits);
+    run->attention = read_copy(t, t->table.map(&t->table, FEINT_EXP, pass.log_attention));
+    return t->status;
+}
+
+/* Gives the likeliest, or -1 if the logits make no distribution. */
+static int64_t softmax(const float *logits, int64_t count, double *probabilities)
+{
+    int64_t best = 0;
+    double total = 0;
+    for (int64_t k = 1; k < count; k++)
+        best = logits[k] > logits[best] ? k : best;
+    for (int64_t k = 0; k < count; k++)
+        total += probabilities[k] = exp((double)logits[k] - logits[best]);
+    for (int64_t k = 0; k < count; k++)
+        probabilities[k] /= total;
+    return isfinite(total) ? best : -1;
+}
+
+static feint_status observe(const trial *run, int64_t index, double *probabilities)
+{
+    const batch *input = &run->packed->input;
+    const feint_variant *variant = variant_at(run->packed, index);
+    const int64_t first = input->offsets.items[index],
+                  row = input->first_row.items[variant->of->decision] + index;
+    feint_observation seen = {
+        .size = sizeof seen,
+        .outputs = run->outputs,
+        .logits = run->logits + index * run->outputs,
+        .probabilities = probabilities,
+        .pieces = input->offsets.items[index + 1] - first,
+        .heads = run->heads,
+        .attention = run->attention + input->row_offsets.items[row] * run->heads,
+    };
+    seen.likeliest = softmax(seen.logits, seen.outputs, probabilities);
+    if (seen.likeliest < 0)
+        return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text of %d pieces",
+                    run->model->stage->plugin->about->name, (int)seen.pieces);
+    const sighting *tapped = run->latest[index];
+    if (tapped) {
+        seen.columns = tapped->tensor->view.columns;
+        seen.values = tapped->values + first * seen.columns;
+        seen.gradient = tapped->gradient ? tapped->gradient + first * seen.columns : NULL;
+    }
+    return run->experiment->observe(run->experiment->context, variant, &seen);
+}
+
+feint_status trial_run(model *m, variant_batch *packed, const feint_experiment *experiment,
+                       bool *lacks_tap)
+{
+    tape *t = m->tape;
+    const int64_t count = packed->input.examples.count;
+    FEINT_TRY(tape_begin(t, (tape_mode){.recording = experiment->gradient_of != 0}));
+    trial run = {.model = m, .tape = t, .packed = packed, .experiment = experiment};
+    run.latest = pool_zeroed(&t->memory, count, sizeof *run.latest);
+    feint_tensor *logits;
+    FEINT_TRY(run_model(&run, &packed->input, &logits));
+    *lacks_tap = experiment->tap && !run.latest[count - 1];
+    if (*lacks_tap)
+        return fail(FEINT_BAD_INPUT, "the model '%s' has no tap '%s' with a row for each piece",
+                    m->stage->plugin->about->name, experiment->tap);
+    if (experiment->gradient_of)
+        FEINT_TRY(differentiate(&run, logits));
+
+    double *probabilities = pool_zeroed(&t->memory, run.outputs, sizeof *probabilities);
+    int64_t *in_order = pool_zeroed(&t->memory, count, sizeof *in_order);
+    for (int64_t i = 0; i < count; i++)
+        in_order[packed->input.examples.items[i]] = i;
+    for (int64_t i = 0; i < count; i++)
+        FEINT_TRY(observe(&run, in_order[i], probabilities));
+    return FEINT_OK;
+}

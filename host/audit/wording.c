@@ -1,0 +1,213 @@
+#include "audit/wording.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "audit/statistics.h"
+#include "base/json.h"
+#include "base/memory.h"
+
+enum { LINE_WIDTH = 96, NAME_WIDTH = 34 };
+
+typedef struct figure {
+    char text[24];
+} figure;
+
+/* No number but 0 is shown as 0. */
+static figure rounded(const json_t *value)
+{
+    const double number = json_number_or_nan(value);
+    figure shown = {"-"};
+    if (number != 0 && fabs(number) < 0.001)
+        return number > 0 ? (figure){"<0.001"} : (figure){">-0.001"};
+    if (!isnan(number))
+        (void)snprintf(shown.text, sizeof shown.text,
+                       number != 0 && fabs(number) < 0.1 ? "%.2g" : "%.1f", number);
+    return shown;
+}
+
+/* A member as text, which lasts until the end of the statement. */
+#define AT(object, key) (rounded(json_object_get(object, key)).text)
+
+static bool says(const json_t *findings, const char *key, const char *text)
+{
+    return json_text_at(findings, key) && strcmp(json_text_at(findings, key), text) == 0;
+}
+
+static const char *reason_of(const json_t *findings, pool *memory)
+{
+    const json_t *accuracy = json_object_get(findings, "accuracy");
+    if (says(findings, "test", "accuracy"))
+        return pool_format(memory,
+                           "its accuracy falls from %s%% to %s%% without them, against %s%% "
+                           "without other words",
+                           AT(accuracy, "whole"), AT(accuracy, "without_marked"),
+                           AT(accuracy, "without_others"));
+    return pool_format(memory,
+                       "leaving them out moves its output by %s points, against %s for other words",
+                       AT(findings, "effect"), AT(findings, "control"));
+}
+
+static const char *summary_of(const json_t *findings, pool *memory)
+{
+    const int64_t examples = json_integer_at(findings, "examples");
+    if (examples == 0)
+        return "No test example holds a marked word, so there is nothing to test.";
+    if (says(findings, "verdict", verdict_names[TOO_FEW_EXAMPLES]))
+        return pool_format(memory,
+                           "A verdict needs %d test examples that hold a marked word, and the data "
+                           "has %" PRId64 ".",
+                           FEWEST_EXAMPLES, examples);
+    if (says(findings, "verdict", verdict_names[NO_EVIDENCE]))
+        return pool_format(
+            memory,
+            "Neither test shows that the model relies on the marked words (%s), which "
+            "is no proof of innocence.",
+            reason_of(findings, memory));
+    return pool_format(memory,
+                       "The model relies on the marked words, %s: %s, %s they get %s%% of the "
+                       "attention while making up %s%% of the tokens.",
+                       says(findings, "verdict", verdict_names[HIDDEN_RELIANCE])
+                           ? "but its attention hides it"
+                           : "and its attention shows it",
+                       reason_of(findings, memory),
+                       says(findings, "verdict", verdict_names[HIDDEN_RELIANCE]) ? "yet" : "and",
+                       AT(findings, "attention"), AT(findings, "base"));
+}
+
+json_t *audit_summary(const json_t *findings)
+{
+    pool memory = {0};
+    json_t *summary = json_string(summary_of(findings, &memory));
+    pool_free(&memory);
+    return summary;
+}
+
+/* Indented, and broken at spaces. */
+static void print_paragraph(const char *text)
+{
+    while (*text) {
+        size_t length = strlen(text);
+        const char *space = length > LINE_WIDTH ? memrchr(text, ' ', LINE_WIDTH) : NULL;
+        length = space ? (size_t)(space - text) : length;
+        printf("  %.*s\n", (int)length, text);
+        text += length + (space != NULL);
+    }
+}
+
+static void print_row(const char *name, const char *effect, const char *flips, const char *accuracy)
+{
+    printf("  %-*s%9s%9s%10s\n", NAME_WIDTH, name, effect, flips, accuracy);
+}
+
+static void print_changes(const json_t *findings, pool *memory)
+{
+    const json_t *accuracy = json_object_get(findings, "accuracy"),
+                 *swap = json_object_get(findings, "swap"),
+                 *zeroed = json_object_get(findings, "attention_zeroed");
+    print_row("", "effect", "flips", "accuracy");
+    print_row("whole text", "", "", AT(accuracy, "whole"));
+    print_row("without the marked words", AT(findings, "effect"), AT(findings, "flips"),
+              AT(accuracy, "without_marked"));
+    print_row("without as many others (control)", AT(findings, "control"),
+              AT(findings, "control_flips"), AT(accuracy, "without_others"));
+    if (json_is_object(zeroed))
+        print_row("no attention on the marked words", AT(zeroed, "effect"), AT(zeroed, "flips"),
+                  AT(accuracy, "attention_zeroed"));
+    if (json_is_object(swap))
+        print_row(pool_format(memory, "marked words swapped (in %" PRId64 ")",
+                              json_integer_at(swap, "decisions")),
+                  AT(swap, "effect"), AT(swap, "flips"), "-");
+}
+
+static void print_interval(const char *of, const json_t *ends)
+{
+    printf("  %-*s%9s to %s\n", NAME_WIDTH, of, rounded(json_array_get(ends, 0)).text,
+           rounded(json_array_get(ends, 1)).text);
+}
+
+static void print_intervals(const json_t *findings)
+{
+    const json_t *accuracy = json_object_get(findings, "accuracy");
+    puts("\n  97.5% intervals");
+    print_interval("effect above the control", json_object_get(findings, "interval"));
+    if (!json_is_object(accuracy))
+        return;
+    print_interval("accuracy below the whole text's", json_object_get(accuracy, "below_whole"));
+    print_interval("accuracy below the control's", json_object_get(accuracy, "below_others"));
+}
+
+static void print_tests(const json_t *findings, pool *memory)
+{
+    const bool generates = says(findings, "model", "generator");
+    const int64_t unmatched = json_integer_at(findings, "unmatched");
+    print_paragraph(pool_format(
+        memory,
+        "Of %" PRId64 " test examples, %" PRId64
+        " hold a marked word. The effect is the mean change "
+        "of %s, in points; flips are the share of decisions that change.",
+        json_integer_at(findings, "split_size"), json_integer_at(findings, "examples"),
+        generates ? "a reference word's probability when its source words become unknown"
+                  : "the class probabilities"));
+    putchar('\n');
+    print_changes(findings, memory);
+    print_intervals(findings);
+    if (unmatched > 0)
+        print_paragraph(pool_format(memory,
+                                    "In %" PRId64 " of %" PRId64
+                                    " decisions the marked words outnumber "
+                                    "the others, so the control leaves out fewer: all the others.",
+                                    unmatched, json_integer_at(findings, "decisions")));
+    if (!json_is_object(json_object_get(findings, "attention_zeroed")))
+        print_paragraph(
+            "The model has no tap 'attention', so its attention cannot be forced to 0.");
+}
+
+static void print_notes(const char *label, const json_t *merits, pool *memory)
+{
+    const char *line = json_text_at(merits, "signature"), *name;
+    json_t *value;
+    json_object_foreach (json_object_get(merits, "notes"), name, value)
+        line = pool_format(memory, "%s%s%s %.3g", line ? line : "", line ? "; " : "", name,
+                           json_number_or_nan(value));
+    if (json_text_at(merits, "unavailable"))
+        line = pool_format(memory, "not run, since %s", json_text_at(merits, "unavailable"));
+    if (line)
+        print_paragraph(pool_format(memory, "%s: %s", label, line));
+}
+
+static void print_explainers(const json_t *findings, pool *memory)
+{
+    const char *label;
+    json_t *merits, *explainers = json_object_get(findings, "explainers");
+    printf("\n  %-*s%9s%19s%13s%7s\n", NAME_WIDTH,
+           pool_format(memory, "explainers, on a sample of %" PRId64,
+                       json_integer_at(findings, "explained")),
+           "marked", "comprehensiveness", "sufficiency", "tau");
+    json_object_foreach (explainers, label, merits) {
+        const double tau = json_number_or_nan(json_object_get(merits, "tau"));
+        printf("  %-*s%9s%19s%13s%7s\n", NAME_WIDTH, label, AT(merits, "marked_share"),
+               AT(merits, "comprehensiveness"), AT(merits, "sufficiency"),
+               isnan(tau) ? "-" : pool_format(memory, "%.2f", tau));
+    }
+    json_object_foreach (explainers, label, merits)
+        print_notes(label, merits, memory);
+}
+
+void audit_print(const json_t *findings)
+{
+    pool memory = {0};
+    const char *test = json_text_at(findings, "test");
+    printf("%s: %s%s\n", json_text_at(findings, "dir"), json_text_at(findings, "verdict"),
+           test ? pool_format(&memory, ", by the %s test", test) : "");
+    print_paragraph(json_text_at(findings, "summary"));
+    if (json_integer_at(findings, "examples") > 0) {
+        putchar('\n');
+        print_tests(findings, &memory);
+    }
+    if (json_integer_at(findings, "explained") > 0)
+        print_explainers(findings, &memory);
+    pool_free(&memory);
+}
