@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "data/load.h"
+#include "pipeline/keys.h"
 #include "run/fit.h"
 #include "run/identity.h"
 #include "store/record.h"
@@ -198,10 +199,11 @@ static feint_status add_baseline(planner *p, int64_t dependent, config *run)
     if (first != added)
         config_free(made->jobs.items[--made->jobs.count].run);
     made->jobs.items[dependent].baseline = first;
-    if (made->jobs.items[dependent].reads_baseline) {
-        made->jobs.items[first].needs_weights = true;
-        return config_set(made->jobs.items[first].run, "train", "keep", "selected");
-    }
+    job *baseline = &made->jobs.items[first];
+    baseline->needs_weights |= made->jobs.items[dependent].reads_baseline;
+    const setting *keep = section_setting(config_section(baseline->run, "train"), "keep");
+    if (baseline->needs_weights && keep->value.small == KEEP_NONE)
+        return config_set(baseline->run, "train", "keep", "selected");
     return FEINT_OK;
 }
 

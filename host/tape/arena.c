@@ -87,7 +87,8 @@ feint_status arena_reset(arena *from)
         return FEINT_OK;
     const int64_t total = total_bytes(from);
     release_chunks(from);
-    return add_chunk(from, aligned(total + total / 8));
+    /* Room to spare saves growing again. On the host it costs nothing until it is touched. */
+    return add_chunk(from, aligned(total + total / (from->device->host_memory ? 2 : 8)));
 }
 
 void arena_free(arena *from)

@@ -62,11 +62,14 @@ static int32_t either(int32_t so_far, int32_t found)
 static int32_t matching_column(const grid *table, int64_t row, const char *name,
                                bool (*matches)(const char *, const char *))
 {
+    enum { LONGEST_NAME = 4096 }; /* a longer cell is a text, and is slow to compare loosely */
     int32_t column = NO_COLUMN;
     const grid_cell *cells = row_cells(table, row);
-    for (int32_t i = 0; i < table->rows[row].cell_count; i++)
-        if (matches(cell_text(table, &cells[i]), name))
+    for (int32_t i = 0; i < table->rows[row].cell_count; i++) {
+        const char *text = cell_text(table, &cells[i]);
+        if (strnlen(text, LONGEST_NAME + 1) <= LONGEST_NAME && matches(text, name))
             column = either(column, cells[i].column);
+    }
     return column;
 }
 
