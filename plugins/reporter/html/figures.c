@@ -86,8 +86,13 @@ static void draw_group(const study *in, const group *shown, figure *into)
         if (!is_level(each->weaker, from))
             plot_link(into, from.x.mean, from.y.mean, to.x.mean, to.y.mean);
     }
-    for (int64_t i = 0; i < shown->count; i++)
+    int64_t finished = 0;
+    for (int64_t i = 0; i < shown->count; i++) {
         draw_point(in, &shown->conditions[i], into);
+        finished += shown->conditions[i].cell->finished;
+    }
+    if (finished == 0)
+        plot_remark(into, "no run has finished");
 }
 
 void draw_tradeoff(const study *of, figure *into)

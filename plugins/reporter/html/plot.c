@@ -255,6 +255,12 @@ void plot_threshold(figure *in, double x, const char *label)
     put_between(&in->panel, " fill=\"#666\" font-size=\"10\">", label, "</text>");
 }
 
+void plot_remark(figure *in, const char *text)
+{
+    open_text(&in->panel, (LEFT + RIGHT) / 2.0, (TOP + BOTTOM) / 2.0 - INSET, "middle");
+    put_between(&in->panel, " font-style=\"italic\">", text, "</text>");
+}
+
 void curve_open(figure *in, int64_t series, bool faint)
 {
     open_line(&in->panel, series, faint);

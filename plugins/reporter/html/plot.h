@@ -40,6 +40,7 @@ void plot_error_bar(figure *in, int64_t series, double x0, double y0, double x1,
 void plot_link(figure *in, double x0, double y0, double x1, double y1);
 void plot_level(figure *in, int64_t series, double y, const char *label);
 void plot_threshold(figure *in, double x, const char *label);
+void plot_remark(figure *in, const char *text);
 
 /* A curve has a gap where a point is not finite. */
 void curve_open(figure *in, int64_t series, bool faint);

@@ -46,8 +46,9 @@ static void write_cell(const table *results, const table_cell *cell, buffer *out
     for (int64_t value = 0; value < results->values.count; value++) {
         const table_digits digits = table_round(results, table_fold(results, cell, value));
         put_between(out, "<td>", digits.mean[0] ? digits.mean : "–", "");
-        if (digits.deviation[0])
-            put_between(out, " <small>± ", digits.deviation, "</small>");
+        if (results->seeds > 1) /* an empty one keeps the means in line */
+            put_between(out, digits.deviation[0] ? " <small>± " : " <small>", digits.deviation,
+                        "</small>");
         if (cell->note > 0 && value == results->values.count - 1)
             buffer_format(out, "<sup><a href=\"#note-%" PRId64 "\">[%" PRId64 "]</a></sup>",
                           cell->note, cell->note);
