@@ -193,13 +193,14 @@ static void options_choose_the_metrics_and_the_files(void **state)
 static void text_stays_text(void **state)
 {
     (void)state;
+    const char *const *lines = ARGUMENTS(HOSTILE);
     page_sweep sweep = {0};
     for (int i = 0; i < 2; i++) {
         feint_run *run =
             add_run(&sweep, ARGUMENTS("<img>=" HOSTILE "\xff", format("1<img>=%d" HOSTILE, i)),
                     format("%d", i), "plain", 90, 1);
         sweep.toy.runs[i].test[0].name = HOSTILE;
-        run->remarks = run->warnings = ARGUMENTS(HOSTILE);
+        run->remarks = run->warnings = lines;
         run->fallback = HOSTILE;
         save_audit(run, "no-evidence", HOSTILE);
         save_sentences(run, HOSTILE, 3, 1, 0.5);
