@@ -46,8 +46,7 @@ class Pairs:
     def marks_of(self, pair: Pair) -> Tensor:
         marks = [[0.0] * self.longest for _ in pair.target[1:]]
         for source_word, target_word in pair.links:
-            if source_word < len(pair.source) - 2 and target_word < len(pair.target) - 2:
-                marks[target_word][source_word + 1] = 1.0
+            marks[target_word][source_word + 1] = 1.0
         return torch.tensor(marks)
 
 

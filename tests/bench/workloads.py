@@ -60,11 +60,19 @@ def write_gender(row: Row, folder: Path) -> None:
         (folder / f"{split}.txt").write_bytes(b"".join(lines[: kept(row, split)]))
 
 
+def without_stray_links(source: bytes, target: bytes, links: bytes) -> tuple[bytes, bytes, bytes]:
+    """The published alignments have a few links past the end of their sentences."""
+    sources, targets = len(source.decode().split()), len(target.decode().split())
+    ends = (link.split(b"-") for link in links.split())
+    inside = (i + b"-" + j for i, j in ends if int(i) < sources and int(j) < targets)
+    return source, target, b" ".join(inside) + b"\n"
+
+
 def write_multi30k(row: Row, folder: Path) -> None:
     for split in ("train", "dev", "test"):
         sides = (lines_of(dataset_folder("multi30k") / f"{split}.en-de.{side}") for side in SIDES)
-        pairs = [pair for pair in zip(*sides, strict=True) if pair[0].strip()][: kept(row, split)]
-        for side, lines in zip(SIDES, zip(*pairs, strict=True), strict=True):
+        pairs = [without_stray_links(*pair) for pair in zip(*sides, strict=True) if pair[0].strip()]
+        for side, lines in zip(SIDES, zip(*pairs[: kept(row, split)], strict=True), strict=True):
             (folder / f"{split}.{side}").write_bytes(b"".join(lines))
 
 
