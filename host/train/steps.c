@@ -3,6 +3,7 @@
 #include <feint/random.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 
@@ -19,6 +20,7 @@ void stepping_free(stepping *steps)
 {
     optimizer_free(&steps->optimizer);
     batch_free(&steps->input);
+    free(steps->share.items);
 }
 
 static uint64_t step_key(const stepping *steps, const char *purpose)
@@ -35,6 +37,34 @@ static feeding feeding_of(const stepping *steps)
                      .key = step_key(steps, "forcing")};
 }
 
+static int longest_first(const void *left, const void *right, void *context)
+{
+    const corpus *from = ((const stepping *)context)->corpus;
+    const stored_example *stored = from->data->splits[FEINT_TRAIN].items;
+    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    const int64_t order = corpus_tokens(from, &stored[b]) - corpus_tokens(from, &stored[a]);
+    return order ? (order > 0) - (order < 0) : (a > b) - (a < b);
+}
+
+/* The slowest rank sets the pace, so the examples are dealt out by length, back and forth. */
+static void take_share(stepping *steps, const feint_world *world, const int64_t *examples,
+                       int64_t count)
+{
+    LIST_RESIZE(steps->share, count);
+    int64_t *share = steps->share.items;
+    for (int64_t i = 0; i < count; i++)
+        share[i] = examples[i];
+    if (world->ranks == 1)
+        return;
+    qsort_r(share, (size_t)count, sizeof *share, longest_first, steps);
+    steps->share.count = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t turn = i % world->ranks;
+        if ((i / world->ranks % 2 ? turn : world->ranks - 1 - turn) == world->rank)
+            share[steps->share.count++] = share[i];
+    }
+}
+
 feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
 {
     tape *t = steps->model->tape;
@@ -44,19 +74,19 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
     for (int64_t i = 0; i < count; i++)
         all_rows += corpus_decisions(steps->corpus, &stored[examples[i]]);
 
-    const int64_t start = count * world->rank / world->ranks,
-                  end = count * (world->rank + 1) / world->ranks;
+    take_share(steps, world, examples, count);
+    const int64_t end = steps->share.count;
     const int64_t at_once = steps->micro_batch > 0 ? steps->micro_batch : count;
     const tape_mode mode = {.dropout = true,
                             .recording = true,
                             .parameter_gradients = true,
                             .part_of_step = at_once * world->ranks < count,
                             .random_key = step_key(steps, "dropout")};
-    for (int64_t first = start; first == start || first < end; first += at_once) {
+    for (int64_t first = 0; first == 0 || first < end; first += at_once) {
         FEINT_TRY(tape_begin(t, mode));
-        if (first == start)
+        if (first == 0)
             parameters_clear_gradients(t);
-        batch_fill(&steps->input, steps->corpus, FEINT_TRAIN, examples + first,
+        batch_fill(&steps->input, steps->corpus, FEINT_TRAIN, steps->share.items + first,
                    MIN(at_once, end - first));
         objective goal;
         FEINT_TRY(objective_compute(steps->model, &steps->input, feeding_of(steps), all_rows,

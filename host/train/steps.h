@@ -16,6 +16,7 @@ typedef struct stepping {
 
     optimizer optimizer;
     feint_tensor *totals[2]; /* of the steps' cross-entropies and penalties, on the device */
+    LIST(int64_t) share;     /* this rank's examples of a step */
     batch input;
 } stepping;
 
