@@ -1,0 +1,151 @@
+/* What befalls one rank ends the run on all, and loses nothing. Of a batch of five, rank 0 has two
+ * examples and rank 1 has three; that is how the unruly penalty picks its rank. */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "ways.h"
+
+#define CHECKPOINT "checkpoint.safetensors"
+
+/* Two runs of four steps, of which only the first has the unruly penalty. With its usual epsilon,
+ * Adam would make full steps of gradients that are only rounding. */
+static const char *unruly_sweep(void)
+{
+    return scratch_file("unruly.ini",
+                        TINY_CLASSIFIER "checkpoint_every = 0\nmax_steps = 4\n"
+                                        "[penalty.unruly]\nplugin = " UNRULY "\n"
+                                        "[sweep]\ntrain.batch_size = 5\nsource.dev_size = 2\n"
+                                        "optimizer.epsilon = 0.01\n"
+                                        "source.test_size = 2\npenalty.unruly.lambda = 1, 0\n");
+}
+
+static const char *new_folder(void)
+{
+    static int serial;
+    return format("out-%d", ++serial);
+}
+
+static ran run_unruly(const way *how, const char *deed, const char *out, const char *const *more)
+{
+    const attempt wanted = {how, 2, unruly_sweep(), out, more, NULL};
+    setenv("UNRULY", deed, 1);
+    const ran result = finish_program(start_ranks(wanted));
+    unsetenv("UNRULY");
+    return result;
+}
+
+/* On another number of ranks, it must end where an unbroken run does, up to rounding. */
+static void assert_resumes(const way *how, int width, const char *out, const char *step)
+{
+    const way *own = how->on_emulated_gpus ? &own_gpu_ranks : &own_ranks;
+    assert_contains(assert_exit(RUN_RANKS(own, width, unruly_sweep(), out), 0).err,
+                    format("after step %s", step));
+    if (!is_folder(scratch_path("unbroken")))
+        assert_exit(FEINT("run", unruly_sweep(), "--out", "unbroken"), 0);
+    assert_true(weights_distance(out, 0, "unbroken", 0) < 1e-4);
+}
+
+static void a_failure_of_one_rank_fails_that_run_alone(void **state)
+{
+    const char *out = new_folder(), *reason = "rank 1: the penalty 'unruly' must give one number";
+    const ran result = assert_exit(run_unruly(*state, "fail 3 3", out, NULL), 1);
+    assert_int_equal(count_in(result.err, reason), 1);
+    assert_string_equal(member_text(sweep_run(out, 0), "error"), reason);
+    assert_string_equal(member_text(sweep_run(out, 1), "status"), "done");
+    assert_resumes(*state, 1, out, "2");
+}
+
+/* Rank 0 waits for its device, where it hears nothing. */
+static void a_failure_is_told_though_the_others_are_in_a_sum(void **state)
+{
+    const char *out = new_folder();
+    assert_contains(assert_exit(run_unruly(*state, "fail 3 3", out, NULL), 1).err,
+                    "rank 1: the penalty 'unruly' must give one number");
+    assert_resumes(*state, 3, out, "2");
+}
+
+static void a_dead_rank_ends_the_others(void **state)
+{
+    const way *how = *state;
+    static const struct {
+        const char *deed, *told, *told_by_mpirun;
+    } cases[] = {
+        {"crash 3 2", "the penalty plugin 'unruly' crashed", "the penalty plugin 'unruly' crashed"},
+        {"kill 3 3", "ended by signal 9", "rank 1"},
+        {"vanish 3 3", "ended with status 0", "rank 1"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const char *out = new_folder();
+        const ran result = run_unruly(how, cases[i].deed, out, NULL);
+        assert_int_not_equal(result.status, 0);
+        assert_contains(result.err, how->by_mpirun ? cases[i].told_by_mpirun : cases[i].told);
+        assert_resumes(how, 1, out, ""); /* it may have died while rank 0 saved step 2 */
+    }
+}
+
+static void a_silent_rank_is_given_up(void **state)
+{
+    const char *out = new_folder();
+    const ran result =
+        run_unruly(*state, "stall 3 3", out,
+                   ARGUMENTS("--set", "collective.plugin=mpi", "--set", "collective.timeout=2"));
+    assert_contains(assert_exit(result, 1).err, "has not answered for 2 s");
+    assert_resumes(*state, 1, out, "2");
+}
+
+static void a_signal_to_one_rank_saves_for_another_width(void **state)
+{
+    const char *out = new_folder();
+    assert_contains(assert_exit(run_unruly(*state, "stop 3 3", out, NULL), 75).err, "resumes");
+    assert_resumes(*state, 3, out, "3");
+}
+
+static void a_signal_to_the_command_saves(void **state)
+{
+    const way *how = *state;
+    const char *path =
+        scratch_file("endless.ini", TINY_CLASSIFIER "[sweep]\ntrain.epochs = 1000000\n");
+    const char *out = new_folder();
+    const started child = start_ranks((attempt){.how = how, .width = 2, .path = path, .out = out});
+    const double deadline = seconds_now() + 60;
+    while (seconds_now() < deadline && !(has_file(scratch_path(out), "results.json") &&
+                                         is_file(sweep_file(out, 0, "log.jsonl"))))
+        usleep(10000);
+    kill(child.pid, how->by_mpirun ? SIGUSR1 : SIGTERM); /* on SIGTERM, mpirun itself gives up */
+    assert_contains(assert_exit(finish_program(child), 75).err, "resumes");
+    assert_true(is_file(sweep_file(out, 0, CHECKPOINT)));
+}
+
+static void a_full_disk_on_rank_0_ends_all(void **state)
+{
+    const char *path = scratch_file("full.ini", TINY_CLASSIFIER "checkpoint_every = 0\n");
+    const char *out = new_folder();
+    setenv("FAULT", "full", 1);
+    setenv("FAULT_AT", "200", 1);
+    setenv("FAULT_COUNTER", scratch_file("calls", ""), 1);
+    const ran result = RUN_RANKS(*state, 2, path, out, .program = BUILD_DIR "/feint-faulty");
+    assert_contains(assert_exit(result, 1).err, "the disk is full");
+    assert_contains(assert_exit(FEINT("run", path, "--out", out), 0).err, "resuming");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_WITH(own_ranks, a_failure_of_one_rank_fails_that_run_alone),
+        TEST_WITH(mpi_ranks, a_failure_of_one_rank_fails_that_run_alone),
+        TEST_WITH(own_gpu_ranks, a_failure_is_told_though_the_others_are_in_a_sum),
+        TEST_WITH(own_ranks, a_dead_rank_ends_the_others),
+        TEST_WITH(mpi_ranks, a_dead_rank_ends_the_others),
+        TEST_WITH(mpi_ranks, a_silent_rank_is_given_up),
+        TEST_WITH(own_ranks, a_signal_to_one_rank_saves_for_another_width),
+        TEST_WITH(mpi_ranks, a_signal_to_one_rank_saves_for_another_width),
+        TEST_WITH(own_ranks, a_signal_to_the_command_saves),
+        TEST_WITH(mpi_ranks, a_signal_to_the_command_saves),
+        TEST_WITH(own_ranks, a_full_disk_on_rank_0_ends_all),
+        TEST_WITH(mpi_ranks, a_full_disk_on_rank_0_ends_all),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
