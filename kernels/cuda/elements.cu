@@ -28,6 +28,18 @@ KERNEL product_kernel(const operands call)
     }
 }
 
+KERNEL moves_kernel(const operands call)
+{
+    const matrix to = call.in_gradient[blockIdx.z], from = call.in[blockIdx.z];
+    const float value = (float)call.real[blockIdx.z];
+    ROLLED FOR_COLUMNS (i, to.rows * to.columns)
+    {
+        const unsigned r = (unsigned)i / (unsigned)to.columns,
+                       c = (unsigned)i % (unsigned)to.columns;
+        store(&AT(to, r, c), from.data ? repeated(from, r, c) : value, call.integer[blockIdx.z]);
+    }
+}
+
 KERNEL affine_kernel(const operands call)
 {
     const float scale = (float)call.real[0], shift = (float)call.real[1];

@@ -67,6 +67,11 @@ KERNEL gru_cell_kernel(operands call);
 KERNEL gru_cell_backward_kernel(operands call);
 KERNEL attend_kernel(operands call); /* (+)=, times real0 */
 
+/* Blocks are one thread high, and z is the move: in_gradient[z] = in[z], repeated, or real[z] if
+ * that is absent. It adds if integer[z]. A move has fewer than 2^31 elements. */
+KERNEL moves_kernel(operands call);
+enum { MOST_MOVES = FEINT_MOST_INPUTS };
+
 /* ---- By row: a team has each row. It is a warp, or else a whole block that is one thread high
  * ---- */
 

@@ -83,6 +83,7 @@ plant_fault(swapped-strides ${backend}/products.c
             "a_stride = (int)b.values.stride, b_stride = (int)a.values.stride")
 plant_fault(stale-weights ${backend}/products.c
             "weight->version == view->version" "weight->version != 0")
+plant_fault(racing-moves ${backend}/moves.c "overlap(to, read)" "overlap(ABSENT, read)")
 plant_fault(missing-sync ${backend}/memory.c
             "check(self, cudaStreamSynchronize(stream)," "check(self, cudaSuccess,")
 plant_fault(overrun-ring ${backend}/memory.c

@@ -43,6 +43,12 @@ static void a_stale_weight_is_caught(void **state)
     assert_backend_caught(EMULATED("stale-weights"), ARGUMENTS("rounded_*"), "bf16: case");
 }
 
+static void racing_copies_are_caught(void **state)
+{
+    (void)state;
+    assert_backend_caught(EMULATED("racing-moves"), ARGUMENTS("fills_*"), "is not within 0 of");
+}
+
 static void a_missing_sync_is_caught(void **state)
 {
     (void)state;
@@ -69,6 +75,7 @@ int main(void)
         cmocka_unit_test(a_dropped_barrier_is_caught),
         cmocka_unit_test(swapped_leading_dimensions_are_caught),
         cmocka_unit_test(a_stale_weight_is_caught),
+        cmocka_unit_test(racing_copies_are_caught),
         cmocka_unit_test(a_missing_sync_is_caught),
         cmocka_unit_test(a_missing_event_is_caught),
     };

@@ -41,10 +41,10 @@ static void steps_stay_within_their_budgets(void **state)
 
         int64_t launches, products, uploads;
     } budgets[TASKS] = {
-        [EMBEDDING] = {58, 6, 4},
-        [BILSTM] = {74, 14, 4},
-        [SEQ2SEQ] = {486, 86, 11},
-        [BERT] = {166, 42, 8},
+        [EMBEDDING] = {48, 6, 4},
+        [BILSTM] = {59, 14, 4},
+        [SEQ2SEQ] = {327, 86, 11},
+        [BERT] = {146, 42, 8},
     };
     for (int i = 0; i < TASKS; i++) {
         const emulated_counts got = step_counts(i);

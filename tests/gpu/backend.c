@@ -74,6 +74,73 @@ static void uploads_outlast_the_ring(void **state)
     backend_of(gpu)->release(gpu->self, memory);
 }
 
+enum { SHEET_ROWS = 12, SHEET_COLUMNS = 10, SHEET = SHEET_ROWS * SHEET_COLUMNS };
+
+/* A block somewhere in one of two sheets, with either of two strides. */
+static feint_view random_block(float *sheets, int64_t sheet, int64_t rows, int64_t columns,
+                               uint64_t key)
+{
+    const int64_t stride = feint_random_below(key, 0, 4) ? SHEET_COLUMNS : SHEET_COLUMNS / 2;
+    const int64_t first = feint_random_below(key, 1, SHEET - (rows - 1) * stride - columns + 1);
+    return (feint_view){sizeof(feint_view),
+                        FEINT_F32,
+                        sheets + sheet * SHEET + first,
+                        NULL,
+                        rows,
+                        columns,
+                        stride,
+                        0};
+}
+
+static void scribble(stage *on, float result[2 * SHEET])
+{
+    float *sheets = allocated(on, sizeof(float[2 * SHEET]));
+    for (uint64_t key = 0; key < 300; key++) {
+        const int64_t rows = 1 + feint_random_below(key, 2, 3),
+                      columns = 1 + feint_random_below(key, 3, 5);
+        const int64_t sheet = feint_random_below(key, 4, 2);
+        const feint_view to = random_block(sheets, sheet, rows, columns, key);
+        const feint_view from = random_block(sheets, 1 - sheet, rows, columns, ~key);
+        const feint_call call = {sizeof call, .in = {&from}, .out = {&to},
+                                 .integer = {key % 8 != 1}, .real = {(double)key}};
+        const char *name = key % 8 ? FEINT_OP_COPY : FEINT_OP_FILL;
+        assert_ok(backend_of(on)->operation(on->self, name)->forward(on->self, &call));
+    }
+    assert_ok(backend_of(on)->download(on->self, result, sheets, sizeof(float[2 * SHEET])));
+    backend_of(on)->release(on->self, sheets);
+}
+
+/* The back end gathers them into shared launches. */
+static void fills_and_copies_keep_their_order(void **state)
+{
+    (void)state;
+    float got[2 * SHEET], wanted[2 * SHEET];
+    scribble(start_gpu(NULL), got);
+    scribble(start_backend("cpu", NULL, 1), wanted);
+    for (int i = 0; i < 2 * SHEET; i++)
+        assert_close(got[i], wanted[i], 0);
+}
+
+/* These are too large to share a launch, and outgrow the first workspace when rounded. */
+static void large_fills_and_copies_work(void **state)
+{
+    (void)state;
+    enum { COUNT = (1 << 20) + 1 };
+    stage *gpu = start_gpu(ARGUMENTS("precision=bf16"));
+    const feint_backend *backend = backend_of(gpu);
+    float *memory = allocated(gpu, sizeof(float[COUNT + 1])), got = 0;
+    const feint_view x = {sizeof x, FEINT_F32, memory, NULL, 1, COUNT, COUNT, 0};
+    const feint_view dot = {sizeof dot, FEINT_F32, memory + COUNT, NULL, 1, 1, 1, 0};
+    const feint_call on_x = {sizeof on_x, .in = {&x}, .out = {&x}, .integer = {1}, .real = {1}};
+    const feint_call square = {sizeof square, .in = {&x, &x}, .out = {&dot}, .integer = {0, 1}};
+    assert_ok(backend->operation(gpu->self, FEINT_OP_FILL)->forward(gpu->self, &on_x));
+    assert_ok(backend->operation(gpu->self, FEINT_OP_COPY)->forward(gpu->self, &on_x));
+    assert_ok(backend->operation(gpu->self, FEINT_OP_MATMUL)->forward(gpu->self, &square));
+    assert_ok(backend->download(gpu->self, &got, dot.data, sizeof got));
+    assert_close(got, 4.0 * COUNT, 0);
+    backend->release(gpu->self, memory);
+}
+
 static void running_out_of_memory_is_survived(void **state)
 {
     (void)state;
@@ -101,6 +168,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(rounded_products_conform),
         cmocka_unit_test(memory_starts_as_zeros),
         cmocka_unit_test(uploads_outlast_the_ring),
+        cmocka_unit_test(fills_and_copies_keep_their_order),
+        cmocka_unit_test(large_fills_and_copies_work),
         cmocka_unit_test(running_out_of_memory_is_survived),
         cmocka_unit_test(a_missing_gpu_is_refused),
     };

@@ -116,13 +116,14 @@ static const char *short_timeout(void)
 
 /* ---- What ranks do ---- */
 
+/* By a copy, which the back end holds back until it must queue it. */
 static feint_status double_values(rank *me, int64_t first, int64_t count)
 {
     feint_view part = me->values;
     part.data = (float *)part.data + first;
     part.columns = part.stride = count;
-    const feint_call call = {sizeof call, .in = {&part}, .out = {&part}, .real = {2}};
-    return me->backend->operation(me->gpu->self, FEINT_OP_AFFINE)->forward(me->gpu->self, &call);
+    const feint_call call = {sizeof call, .in = {&part}, .out = {&part}, .integer = {1}};
+    return me->backend->operation(me->gpu->self, FEINT_OP_COPY)->forward(me->gpu->self, &call);
 }
 
 /* As in a step: each bucket is computed and then summed, and the result is computed with. */

@@ -25,14 +25,9 @@ static feint_status linear_backward(gpu *self, kernel *function, const feint_cal
                                    .add = true});
 }
 
-feint_status store_product(gpu *self, matrix to, matrix x, matrix y, bool add)
-{
-    return over_result(self, product_kernel, &(operands){.in = {x, y}, .out = {to}, .add = add});
-}
-
 static feint_status fill(void *self, const feint_call *call)
 {
-    return forward(self, fill_kernel, call);
+    return store_value(self, matrix_of(call->out[0]), call->real[0]);
 }
 
 static feint_status copy(void *self, const feint_call *call)

@@ -15,9 +15,15 @@ feint_status check(const gpu *self, cudaError_t error, const char *action)
                       self->queue.device, cudaGetErrorString(error));
 }
 
-feint_status enter(const gpu *self)
+feint_status enter(gpu *self)
 {
-    return check(self, cudaSetDevice(self->queue.device), "start work");
+    FEINT_TRY(check(self, cudaSetDevice(self->queue.device), "start work"));
+    return flush_moves(self);
+}
+
+static feint_status enter_queue(void *owner)
+{
+    return enter(owner);
 }
 
 static feint_status find_device(const gpu *self, int32_t device)
@@ -63,6 +69,8 @@ static feint_status start(void *instance, int32_t device)
     FEINT_TRY(find_device(self, device));
     self->queue.tag = CUDA_QUEUE_TAG;
     self->queue.device = device;
+    self->queue.enter = enter_queue;
+    self->queue.owner = self;
     FEINT_TRY(enter(self));
     FEINT_TRY(check(self, cudaGetDeviceProperties(&properties, device), "read the properties"));
     FEINT_TRY(check_kernels(self, &properties));

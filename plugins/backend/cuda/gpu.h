@@ -40,6 +40,9 @@ typedef struct gpu {
     char description[384];
     int64_t most_blocks; /* in a grid: enough to fill the device, whereupon kernels loop */
 
+    operands moves; /* held back for one launch of moves_kernel */
+    unsigned move_count;
+
     upload_ring ring;
     buffer workspaces[WORKSPACES]; /* for the length of one operation */
     buffer partial_sums;           /* for the length of one sum */
@@ -54,8 +57,10 @@ typedef struct gpu {
 /* FEINT_OK, or fails with "CUDA could not <action>". */
 feint_status check(const gpu *self, cudaError_t error, const char *action);
 
-/* Makes this GPU the calling thread's. */
-feint_status enter(const gpu *self);
+/* Comes before any use of the stream: makes this GPU the calling thread's, and queues the moves
+ * that were held back. */
+feint_status enter(gpu *self);
+feint_status flush_moves(gpu *self);
 
 /* ---- memory.c ---- */
 

@@ -117,11 +117,17 @@ feint_status launch(gpu *self, kernel *function, layout shape, const operands *c
                  "launch a kernel");
 }
 
-static bool overlap(matrix a, matrix b)
+bool overlap(matrix a, matrix b)
 {
-    const uintptr_t a_start = (uintptr_t)a.data, b_start = (uintptr_t)b.data;
-    return a_start < b_start + b.rows * b.stride * sizeof(float) &&
-           b_start < a_start + a.rows * a.stride * sizeof(float);
+    if (a.rows == 0 || a.columns == 0 || b.rows == 0 || b.columns == 0)
+        return false;
+    if ((uintptr_t)b.data < (uintptr_t)a.data)
+        return overlap(b, a);
+    const int64_t offset = (int64_t)(((uintptr_t)b.data - (uintptr_t)a.data) / sizeof(float));
+    if (offset >= (a.rows - 1) * a.stride + a.columns)
+        return false;
+    const int64_t left = offset % a.stride; /* b may be other columns of the same rows */
+    return a.stride != b.stride || left < a.columns || left + b.columns > a.stride;
 }
 
 feint_status launch_backward(gpu *self, kernel *function, layout shape, const operands *call,

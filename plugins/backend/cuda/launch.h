@@ -43,6 +43,9 @@ static inline int64_t groups_of(int64_t size, int64_t count)
 matrix matrix_of(const feint_view *view);
 operands operands_of(const feint_call *call);
 
+/* False only if they surely share no element. */
+bool overlap(matrix a, matrix b);
+
 /* What the CUDA runtime knows a kernel by. */
 const void *kernel_handle(kernel *function);
 

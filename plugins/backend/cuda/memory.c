@@ -16,7 +16,7 @@ static feint_status out_of_device_memory(const gpu *self, int64_t bytes)
                       self->queue.device, (double)bytes / MIB, available / MIB, total / MIB);
 }
 
-static feint_status claim(const gpu *self, int64_t bytes, void **memory)
+static feint_status claim(gpu *self, int64_t bytes, void **memory)
 {
     *memory = NULL;
     FEINT_TRY(enter(self));
@@ -27,18 +27,18 @@ static feint_status claim(const gpu *self, int64_t bytes, void **memory)
 }
 
 /* A failure here is one of queued work, which the next download reports. */
-static void give_up(const gpu *self, void *memory)
+static void give_up(gpu *self, void *memory)
 {
     if (!memory)
         return;
-    (void)cudaSetDevice(self->queue.device);
+    (void)enter(self);
     (void)cudaStreamSynchronize(self->queue.stream);
     (void)cudaFree(memory);
 }
 
 feint_status allocate(void *instance, int64_t bytes, void **memory)
 {
-    const gpu *self = instance;
+    gpu *self = instance;
     FEINT_TRY(claim(self, bytes, memory));
     const cudaError_t error = cudaMemsetAsync(*memory, 0, bytes, self->queue.stream);
     if (error != cudaSuccess) {

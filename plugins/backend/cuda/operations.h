@@ -20,6 +20,8 @@ extern const feint_operation segment_operations[];
 
 /* In these, y may be ABSENT; if `to` is, they do nothing. */
 
+feint_status store_value(gpu *self, matrix to, double value);
+
 /* to = x * y, or to += x * y. Each factor is repeated to fit. */
 feint_status store_product(gpu *self, matrix to, matrix x, matrix y, bool add);
 

@@ -139,8 +139,7 @@ static feint_status matmul(void *instance, const feint_call *call)
         add = true;
     }
     if (a.values.rows == 0 || a.values.columns == 0)
-        return add ? FEINT_OK
-                   : launch(self, fill_kernel, by_element(self, c), &(operands){.out = {c}});
+        return add ? FEINT_OK : store_value(self, c, 0);
     if (self->precision == PRECISION_BF16) {
         FEINT_TRY(round_factor(self, call->in[0], &self->workspaces[0], &a.values));
         FEINT_TRY(round_factor(self, call->in[1], &self->workspaces[1], &b.values));

@@ -141,7 +141,7 @@ static feint_status queue_sum(nccl *self, float *values, int64_t count)
 static feint_status sum(void *instance, float *values, int64_t count)
 {
     nccl *self = instance;
-    FEINT_TRY(check(self, cudaSetDevice(self->queue->device)));
+    FEINT_TRY(self->queue->enter(self->queue->owner));
     FEINT_TRY(check(self, cudaEventRecord(self->ready, self->queue->stream)));
     FEINT_TRY(check(self, cudaStreamWaitEvent(self->stream, self->ready, 0)));
     (void)pthread_mutex_lock(&self->lock);
@@ -154,7 +154,7 @@ static feint_status finish(void *instance)
 {
     const nccl *self = instance;
     FEINT_TRY(check_unspoiled(self));
-    FEINT_TRY(check(self, cudaSetDevice(self->queue->device)));
+    FEINT_TRY(self->queue->enter(self->queue->owner));
     return check(self, cudaStreamWaitEvent(self->queue->stream, self->summed, 0));
 }
 
@@ -162,7 +162,7 @@ static feint_status finish(void *instance)
 static feint_status make_stream(nccl *self)
 {
     int lowest = 0, highest = 0;
-    FEINT_TRY(check(self, cudaSetDevice(self->queue->device)));
+    FEINT_TRY(self->queue->enter(self->queue->owner));
     FEINT_TRY(check(self, cudaDeviceGetStreamPriorityRange(&lowest, &highest)));
     FEINT_TRY(
         check(self, cudaStreamCreateWithPriority(&self->stream, cudaStreamNonBlocking, highest)));
