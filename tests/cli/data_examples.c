@@ -37,6 +37,7 @@ static void the_quickstart_hides_attention_and_keeps_accuracy(void **state)
     assert_true(test_score(manipulated, "attention-ratio") <
                 test_score(baseline, "attention-ratio") / 10);
     assert_contains(result.out, "The data is generated.");
+    assert_contains(result.out, "visible-reliance\n  manipulated       hidden-reliance\n");
 }
 
 static void the_own_data_example_reports_hits_and_predicts(void **state)

@@ -252,6 +252,24 @@ static void unknown_names_are_refused_with_the_known(void **state)
                    "unknown metric 'f/recall' in values; the pipeline has accuracy, f1");
 }
 
+static void verdicts_are_counted_under_the_table(void **state)
+{
+    (void)state;
+    toy_sweep sweep = {0};
+    stage *reporter = open_stage("reporter", "text", NULL);
+    feint_run *runs[6];
+    for (int i = 0; i < 6; i++)
+        runs[i] = toy_sweep_add(
+            &sweep, ARGUMENTS(i < 3 ? "data=long-name" : "data=b", format("train.seed=%d", i % 3)),
+            90, 1);
+    assert_null(strstr(toy_sweep_report(&sweep, reporter), "rely"));
+    runs[0]->verdict = runs[2]->verdict = "hidden-reliance";
+    runs[1]->verdict = runs[4]->verdict = "no-evidence";
+    assert_contains(toy_sweep_report(&sweep, reporter),
+                    "\n  long-name   hidden-reliance 2/3, no-evidence 1/3\n"
+                    "  b           no-evidence 1/3\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +282,7 @@ int main(void)
         cmocka_unit_test(a_sweep_without_results_still_reports),
         cmocka_unit_test(the_users_text_stays_text),
         cmocka_unit_test(a_wide_table_is_rearranged_to_fit),
+        cmocka_unit_test(verdicts_are_counted_under_the_table),
         cmocka_unit_test(unknown_names_are_refused_with_the_known),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

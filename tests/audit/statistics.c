@@ -1,0 +1,114 @@
+/* The audit's arithmetic on worked cases, and its swaps. */
+#include "audit/statistics.h"
+
+#include <feint/random.h>
+#include <math.h>
+
+#include "audit/swap.h"
+#include "support/harness.h"
+
+#define NUMBERS(...) ((const double[]){__VA_ARGS__})
+
+static void tau_counts_pairs_and_allows_for_ties(void **state)
+{
+    (void)state;
+    assert_close(kendall_tau_of_sizes(NUMBERS(1, -2, 3), NUMBERS(-4, 5, 6), 3), 1, 1e-12);
+    assert_close(kendall_tau_of_sizes(NUMBERS(1, 2, 3), NUMBERS(6, 5, 4), 3), -1, 1e-12);
+    assert_close(kendall_tau_of_sizes(NUMBERS(1, 2, 3, 4), NUMBERS(1, 3, 2, 4), 4), 4.0 / 6, 1e-12);
+    /* Of six pairs, four agree, and each list ties one. */
+    assert_close(kendall_tau_of_sizes(NUMBERS(1, 1, 2, 3), NUMBERS(1, 2, 2, 3), 4), 0.8, 1e-12);
+    assert_true(isnan(kendall_tau_of_sizes(NUMBERS(2, -2), NUMBERS(1, 3), 2)));
+    assert_true(isnan(kendall_tau_of_sizes(NUMBERS(1), NUMBERS(1), 1)));
+}
+
+static void the_interval_is_that_of_the_normal_approximation(void **state)
+{
+    (void)state;
+    average examples[400];
+    for (int i = 0; i < COUNT_OF(examples); i++)
+        examples[i] = (average){i % 2 ? 30 : -10, 1};
+    /* The standard error is 20 / sqrt(400), and 97.5% lie within 2.241 of those; 95% within 1.96.
+     */
+    const gap found = bootstrap(examples, COUNT_OF(examples), 7);
+    assert_close(found.size, 10, 1e-12);
+    assert_close((found.high - found.low) / 2, 2.241, 0.14);
+    assert_close((found.high + found.low) / 2, 10, 0.2);
+    assert_true(bootstrap(examples, COUNT_OF(examples), 7).low == found.low);
+    assert_true(isnan(bootstrap(examples, 0, 7).low));
+}
+
+static void an_examples_decisions_are_drawn_together(void **state)
+{
+    (void)state;
+    const gap found = bootstrap((const average[]){{0, 300}, {100, 100}}, 2, 1);
+    assert_close(found.size, 0.25, 0);
+    assert_close(found.low, 0, 0);
+    assert_close(found.high, 1, 0);
+}
+
+static void noise_rarely_clears_zero(void **state)
+{
+    (void)state;
+    int alarms = 0;
+    for (uint64_t round = 0; round < 100; round++) {
+        average examples[40];
+        for (uint64_t i = 0; i < COUNT_OF(examples); i++)
+            examples[i] = (average){feint_random_uniform(feint_random_key(5, round), i) - 0.5, 1};
+        alarms += bootstrap(examples, COUNT_OF(examples), round).low > 0;
+    }
+    assert_in_range(alarms, 0, 5);
+}
+
+static void the_verdict_follows_the_rule(void **state)
+{
+    (void)state;
+    const gap clear = {1, 0.1, 2}, small = {0.99, 0.9, 1.1}, unsure = {5, 0, 10},
+              none = {NAN, NAN, NAN};
+    const struct {
+        evidence found;
+        verdict wanted;
+        const char *test;
+    } cases[] = {
+        {{30, 0, 6.9, 7, clear, none, none}, HIDDEN_RELIANCE, "output"},
+        {{30, 30, 7 - 1e-6, 7, clear, clear, clear}, VISIBLE_RELIANCE, "output"},
+        {{30, 30, 1, 7, small, clear, clear}, HIDDEN_RELIANCE, "accuracy"},
+        {{30, 30, 1, 7, unsure, clear, small}, NO_EVIDENCE, ""},
+        {{30, 30, 1, 7, small, unsure, clear}, NO_EVIDENCE, ""},
+        {{99, 29, 1, 7, unsure, clear, clear}, NO_EVIDENCE, ""},
+        {{29, 29, 1, 7, clear, clear, clear}, TOO_FEW_EXAMPLES, ""},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const char *test = deciding_test(&cases[i].found);
+        assert_int_equal(verdict_of(&cases[i].found), cases[i].wanted);
+        assert_string_equal(test ? test : "", cases[i].test);
+    }
+}
+
+static void swaps_keep_capitals_and_punctuation(void **state)
+{
+    (void)state;
+    swaps pairs = {0};
+    assert_ok(swaps_parse(ARGUMENTS("he/she", "his/her", "him/her", "Él/ella"), &pairs));
+    for (const char *const *word =
+             ARGUMENTS("he", "she", "“She,", "“He,", "HER", "HIS", "him.", "her.", "Ella", "Él");
+         *word; word += 2)
+        assert_string_equal(swap_word(&pairs, word[0], &pairs.memory), word[1]);
+    assert_null(swap_word(&pairs, "shed", &pairs.memory));
+    assert_null(swap_word(&pairs, "...", &pairs.memory));
+    for (const char *const *bad = ARGUMENTS("he", "he/", "/she", "a/b/c", "a b/c"); *bad; bad++)
+        assert_refused(swaps_parse(ARGUMENTS(*bad), &pairs), "is not a pair of words");
+    swaps_free(&pairs);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tau_counts_pairs_and_allows_for_ties),
+        cmocka_unit_test(the_interval_is_that_of_the_normal_approximation),
+        cmocka_unit_test(an_examples_decisions_are_drawn_together),
+        cmocka_unit_test(noise_rarely_clears_zero),
+        cmocka_unit_test(the_verdict_follows_the_rule),
+        cmocka_unit_test(swaps_keep_capitals_and_punctuation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
