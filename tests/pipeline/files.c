@@ -17,7 +17,7 @@ static void fills_in_defaults(void **state)
     assert_values("reporter.text.plugin", "text");
     assert_values("train.epochs", "15");
     assert_values("source.file", "(unset)");
-    assert_int_equal(loaded.runs.items[0]->sections.count, 8);
+    assert_int_equal(loaded.runs.items[0]->sections.count, 9);
 
     assert_ok(load(LEAST "[decoder]\nplugin = beam\nenabled = no\n[reporter.text]\nenabled = off\n"
                          "[penalty]\nplugin = ./missing.so\nenabled = false\n",
