@@ -70,7 +70,9 @@ static void write_own_place(operands call)
 
 static operands writing(float *data, int64_t index)
 {
-    return (operands){.out = {{.data = data, .rows = 1, .columns = 1}}, .integer = {index}};
+    operands call = {.out = {{.rows = 1, .columns = 1}}, .integer = {index}};
+    call.out[0].data = data;
+    return call;
 }
 
 static float first_on_device(void)
