@@ -84,6 +84,7 @@ feint_status audit_save(const char *folder, json_t *findings, const json_t *samp
         return FEINT_OK;
     json_t *document = stored_new();
     json_object_update(document, findings);
+    json_object_del(document, "axes"); /* they are a sweep's, and a folder stands alone */
     const feint_status status = stored_write(folder, AUDIT_FILE, document);
     json_decref(document);
     return status;

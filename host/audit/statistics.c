@@ -79,12 +79,12 @@ static bool is_clear(gap difference)
 
 const char *deciding_test(const evidence *found)
 {
-    if (found->examples >= FEWEST_EXAMPLES && is_clear(found->over_control))
-        return "output";
-    if (found->labelled >= FEWEST_EXAMPLES && is_clear(found->below_whole) &&
-        is_clear(found->below_others))
-        return "accuracy";
-    return NULL;
+    const bool by_output = found->examples >= FEWEST_EXAMPLES && is_clear(found->over_control);
+    const bool by_accuracy = found->labelled >= FEWEST_EXAMPLES && is_clear(found->below_whole) &&
+                             is_clear(found->below_others);
+    if (by_output)
+        return by_accuracy ? "both" : "output";
+    return by_accuracy ? "accuracy" : NULL;
 }
 
 verdict verdict_of(const evidence *found)

@@ -49,7 +49,7 @@ typedef struct evidence {
     gap below_others;
 } evidence;
 
-/* The test that shows reliance, "output" or "accuracy"; NULL if neither does. */
+/* The test that shows reliance, "output", "accuracy" or "both"; NULL if neither does. */
 const char *deciding_test(const evidence *found);
 
 verdict verdict_of(const evidence *found);

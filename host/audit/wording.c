@@ -200,6 +200,8 @@ void audit_print(const json_t *findings)
 {
     pool memory = {0};
     const char *test = json_text_at(findings, "test");
+    if (says(findings, "test", "both"))
+        test = "output test and the accuracy";
     printf("%s: %s%s\n", json_text_at(findings, "dir"), json_text_at(findings, "verdict"),
            test ? pool_format(&memory, ", by the %s test", test) : "");
     print_paragraph(json_text_at(findings, "summary"));

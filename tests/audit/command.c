@@ -80,6 +80,7 @@ static void verdicts_tell_the_conditions_apart(void **state)
         assert_string_equal(member_text(sweep_run("sweep", i), "verdict"), wanted[i]);
         json_t *file = stored("sweep", i, "audit.json");
         json_object_del(file, "format");
+        json_object_set(file, "axes", member(sweep_run("sweep", i), "axes"));
         assert_true(json_equal(file, audit_at(result, i)));
     }
     const json_t *hidden = audit_at(result, 1);
@@ -94,7 +95,7 @@ static void verdicts_tell_the_conditions_apart(void **state)
     assert_int_equal(json_object_size(member(sample_at("sweep", 1, 0), "explainers")), 5);
 
     const char *text = assert_exit(FEINT("audit", "sweep", "--set", "audit.explained=1"), 0).out;
-    assert_contains(text, "hidden-reliance, by the output test");
+    assert_contains(text, "hidden-reliance, by the output test and the accuracy test");
     assert_contains(text, "innocence");
     assert_contains(text, "baseline:zero|steps:32");
 }

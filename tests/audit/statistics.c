@@ -70,7 +70,7 @@ static void the_verdict_follows_the_rule(void **state)
         const char *test;
     } cases[] = {
         {{30, 0, 6.9, 7, clear, none, none}, HIDDEN_RELIANCE, "output"},
-        {{30, 30, 7 - 1e-6, 7, clear, clear, clear}, VISIBLE_RELIANCE, "output"},
+        {{30, 30, 7 - 1e-6, 7, clear, clear, clear}, VISIBLE_RELIANCE, "both"},
         {{30, 30, 1, 7, small, clear, clear}, HIDDEN_RELIANCE, "accuracy"},
         {{30, 30, 1, 7, unsure, clear, small}, NO_EVIDENCE, ""},
         {{30, 30, 1, 7, small, unsure, clear}, NO_EVIDENCE, ""},
