@@ -73,6 +73,7 @@ add_custom_target(emulated)
 add_emulated_plugin(backend.cuda $<TARGET_OBJECTS:emulated_backend>)
 add_emulated_test(backend)
 add_emulated_test(models)
+add_test(NAME emulated-explainers COMMAND test-oracle-explainers ${emulated}/backend.cuda.so)
 
 plant_fault(dropped-barrier ${kernels}/recurrence.cu
             "__syncthreads(); /* every state is written */" "")
