@@ -17,6 +17,8 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME base)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries outside the system's folders
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
              -Wstrict-prototypes -Wmissing-prototypes -Wvla $<$<BOOL:${FEINT_WERROR}>:-Werror>)
@@ -40,6 +42,7 @@ find_package(ZLIB REQUIRED)
 
 add_library(feint_headers INTERFACE)
 add_library(feint::headers ALIAS feint_headers)
+set_target_properties(feint_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(feint_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 # Adds every folder below the current one that has a CMakeLists.txt.
@@ -54,8 +57,11 @@ endfunction()
 add_subdirectory(host)
 add_subdirectory(kernels)
 add_subdirectory(plugins)
+add_subdirectory(host/kit/package)
 
 if(FEINT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(host/kit/package/cpack.cmake)

@@ -2,8 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 add_library(feint_host STATIC ${sources})
 target_include_directories(feint_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(feint_host PUBLIC FEINT_VERSION="${PROJECT_VERSION}"
-                           PRIVATE INSTALLED_PLUGINS="../lib/feint")
+target_compile_definitions(feint_host PUBLIC FEINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(feint_host PUBLIC feint::headers PkgConfig::inih PkgConfig::jansson
                       PkgConfig::utf8proc CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB
                       ${CMAKE_DL_LIBS} m)

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "kit/installation.h"
 #include "plugins/crash.h"
 #include "plugins/setting.h"
 
@@ -30,6 +31,7 @@ static const struct {
     [FLAG_REF] = {"ref", "FILE", "the references, line by line; may be repeated"},
     [FLAG_SPLIT] = {"split", "SPLIT", "train, dev or test (default: test)"},
     [FLAG_JSON] = {"json", NULL, "print JSON"},
+    [FLAG_MARKDOWN] = {"markdown", NULL, "describe every plugin, as a page of Markdown"},
     [FLAG_FAIL_ON] = {"fail-on", "VERDICT", "exit with status 3 on this verdict; may be repeated"},
 };
 
@@ -61,6 +63,10 @@ static void print_overview(FILE *to)
                 to);
     for (int i = 0; i < COUNT_OF(commands); i++)
         (void)fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    pool memory = {0};
+    (void)fprintf(to, "\nStart with `feint run quickstart`. That pipeline and others are in\n%s\n",
+                  installed_path("share/feint/pipelines", &memory));
+    pool_free(&memory);
     (void)fputs(
         "\n`feint COMMAND --help` says more; `feint --version` prints the version.\n"
         "Exit status: 0 done; 1 a run failed; 2 bad command, pipeline or input; 75 saved and\n"

@@ -18,6 +18,7 @@ typedef enum flag {
     FLAG_SPLIT,
     FLAG_JSON,
     FLAG_FAIL_ON,
+    FLAG_MARKDOWN,
     FLAG_COUNT
 } flag;
 

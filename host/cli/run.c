@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/signals.h"
 #include "cli/command.h"
+#include "kit/installation.h"
 #include "report/report.h"
 #include "run/session.h"
 #include "schedule/listing.h"
@@ -13,6 +14,7 @@
 
 /* What both commands hold. */
 typedef struct request {
+    const char *path; /* of the pipeline */
     resources resources;
     LIST(const char *) set;
     plan plan;
@@ -65,8 +67,8 @@ static feint_status load_pipeline(const invocation *given, request *made, const 
         LIST_PUSH(made->set, first_setting);
     for (int64_t i = 0; i <= given->values[FLAG_SET].count; i++)
         LIST_PUSH(made->set, given->values[FLAG_SET].items[i]);
-    return pipeline_load(given->operands[0],
-                         &(overrides){made->set.items, given->values[FLAG_ONLY].items}, chosen);
+    return pipeline_load(made->path, &(overrides){made->set.items, given->values[FLAG_ONLY].items},
+                         chosen);
 }
 
 static feint_status load_for_gpus(const invocation *given, request *made, pipeline *chosen)
@@ -104,12 +106,14 @@ static feint_status make_request(const invocation *given, request *made)
 static feint_status with_request(const invocation *given, launch *all,
                                  feint_status (*act)(const invocation *, request *))
 {
-    request made = {.resources.launch = all};
+    pool memory = {0};
+    request made = {.path = find_pipeline(given->operands[0], &memory), .resources.launch = all};
     feint_status status = make_request(given, &made);
     if (status == FEINT_OK)
         status = act(given, &made);
     plan_free(&made.plan);
     free(made.set.items);
+    pool_free(&memory);
     return status;
 }
 
@@ -118,8 +122,7 @@ static feint_status list_request(const invocation *given, const request *asked)
     /* The points that --only leaves out may not even load here; then they are not listed. */
     pipeline whole;
     if (!flag_value(given, FLAG_ONLY) ||
-        pipeline_load(given->operands[0], &(overrides){.set = asked->set.items}, &whole) !=
-            FEINT_OK)
+        pipeline_load(asked->path, &(overrides){.set = asked->set.items}, &whole) != FEINT_OK)
         return list_sweep(&asked->plan, NULL);
     const feint_status status = list_sweep(&asked->plan, &whole);
     pipeline_free(&whole);
@@ -195,6 +198,7 @@ const command run_command = {
     "Checks the whole pipeline, then trains, selects, tests and reports each of its runs.\n"
     "The same command again resumes what was stopped, retries what failed, rescores runs whose\n"
     "metrics or decoder have changed, and skips what is done.\n"
+    "FILE may also name a pipeline that ships with feint, such as quickstart or paper/table4.\n"
     "Under mpirun or srun, all the launcher's ranks share each run.",
     run,
 };

@@ -144,14 +144,16 @@ const void *descriptor_interface(const feint_plugin *about, const char *id)
     return NULL;
 }
 
-static bool is_name(const char *text, char joiner)
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+
+static bool is_made_of(const char *text, const char *characters)
 {
-    if (!text || !*text)
-        return false;
-    for (; *text; text++)
-        if (!(*text >= 'a' && *text <= 'z') && !(*text >= '0' && *text <= '9') && *text != joiner)
-            return false;
-    return true;
+    return text && *text && !text[strspn(text, characters)];
+}
+
+bool is_plugin_name(const char *text)
+{
+    return is_made_of(text, KEY_CHARACTERS "-") && *text != '-';
 }
 
 static feint_status check_table(const contract *terms, const void *table)
@@ -190,7 +192,7 @@ static feint_status check_interfaces(const feint_plugin *about)
 
 static feint_status check_option(const feint_plugin *about, const feint_option *option)
 {
-    if (option->size < UP_TO(feint_option, most) || !is_name(option->name, '_'))
+    if (option->size < UP_TO(feint_option, most) || !is_made_of(option->name, KEY_CHARACTERS))
         return fail(FEINT_BAD_INPUT, "an option needs `size`, and a name of a-z, 0-9 and '_'");
     const size_t field_size = option_field_size(option);
     const char *fault = NULL;
@@ -240,11 +242,15 @@ feint_status library_check(const feint_library *library)
     for (const feint_plugin *const *each = library->plugins; *each; each++) {
         const feint_plugin *about = *each;
         if (about->size < UP_TO(feint_plugin, destroy) || !about->kind ||
-            !is_name(about->name, '-'))
+            !is_plugin_name(about->name))
             return fail(FEINT_BAD_INPUT,
-                        "a descriptor needs `size`, a kind, and a name of a-z, 0-9 and '-'");
+                        "a descriptor needs `size`, a kind, and a name of a-z, 0-9, '-' and '_'");
         if (check_plugin(about) != FEINT_OK)
             return fail(FEINT_BAD_INPUT, "%s '%s': %s", about->kind, about->name, error_message());
+        for (const feint_plugin *const *earlier = library->plugins; earlier < each; earlier++)
+            if (!strcmp((*earlier)->kind, about->kind) && !strcmp((*earlier)->name, about->name))
+                return fail(FEINT_BAD_INPUT, "two %s plugins are called '%s'; rename or remove one",
+                            about->kind, about->name);
     }
     return FEINT_OK;
 }

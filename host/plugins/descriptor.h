@@ -3,12 +3,15 @@
 #define PLUGINS_DESCRIPTOR_H
 
 #include <feint/plugin.h>
+#include <stdbool.h>
 
 /* The kinds of stage, in the order in which data flows through them; ends in NULL. */
 extern const char *const plugin_kinds[];
 
 /* The kind's place in `plugin_kinds`, or -1. */
 int kind_rank(const char *kind);
+
+bool is_plugin_name(const char *text);
 
 /* The reason for a failure does not name the library. */
 feint_status library_check(const feint_library *library);

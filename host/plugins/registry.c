@@ -8,7 +8,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/names.h"
+#include "kit/installation.h"
 #include "plugins/descriptor.h"
+#include "plugins/library_file.h"
 
 typedef struct library {
     const char *path;
@@ -34,6 +36,9 @@ static feint_status open_library(library *file)
 {
     if (file->plugins)
         return FEINT_OK;
+    if (library_is_cut_short(file->path))
+        return fail(FEINT_BAD_INPUT, "%s: this library is cut short; copy or build it again",
+                    file->path);
     /* Never closed: OpenMP's and CUDA's threads outlive any call into the library. */
     void *handle = dlopen(file->path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!handle)
@@ -116,11 +121,7 @@ static feint_status search_usual_folders(void)
         return FEINT_OK;
     registry.searched_usual_folders = true;
 
-    char *home = path_folder(program_path());
-    const char *own = pool_format(&registry.memory, "%s/%s", home, INSTALLED_PLUGINS);
-    const char *built = pool_format(&registry.memory, "%s/lib", home);
-    free(home);
-    FEINT_TRY(search_folder(is_folder(built) ? built : own, true));
+    FEINT_TRY(search_folder(installed_plugins(&registry.memory), true));
 
     const char *list = getenv("FEINT_PLUGIN_PATH");
     while (list && *list) {
@@ -162,6 +163,26 @@ static feint_status look_in(library *file, const char *kind, const char *name, c
     return FEINT_OK;
 }
 
+static feint_status open_path(const char *path, library **file)
+{
+    char *absolute = path_absolute(path);
+    *file = note_library(absolute);
+    free(absolute);
+    if (!is_file((*file)->path))
+        return fail(FEINT_BAD_INPUT, "there is no library %s", (*file)->path);
+    return open_library(*file);
+}
+
+feint_status registry_open(const char *path, const plugin **plugins, int64_t *count)
+{
+    library *file;
+    FEINT_TRY(search_usual_folders());
+    FEINT_TRY(open_path(path, &file));
+    *plugins = file->plugins;
+    *count = file->count;
+    return FEINT_OK;
+}
+
 static feint_status find_by_path(const char *kind, const char *given, const char *folder,
                                  const plugin **found)
 {
@@ -169,14 +190,12 @@ static feint_status find_by_path(const char *kind, const char *given, const char
     char *relative =
         text_format("%.*s", (int)(colon ? (size_t)(colon - given) : strlen(given)), given);
     char *joined = path_join(folder, relative);
-    char *path = path_absolute(joined);
-    library *file = note_library(path);
-    free(path);
+    library *file;
+    const feint_status status = open_path(joined, &file);
     free(joined);
     free(relative);
 
-    if (!is_file(file->path))
-        return fail(FEINT_BAD_INPUT, "there is no library %s", file->path);
+    FEINT_TRY(status);
     FEINT_TRY(look_in(file, kind, colon ? colon + 1 : NULL, found, &(suggestion){.wanted = ""}));
     if (!*found)
         return fail(FEINT_BAD_INPUT, "%s has no %s plugin%s%s", file->path, kind,

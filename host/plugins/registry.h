@@ -20,6 +20,9 @@ feint_status registry_search(const char *folder);
 feint_status registry_find(const char *kind, const char *name, const char *folder,
                            const plugin **found);
 
+/* The plugins of one library. */
+feint_status registry_open(const char *path, const plugin **plugins, int64_t *count);
+
 /* Whether a searched folder offers a plugin of this name. */
 bool registry_has(const char *kind, const char *name);
 

@@ -127,8 +127,8 @@ feint_status stage_leave(stage *called, feint_status status)
         return status;
     if (error_count() == called->errors_before)
         return fail(status == FEINT_BAD_INPUT ? status : FEINT_FAILED,
-                    "the %s plugin '%s' failed without giving a reason",
-                    called->plugin->about->kind, called->plugin->about->name);
+                    "the %s plugin '%s' " NO_REASON_GIVEN, called->plugin->about->kind,
+                    called->plugin->about->name);
     return status;
 }
 

@@ -35,6 +35,8 @@ feint_status stage_open(const plugin *from, const char *section, const setting *
 /* Makes a call into a plugin, so that a crash names it and a failure has a reason. */
 #define CALL(called, call) (stage_enter(called), stage_leave(called, call))
 
+#define NO_REASON_GIVEN "failed without giving a reason"
+
 void stage_enter(stage *called);
 feint_status stage_leave(stage *called, feint_status status);
 

@@ -31,7 +31,7 @@ typedef struct feint_plugin {
     uint32_t needs;         /* FEINT_NEEDS_... */
     uint32_t instance_size; /* 0 when the instance is only the host pointer */
     const char *kind;       /* "source", "model", "metric", ... */
-    const char *name;       /* lower case, digits and '-' */
+    const char *name;       /* lower case, digits, '-' and '_' */
     const char *summary;    /* one sentence */
     const feint_option *const *options;       /* ends in NULL; may be NULL */
     const feint_interface *const *interfaces; /* ends in NULL; unknown ids are passed over */

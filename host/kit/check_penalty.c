@@ -1,0 +1,175 @@
+#include <feint/random.h>
+#include <math.h>
+#include <string.h>
+
+#include "kit/differences.h"
+#include "kit/rig.h"
+
+enum { ROWS = 6, ENTRIES = 16, HEADS = 3, RANKS = 3, MOST_SUMMED = 1024 };
+
+/* One row is empty, one has no marks, and one has nothing else. */
+static const int64_t offsets[ROWS + 1] = {0, 4, 4, 7, 9, 10, ENTRIES};
+static const float permissible[ENTRIES] = {1, 0, 1, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1};
+
+/* The second rank has no rows. */
+static const int64_t first_rows[RANKS + 1] = {0, 3, 3, ROWS};
+
+typedef struct bench {
+    rig rig;
+    tape *tape;
+    stage *penalty;
+    float scores[ENTRIES * HEADS], reference[ENTRIES * HEADS];
+    feint_tensor *watched, *share;
+} bench;
+
+static feint_status bench_open(exam *test, bench *made)
+{
+    FEINT_TRY(rig_start_device(test, &made->rig));
+    FEINT_TRY(exam_open(test, &made->penalty));
+    for (uint64_t i = 0; i < COUNT_OF(made->scores); i++) {
+        made->scores[i] = (float)(3 * feint_random_uniform(1, i));
+        made->reference[i] = (float)(3 * feint_random_uniform(2, i));
+    }
+    made->tape = tape_new();
+    return tape_attach(made->tape, &made->rig.device, &made->rig.ranks);
+}
+
+/* The penalty's share for the rows from `first` to before `end`. */
+static feint_status take_share(bench *on, int64_t first, int64_t end, double *result)
+{
+    const feint_tape *t = &on->tape->table;
+    const feint_penalty *table = plugin_interface(on->penalty->plugin, FEINT_PENALTY);
+    const int64_t start = offsets[first], entries = offsets[end] - start;
+    int64_t own_offsets[ROWS + 1];
+    for (int64_t row = first; row <= end; row++)
+        own_offsets[row - first] = offsets[row] - start;
+
+    FEINT_TRY(tape_begin(on->tape, (tape_mode){.recording = true}));
+    on->watched = tape_watch(on->tape, t->floats(t, on->scores + start * HEADS, entries, HEADS));
+    feint_attention attention = {.size = sizeof attention,
+                                 .rows = end - first,
+                                 .all_rows = ROWS,
+                                 .heads = HEADS,
+                                 .segments = t->segments(t, own_offsets, NULL, end - first),
+                                 .permissible = t->floats(t, permissible + start, entries, 1)};
+    attention.log_weights = t->segment_log_softmax(t, on->watched, attention.segments);
+    if (table->reference_run && table->reference_run(on->penalty->self))
+        attention.reference = t->segment_log_softmax(
+            t, t->floats(t, on->reference + start * HEADS, entries, HEADS), attention.segments);
+
+    FEINT_TRY(TAPE_CALL(on->tape, on->penalty,
+                        (on->share = table->share(on->penalty->self, t, &attention), FEINT_OK)));
+    if (t->rows(on->share) != 1 || t->columns(on->share) != 1)
+        return fail(FEINT_FAILED, "`share` must give one number, [1, 1]");
+    const float *value = tape_read(on->tape, on->share);
+    *result = value ? *value : NAN;
+    return on->tape->status;
+}
+
+static feint_status take_whole(void *context, double *result)
+{
+    return take_share(context, 0, ROWS, result);
+}
+
+static feint_status check_value(exam *test)
+{
+    bench first, second;
+    double values[2] = {0};
+    FEINT_TRY(bench_open(test, &first));
+    FEINT_TRY(bench_open(test, &second));
+    FEINT_TRY(take_whole(&first, &values[0]));
+    FEINT_TRY(take_whole(&second, &values[1]));
+    if (!isfinite(values[0]))
+        return fail(FEINT_FAILED, "it gives %g, where rows may be empty or wholly marked",
+                    values[0]);
+    if (values[0] != values[1])
+        return fail(FEINT_FAILED, "two instances give %.9g and %.9g", values[0], values[1]);
+    return FEINT_OK;
+}
+
+static feint_status check_gradient(exam *test)
+{
+    bench on;
+    double value;
+    float gradient[ENTRIES * HEADS];
+    FEINT_TRY(bench_open(test, &on));
+    FEINT_TRY(take_whole(&on, &value));
+    FEINT_TRY(tape_backward(on.tape, on.share, false));
+    const float *read = tape_read(on.tape, tape_gradient(on.tape, on.watched));
+    if (!read)
+        return on.tape->status;
+    memcpy(gradient, read, sizeof gradient);
+    return check_slopes(&(slope_test){on.scores, gradient, COUNT_OF(gradient), take_whole, &on});
+}
+
+/* A collective for ranks that take turns. Each round answers with the totals of the round before,
+ * so after a few rounds even sums that depend on sums are right. */
+typedef struct turns {
+    int64_t summed; /* by the present rank */
+    float totals[MOST_SUMMED], earlier[MOST_SUMMED];
+} turns;
+
+static feint_status sum_in_turn(void *self, float *values, int64_t count)
+{
+    turns *state = self;
+    if (state->summed + count > MOST_SUMMED)
+        return fail(STATUS_SKIPPED, "it sums more than %d numbers over the ranks", MOST_SUMMED);
+    for (int64_t i = 0; i < count; i++, state->summed++) {
+        state->totals[state->summed] += values[i];
+        values[i] = state->earlier[state->summed];
+    }
+    return FEINT_OK;
+}
+
+static feint_status finish_at_once(void *self)
+{
+    (void)self;
+    return FEINT_OK;
+}
+
+static feint_status take_turns(bench *on, turns *state, double *total)
+{
+    memcpy(state->earlier, state->totals, sizeof state->totals);
+    memset(state->totals, 0, sizeof state->totals);
+    *total = 0;
+    for (int rank = 0; rank < RANKS; rank++) {
+        const int64_t summed_before = state->summed;
+        double share = 0;
+        state->summed = 0;
+        FEINT_TRY(take_share(on, first_rows[rank], first_rows[rank + 1], &share));
+        if (rank > 0 && state->summed != summed_before)
+            return fail(FEINT_FAILED, "its ranks differ in their calls of `global_sum`");
+        *total += share;
+    }
+    return FEINT_OK;
+}
+
+static feint_status check_shares(exam *test)
+{
+    enum { ROUNDS = 4 };
+    static const feint_collective collective = {
+        .size = sizeof collective, .sum = sum_in_turn, .finish = finish_at_once};
+    bench on;
+    turns state = {0};
+    stage summer = {.plugin = test->subject->plugin, .self = &state};
+    double whole = 0, total = 0;
+    FEINT_TRY(bench_open(test, &on));
+    FEINT_TRY(take_whole(&on, &whole));
+    on.rig.ranks.stage = &summer;
+    on.rig.ranks.collective = &collective;
+    for (int round = 0; round < ROUNDS; round++)
+        FEINT_TRY(take_turns(&on, &state, &total));
+    if (!nearly_equal(total, whole))
+        return fail(FEINT_FAILED,
+                    "one rank gives %.6g, and three, of which one has no rows, give %.6g; divide "
+                    "by `all_rows`",
+                    whole, total);
+    return FEINT_OK;
+}
+
+const check penalty_checks[] = {
+    {"it gives one finite number, and always the same", check_value},
+    {"its gradient matches finite differences", check_gradient},
+    {"the shares of several ranks add up to the whole", check_shares},
+    {0},
+};

@@ -1,0 +1,169 @@
+#include "kit/conformance.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kit/exam.h"
+#include "pipeline/section.h"
+#include "plugins/library_file.h"
+
+enum { USUAL_SECONDS = 30 };
+
+static const struct {
+    const char *kind;
+    const check *checks;
+} contracts[] = {
+    {"source", source_checks},     {"transform", transform_checks}, {"model", model_checks},
+    {"penalty", penalty_checks},   {"optimizer", optimizer_checks}, {"decoder", decoder_checks},
+    {"metric", metric_checks},     {"selector", selector_checks},   {"explainer", explainer_checks},
+    {"reporter", reporter_checks},
+};
+
+typedef struct inspection {
+    const char *path;
+    const char *const *options;
+    double seconds; /* for each check */
+    int64_t passed, failed, skipped;
+
+    /* For the next child. */
+    int64_t index; /* of the plugin in the library */
+    const check *check;
+} inspection;
+
+/* ---- In a child ---- */
+
+static feint_status check_option_fits(const char *option, const plugin *plugins, int64_t count)
+{
+    const size_t length = strcspn(option, "=");
+    for (int64_t i = 0; option[length] && i < count; i++) {
+        exam test;
+        FEINT_TRY(exam_begin(&test, &plugins[i], (const char *const[]){NULL}));
+        if (section_find(test.subject, pool_text(&test.memory, option, length)))
+            return FEINT_OK;
+    }
+    return fail(FEINT_BAD_INPUT, "--set %s: expected KEY=VALUE, with a key of one of its plugins",
+                option);
+}
+
+static feint_status load(void *context)
+{
+    const inspection *job = context;
+    const plugin *plugins;
+    int64_t count;
+    FEINT_TRY(registry_open(job->path, &plugins, &count));
+    for (int64_t i = 0; i < count; i++) {
+        exam test;
+        if (exam_begin(&test, &plugins[i], job->options) != FEINT_OK)
+            return fail(FEINT_BAD_INPUT, "%s: %s", plugins[i].path, error_message());
+    }
+    for (const char *const *option = job->options; *option; option++)
+        FEINT_TRY(check_option_fits(*option, plugins, count));
+    return FEINT_OK;
+}
+
+static feint_status inspect_exports(void *context)
+{
+    return library_check_exports(((const inspection *)context)->path);
+}
+
+/* Answers "KIND/NAME", or "" past the last plugin. */
+static feint_status identify(void *context)
+{
+    const inspection *job = context;
+    const plugin *plugins;
+    int64_t count;
+    FEINT_TRY(registry_open(job->path, &plugins, &count));
+    const feint_plugin *about = job->index < count ? plugins[job->index].about : NULL;
+    return about ? fail(FEINT_OK, "%s/%s", about->kind, about->name) : fail(FEINT_OK, "%s", "");
+}
+
+static feint_status perform(void *context)
+{
+    const inspection *job = context;
+    const plugin *plugins;
+    int64_t count;
+    exam test;
+    FEINT_TRY(registry_open(job->path, &plugins, &count));
+    FEINT_TRY(exam_begin(&test, &plugins[job->index], job->options));
+    FEINT_TRY(job->check->perform(&test));
+    now_trying("in `destroy`");
+    exam_close_all(&test);
+    return FEINT_OK;
+}
+
+/* ---- In the parent ---- */
+
+static feint_status record(inspection *job, const char *claim, feint_status status)
+{
+    if (status == FEINT_OK)
+        printf("  ok       %s\n", claim);
+    else
+        printf("  %-9s%s\n           %s\n", status == STATUS_SKIPPED ? "skipped" : "FAILED", claim,
+               error_message());
+    ++*(status == FEINT_OK         ? &job->passed
+        : status == STATUS_SKIPPED ? &job->skipped
+                                   : &job->failed);
+    return status;
+}
+
+/* False if the plugin's other checks would only wait as long, or be skipped as well. */
+static bool run_checks(inspection *job, const check *checks)
+{
+    for (job->check = checks; job->check->claim; job->check++) {
+        const feint_status status =
+            record(job, job->check->claim, isolate(perform, job, job->seconds));
+        if (status == STATUS_HUNG || status == STATUS_SKIPPED)
+            return false;
+    }
+    return true;
+}
+
+static void check_plugin(inspection *job, const char *title)
+{
+    const check *contract = NULL;
+    for (int i = 0; i < COUNT_OF(contracts); i++)
+        if (strncmp(title, contracts[i].kind, strcspn(title, "/")) == 0)
+            contract = contracts[i].checks;
+    printf("%s\n", title);
+    if (!run_checks(job, instance_checks))
+        return;
+    if (contract)
+        run_checks(job, contract);
+    else
+        record(job, "it keeps its kind's contract",
+               fail(STATUS_SKIPPED, "only a run on its devices can show that"));
+}
+
+static double seconds_allowed(void)
+{
+    const char *given = getenv("FEINT_CHECK_SECONDS");
+    const double seconds = given ? strtod(given, NULL) : 0;
+    return seconds > 0 ? seconds : USUAL_SECONDS;
+}
+
+feint_status check_conformance(const char *path, const char *const *options)
+{
+    inspection job = {.path = path, .options = options, .seconds = seconds_allowed()};
+    const feint_status loaded = isolate(load, &job, job.seconds);
+    if (loaded == FEINT_BAD_INPUT)
+        return loaded;
+    if (loaded != FEINT_OK)
+        return fail(FEINT_FAILED, "%s: while it was loaded, %s", path, error_message());
+
+    printf("%s\n", path);
+    record(&job, "it loads, and its descriptors are sound", loaded);
+    record(&job, "it exports feint_entry alone", isolate(inspect_exports, &job, job.seconds));
+    for (;; job.index++) {
+        if (isolate(identify, &job, job.seconds) != FEINT_OK)
+            return FEINT_FAILED;
+        if (!*error_message())
+            break;
+        check_plugin(&job, error_message());
+    }
+    printf("%" PRId64 " passed, %" PRId64 " failed, %" PRId64 " skipped\n", job.passed, job.failed,
+           job.skipped);
+    (void)fflush(stdout);
+    return job.failed ? fail(FEINT_FAILED, "%s breaks the rules for plugins", path) : FEINT_OK;
+}
