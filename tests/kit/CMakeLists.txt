@@ -1,0 +1,16 @@
+# The templates of `feint plugins new` are built here as they stand, with the project's warnings.
+file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/kit/templates/*.c)
+foreach(template IN LISTS templates)
+  cmake_path(GET template STEM kind)
+  feint_add_plugin(my-${kind} ${template})
+endforeach()
+
+foreach(topic conformance libraries manual scaffold tutorial)
+  add_cmocka_test(kit-${topic} ${topic}.c forge.c)
+  target_compile_definitions(test-kit-${topic} PRIVATE COMPILER="${CMAKE_C_COMPILER}"
+                             $<$<BOOL:${FEINT_SANITIZE}>:SANITIZED>)
+endforeach()
+
+add_test(NAME kit-installation COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation ${PROJECT_BINARY_DIR})
+set_tests_properties(kit-installation PROPERTIES TIMEOUT 600
+                     ENVIRONMENT "CC=${CMAKE_C_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
