@@ -5,7 +5,8 @@
 enum {
     ALIGNMENT = 64,
     LEAST_CHUNK = 1 << 20,
-    LEAST_SPARE = 1 << 15, /* smaller pieces are not worth the search */
+    SMALL = 1 << 15, /* pieces below this size are not worth reusing */
+    SMALL_BLOCK = 1 << 18,
 };
 
 static int64_t aligned(int64_t bytes)
@@ -24,31 +25,30 @@ static int64_t total_bytes(const arena *from)
 static feint_status add_chunk(arena *to, int64_t bytes)
 {
     void *memory;
-    FEINT_TRY(device_allocate(to->device, bytes, &memory));
+    /* The margin keeps pieces of different chunks from being neighbours. */
+    FEINT_TRY(device_allocate(to->device, bytes + ALIGNMENT, &memory));
     LIST_PUSH(to->chunks, (span){memory, bytes});
     return FEINT_OK;
+}
+
+static void *cut(span *from, int64_t bytes)
+{
+    *from = (span){from->start + bytes, from->bytes - bytes};
+    return from->start - bytes;
 }
 
 /* The latest piece that fits, as the likeliest to be in a cache. */
 static void *take_spare(arena *from, int64_t bytes)
 {
-    for (int64_t i = from->spare.count - 1; i >= 0; i--) {
-        span *piece = &from->spare.items[i];
-        if (piece->bytes < bytes)
-            continue;
-        char *memory = piece->start;
-        *piece = (span){memory + bytes, piece->bytes - bytes};
-        if (piece->bytes < LEAST_SPARE)
-            *piece = from->spare.items[--from->spare.count];
-        return memory;
-    }
+    for (int64_t i = from->spare.count - 1; i >= 0; i--)
+        if (from->spare.items[i].bytes >= bytes)
+            return cut(&from->spare.items[i], bytes);
     return NULL;
 }
 
-feint_status arena_take(arena *from, int64_t bytes, void **memory)
+static feint_status take_large(arena *from, int64_t bytes, void **memory)
 {
-    bytes = aligned(bytes);
-    if (bytes >= LEAST_SPARE && (*memory = take_spare(from, bytes)))
+    if ((*memory = take_spare(from, bytes)))
         return FEINT_OK;
     for (arena_mark *top = &from->top;; *top = (arena_mark){top->chunk + 1, 0}) {
         if (top->chunk == from->chunks.count)
@@ -62,16 +62,42 @@ feint_status arena_take(arena *from, int64_t bytes, void **memory)
     }
 }
 
+/* Small pieces share blocks, so that they do not stand between large ones that could merge. */
+feint_status arena_take(arena *from, int64_t bytes, void **memory)
+{
+    bytes = aligned(bytes);
+    if (bytes >= SMALL)
+        return take_large(from, bytes, memory);
+    if (from->small.bytes <= bytes) {
+        FEINT_TRY(take_large(from, SMALL_BLOCK, memory));
+        from->small = (span){*memory, SMALL_BLOCK};
+    }
+    *memory = cut(&from->small, bytes);
+    return FEINT_OK;
+}
+
 void arena_give_back(arena *to, void *memory, int64_t bytes)
 {
-    if (bytes >= LEAST_SPARE)
-        LIST_PUSH(to->spare, (span){memory, aligned(bytes)});
+    span piece = {memory, aligned(bytes)};
+    if (piece.bytes < SMALL)
+        return;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < to->spare.count; i++) {
+        const span *other = &to->spare.items[i];
+        if (other->start + other->bytes == piece.start || piece.start + piece.bytes == other->start)
+            piece = (span){MIN(piece.start, other->start), piece.bytes + other->bytes};
+        else if (other->bytes > 0)
+            to->spare.items[kept++] = *other;
+    }
+    to->spare.count = kept;
+    LIST_PUSH(to->spare, piece);
 }
 
 void arena_rewind(arena *from, arena_mark mark)
 {
     from->top = mark;
     from->spare.count = 0;
+    from->small = (span){0};
 }
 
 static void release_chunks(arena *from)

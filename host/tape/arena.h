@@ -19,6 +19,7 @@ typedef struct arena {
     const device *device;
     LIST(span) chunks;
     LIST(span) spare; /* given back since the last reset */
+    span small;       /* what is left of the block for small pieces */
     arena_mark top;
 } arena;
 
