@@ -130,7 +130,8 @@ static feint_status run_model(trial *run, batch *input, feint_tensor **logits)
     run->heads = pass.log_attention->view.columns;
     run->logits = read_copy(t, *logits);
     run->attention = read_copy(t, t->table.map(&t->table, FEINT_EXP, pass.log_attention));
-    return t->status;
+    FEINT_TRY(t->status);
+    return run->logits && run->attention ? FEINT_OK : FEINT_FAILED;
 }
 
 /* Gives the likeliest, or -1 if the logits make no distribution. */

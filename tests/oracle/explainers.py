@@ -32,7 +32,7 @@ class Decision:
     target: int | None = None  # by default the predicted class
 
     def output(self, probability: bool, vectors: Tensor) -> Tensor:
-        """For Captum: the outputs [1, classes] when the tokens have these vectors [1, tokens, D]."""
+        """For Captum: the outputs [1, classes] for these token vectors [1, tokens, D]."""
         with self.embedding.register_forward_hook(lambda _, __, own: vectors.view_as(own)):
             logits = self.run()[0][None]
         return logits.softmax(dim=1) if probability else logits
