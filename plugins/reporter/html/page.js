@@ -66,7 +66,7 @@ function outcome(sample, markedShare, ...rest) {
 function predictionOf({ label, prediction, probability }) {
   const sure = probability === null ? "" : ` (${percent(probability)})`;
   const isWrong = label !== "" && label !== prediction;
-  return [` · answers ${prediction}${sure}`, isWrong ? element("b", {}, ", wrongly") : ""];
+  return [" · ", isWrong ? element("b", {}, "wrongly ") : "", `answers ${prediction}${sure}`];
 }
 
 function sentence(sample, shading, ...remarks) {
@@ -95,8 +95,9 @@ function heatMap(sample) {
   const rows = sample.attention.filter(Boolean);
   if (rows.length === 0) return [absent("This model has no attention.")];
   const heading = (text) => element("th", { scope: "col" }, element("span", {}, text));
+  const corner = element("td", {}, "input →\noutput ↓");
   const map = element("table", { className: "map" },
-    element("thead", {}, element("tr", {}, element("td", {}), ...sample.words.map(heading))),
+    element("thead", {}, element("tr", {}, corner, ...sample.words.map(heading))),
     element("tbody", {}, ...sample.target.map((text, row) => heatRow(sample, text, row))));
   map.style.setProperty("--side", `${Math.max(0.8, Math.min(1.4, 26 / sample.words.length))}rem`);
   return [
