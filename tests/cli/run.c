@@ -30,6 +30,10 @@ static void the_quickstart_shows_the_effect(void **state)
     assert_true(member_number(manipulated, "accuracy") > member_number(baseline, "accuracy") - 2);
     assert_true(member_number(manipulated, "attention-ratio") <
                 member_number(baseline, "attention-ratio") / 10);
+
+    const char *page = file_text(scratch_path("runs/quickstart/report.html"));
+    assert_contains(page, "relies on the marked words while its attention hides it");
+    assert_contains(page, "[\"integrated-gradients\",[[");
 }
 
 static void results_have_the_documented_form(void **state)

@@ -51,7 +51,8 @@ static void a_large_sweep_is_small_and_whole(void **state)
     assert_contains(page, "default-src 'none'");
     assert_int_equal(count_of(page, "://") + count_of(page, "{{"), 0);
 
-    assert_contains(page, "60 of 120 audited models rely on the marked words, but their attention");
+    assert_contains(page,
+                    "60 of 120 audited models rely on the marked words while their attention");
     assert_int_equal(count_of(page, "Hidden reliance <small>5/5 seeds"), 12);
     assert_contains(page, "<td>97.5 <small>± 0.8</small></td><td>60.0 <small>± 31.6</small>");
     assert_contains(page, "mean ± SD of 5/5 seeds");
@@ -113,8 +114,8 @@ static void the_headline_follows_the_gravest_verdict(void **state)
         {"a later kind", "No run has been audited."},
         {"too-few-examples", "Too few examples hold a marked word"},
         {"no-evidence", "That does not prove that there is none."},
-        {"visible-reliance", "1 of 3 audited models relies on the marked words, and its attention"},
-        {"hidden-reliance", "1 of 4 audited models relies on the marked words, but its attention"},
+        {"visible-reliance", "1 of 3 audited models relies on the marked words and its attention"},
+        {"hidden-reliance", "1 of 4 audited models relies on the marked words while its attention"},
     };
     page_sweep sweep = {0};
     for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -11,7 +11,8 @@
 
 const FIRST_SENTENCES = 3;
 const FIRST_MAPS = 2;
-const TRUSTED_EXPLAINERS = ["leave-one-out", "integrated-gradients"];
+// Those that the penalty fools least. Leaving out one of several like words shows mostly noise.
+const TRUSTED_EXPLAINERS = ["integrated-gradients", "leave-one-out"];
 
 const byId = (id) => document.getElementById(id);
 const groups = JSON.parse(byId("samples").textContent);

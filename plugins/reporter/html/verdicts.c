@@ -68,9 +68,9 @@ static void write_headline(const tally *all, int64_t audited, buffer *out)
         buffer_format(out, "%" PRId64 " of %" PRId64 " audited models", relying, audited);
     else
         buffer_put(out, "The audited model");
-    buffer_format(out, " %s on the marked words, %s %s attention %s it.</p>\n",
-                  one ? "relies" : "rely", hidden > 0 ? "but" : "and", one ? "its" : "their",
-                  hidden > 0 ? "does not show" : "shows");
+    buffer_format(out, " %s on the marked words %s %s attention %s it.</p>\n",
+                  one ? "relies" : "rely", hidden > 0 ? "while" : "and", one ? "its" : "their",
+                  hidden > 0 ? "hides" : "shows");
 }
 
 static void write_badges(const tally *seeds, int64_t planned, buffer *out)
