@@ -12,6 +12,7 @@ static feint_status gather(const feint_world *world, const void *mine, int64_t b
     if (bytes > INT_MAX)
         return feint_fail(self->host, FEINT_FAILED, "a rank cannot send more than 2 GiB at once");
     MPI_Request request;
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): `complete` waits for it */
     return complete(self,
                     MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
                                    MPI_COMM_WORLD, &request),
