@@ -11,7 +11,8 @@
 emulated_counts counted;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static _Thread_local int device_of_thread;
+/* In static storage, since LeakSanitizer may crash on the dynamic kind of a loaded library. */
+static _Thread_local int device_of_thread __attribute__((tls_model("initial-exec")));
 
 void violation(const char *format, ...)
 {
