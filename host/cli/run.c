@@ -140,11 +140,11 @@ static feint_status work_and_report(const invocation *given, request *asked)
 
     json_t *results;
     feint_status status = results_rebuild(work->folder, &results);
-    if (status == FEINT_OK && outcome != STATUS_STOPPED && outcome != STATUS_DISK_FULL)
-        status = run_reporters(work->jobs.items[0].run, work->folder, results);
     if (status == FEINT_OK)
         tell("results are in %s", work->folder);
-    else if (outcome != FEINT_OK)
+    if (status == FEINT_OK && outcome != STATUS_STOPPED && outcome != STATUS_DISK_FULL)
+        status = run_reporters(work->jobs.items[0].run, work->folder, results);
+    if (status != FEINT_OK && outcome != FEINT_OK)
         tell("%s", error_message());
     if (outcome != FEINT_OK)
         status = fail(outcome, "%s", reason);
