@@ -1,7 +1,11 @@
 /* The rules that every other header relies on.
  *
  * - A shared struct starts with `size`, set to its sizeof by whoever allocated it. Structs only
- *   grow at their end; read a field added after 1.0 only if FEINT_HAS says that it is there.
+ *   grow at their end; read a field added after 1.0 only if FEINT_HAS says that it is there. A
+ *   struct without `size` never grows. To fill in the other side's struct, set its fields one by
+ *   one.
+ * - A slot or pointer may be NULL only where its comment says so. A descriptor, and all that it
+ *   points to, is constant and lasts as long as the library.
  * - Arguments are borrowed for the call alone, and the side that allocates frees, unless a slot
  *   says otherwise.
  * - The host calls an instance from one thread at a time. A plugin may start threads of its own,

@@ -13,7 +13,7 @@ typedef struct feint_stepper feint_stepper;
 struct feint_stepper {
     uint32_t size;
     uint32_t reserved;
-    int64_t sentences;
+    int64_t sentences; /* at least 1 */
     int64_t vocabulary;
     int64_t start;        /* the word to feed first */
     int64_t end;          /* the word that ends an output */
@@ -44,6 +44,9 @@ struct feint_stepper {
 typedef struct feint_decoder {
     uint32_t size;
     uint32_t reserved;
+
+    /* Emits an output for every sentence, even if the model never gives `end`. An output does not
+     * depend on the other sentences. Called once for each batch. */
     feint_status (*decode)(void *self, const feint_stepper *stepper);
 
     /* The most rows that it holds for a sentence, by which the host sizes batches. May be NULL: 1.

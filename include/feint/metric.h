@@ -58,7 +58,8 @@ typedef struct feint_metric {
     /* Only adds to the statistics, so that the totals do not depend on who saw which example. */
     feint_status (*add)(void *self, const feint_outcome *outcome, double *statistics);
 
-    /* Called on any totals, those of one example or of none included, and any number of times. */
+    /* Puts the metric's value, and any parts. Called on any totals, those of one example, of none
+     * or of other instances included, and any number of times. */
     feint_status (*finish)(void *self, const double *statistics, const feint_scores *scores);
 } feint_metric;
 

@@ -44,7 +44,8 @@ struct feint_training {
     int64_t count; /* of `weights` */
     const feint_weights *const *weights;
 
-    /* Within `start`: zeroed memory that lasts as long as the instance. `name` is unique. */
+    /* Within `start`: zeroed memory that lasts as long as the instance. `name` is unique, and
+     * `type` is FEINT_F32 or FEINT_I64. */
     feint_tensor *(*state)(const feint_training *training, const char *name, int32_t type,
                            int64_t rows, int64_t columns);
 

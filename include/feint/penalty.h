@@ -8,12 +8,12 @@
 #define FEINT_PENALTY "feint.penalty/1"
 
 /* This rank's attention in one batch. A row is an example, or one target word of an example; it is
- * a segment with an entry for each input piece. */
+ * a segment with an entry for each input piece, and may have none. E counts the entries. */
 typedef struct feint_attention {
     uint32_t size;
     uint32_t reserved;
     int64_t rows;     /* may be 0 */
-    int64_t all_rows; /* in the whole training step, over all ranks */
+    int64_t all_rows; /* in the whole training step, over all ranks; at least 1 */
     int64_t heads;
     feint_tensor *log_weights; /* [E, heads] */
     feint_tensor *segments;

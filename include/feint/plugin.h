@@ -1,9 +1,10 @@
 /* A library's one exported symbol, and the descriptors that it lists.
  *
  * The host reads descriptors without running any of the library's code. To make an instance it
- * allocates `instance_size` zeroed bytes, stores a `const feint_host *` at their start and each
- * option in its field, and calls `create`. Every slot of every interface takes that memory as
- * `self`. Libraries stay loaded until the process ends. */
+ * allocates `instance_size` zeroed bytes, aligned as by malloc, stores a `const feint_host *` at
+ * their start and each option in its field, and calls `create`. Every slot of every interface
+ * takes that memory as `self`; it never moves. Several instances may be alive at once. Libraries
+ * stay loaded until the process ends. */
 #ifndef FEINT_PLUGIN_H
 #define FEINT_PLUGIN_H
 

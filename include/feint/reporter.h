@@ -65,6 +65,7 @@ typedef struct feint_reporter {
      * Called while the pipeline is checked, perhaps on another instance. May be NULL. */
     feint_status (*check)(void *self, const char *const *axes, const char *const *metrics);
 
+    /* Called once, whether or not any run is done. */
     feint_status (*report)(void *self, const feint_report *report);
 } feint_reporter;
 

@@ -136,7 +136,8 @@ struct feint_tape {
     feint_tensor *(*tap)(const feint_tape *t, const char *name, feint_tensor *x);
 
     /* A plugin's own operation, with one result [rows, columns]. It sees host memory on any
-     * device, which costs a GPU a round trip. `operation` and `self` must outlive the tensors. */
+     * device, which costs a GPU a round trip. It gets `inputs`, at most FEINT_MOST_INPUTS, as the
+     * call's `in`, without gaps between rows. `operation` and `self` must outlive the tensors. */
     feint_tensor *(*custom)(const feint_tape *t, const feint_operation *operation, void *self,
                             feint_tensor *const *inputs, int64_t count, int64_t rows,
                             int64_t columns);

@@ -18,7 +18,8 @@ typedef struct feint_transform {
     uint32_t size;
     uint32_t reserved;
 
-    /* Adds to `out`, which starts empty, what should become of each split of `in`. */
+    /* Adds to `out`, which starts empty, what should become of each split of `in`: the same on
+     * every call and for every seed. Called at most once. */
     feint_status (*apply)(void *self, const feint_dataset *in, const feint_dataset *out,
                           uint32_t flags);
 } feint_transform;
