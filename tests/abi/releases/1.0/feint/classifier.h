@@ -1,0 +1,29 @@
+/* A model that gives each example a class. */
+#ifndef FEINT_CLASSIFIER_H
+#define FEINT_CLASSIFIER_H
+
+#include "model.h"
+
+#define FEINT_CLASSIFIER "feint.classifier/1"
+
+/* Allocated by the host and filled by the model. */
+typedef struct feint_classification {
+    uint32_t size;
+    uint32_t reserved;
+    feint_tensor *logits;        /* [examples, classes] */
+    feint_tensor *log_attention; /* [pieces, heads]; each head's weights sum to 1 in an example */
+} feint_classification;
+
+typedef struct feint_classifier {
+    uint32_t size;
+    uint32_t reserved;
+
+    /* Declares the parameters, and computes nothing. Called once, before `classify`. */
+    feint_status (*build)(void *self, const feint_tape *t, const feint_task *task);
+
+    /* The forward pass, for training and for everything else. Examples do not affect each other. */
+    feint_status (*classify)(void *self, const feint_tape *t, const feint_batch *batch,
+                             feint_classification *result);
+} feint_classifier;
+
+#endif

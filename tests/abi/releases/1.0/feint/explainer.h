@@ -1,0 +1,118 @@
+/* Kind "explainer": says how much each input word matters to a model's decision. It learns that by
+ * experiments: it describes variants of the input, and the host runs them in batches. */
+#ifndef FEINT_EXPLAINER_H
+#define FEINT_EXPLAINER_H
+
+#include "model.h"
+
+#define FEINT_EXPLAINER "feint.explainer/1"
+
+/* One decision to explain: a classifier's for an example, or a generator's for one word of the
+ * reference, given the words before it. Owned by the host. */
+typedef struct feint_case {
+    uint32_t size;
+    uint32_t reserved;
+    int64_t index;      /* among the probe's cases */
+    int64_t decision;   /* the target word's place, from 0; a classifier's is 0 */
+    int64_t target;     /* the output to explain: the predicted class, or that word's id */
+    double probability; /* of the target, on the unchanged input */
+
+    const char *const *words; /* without those that the model's limit on length cuts off */
+    int64_t word_count;
+    const int32_t *piece_words; /* [pieces]: each one's word, or -1 for a special */
+    int64_t pieces;
+
+    /* The explainer's answer, in either or both; they start at 0. The host adds each piece's score
+     * to its word's. A score is above 0 where the word speaks for the target. */
+    double *word_scores;
+    double *piece_scores;
+} feint_case;
+
+/* In place of a word: each of its pieces becomes the model's unknown one. */
+#define FEINT_UNKNOWN_WORD ""
+
+/* One reading of a case. Allocated by the host. */
+typedef struct feint_variant {
+    uint32_t size;
+    uint32_t reserved;
+    const feint_case *of;
+    int64_t index; /* among the case's variants */
+
+    /* [word_count]; at first the case's own. Put another word in a word's place, FEINT_UNKNOWN_WORD
+     * or NULL, which leaves it out: a classifier reads on without it, and a generator reads it as
+     * unknown. The text must last until `run` returns. */
+    const char **words;
+} feint_variant;
+
+/* What the model made of a variant. All of it is in host memory, and valid for the call. */
+typedef struct feint_observation {
+    uint32_t size;
+    uint32_t reserved;
+    int64_t outputs;
+    const float *logits;         /* [outputs] */
+    const double *probabilities; /* [outputs] */
+    int64_t likeliest;
+
+    int64_t pieces; /* the case's, unless a word was deleted or exchanged */
+    int64_t heads;
+    const float *attention; /* [pieces, heads]: the weights behind this decision */
+
+    /* With a `tap`: the last tensor of that name before the decision, after any `replace`. */
+    int64_t columns;
+    const float *values;   /* [pieces, columns] */
+    const float *gradient; /* [pieces, columns], with `gradient_of`; else NULL */
+} feint_observation;
+
+/* What is differentiated: the target's logit, or its probability. Other values are refused. */
+enum { FEINT_OF_LOGIT = 1, FEINT_OF_PROBABILITY = 2 };
+
+/* Allocated by the explainer. Its functions may not call the probe's `run`. */
+typedef struct feint_experiment {
+    uint32_t size;
+    int32_t gradient_of; /* FEINT_OF_..., with respect to the tap; or 0 */
+    const char *tap;     /* one with a row for each piece (model.h); may be NULL */
+    void *context;
+
+    /* Is asked for each case's variants in turn, until it gives 0 for "no such variant". May be
+     * NULL: each case has one, unchanged. */
+    int32_t (*vary)(void *context, feint_variant *variant);
+
+    /* Changes a variant's tapped values, [pieces, columns], before the model goes on. `visit`
+     * counts the pass's earlier tensors of that name: a generator shows its attention once for each
+     * target word. May be NULL. */
+    void (*replace)(void *context, const feint_variant *variant, int64_t visit, float *values,
+                    int64_t pieces, int64_t columns);
+
+    /* Called once for each variant, in the order of `vary`, which may have run ahead. */
+    feint_status (*observe)(void *context, const feint_variant *variant,
+                            const feint_observation *seen);
+} feint_experiment;
+
+/* A model, without dropout, and cases that have a few thousand pieces in all. Valid for the call
+ * that it is passed to. */
+typedef struct feint_probe feint_probe;
+struct feint_probe {
+    uint32_t size;
+    uint32_t reserved;
+    const feint_case *const *cases;
+    int64_t case_count;
+
+    /* On failure the reason is already said; a model that lacks the tap gives FEINT_BAD_INPUT. */
+    feint_status (*run)(const feint_probe *probe, const feint_experiment *experiment);
+
+    /* A figure on one case, such as an error. The host reports the mean of those of each name. */
+    void (*note)(const feint_probe *probe, const char *name, double value);
+
+    /* Optional: the settings that the scores depend on, in one short line. */
+    void (*sign)(const feint_probe *probe, const char *signature);
+};
+
+typedef struct feint_explainer {
+    uint32_t size;
+    uint32_t reserved;
+
+    /* Scores the words of every case. Called any number of times. */
+    feint_status (*explain)(void *self, const feint_probe *probe);
+} feint_explainer;
+
+#endif

@@ -1,0 +1,42 @@
+/* Kind "model": what classifier.h and generator.h have in common. A model has exactly one of those
+ * interfaces, and may add tokenizer.h and pretrained.h.
+ *
+ * Without a tokenizer, the host gives it whole words from a vocabulary of the training split. A
+ * classifier's words are lower-cased, and its one special is <unk>, 0. A generator's sentences keep
+ * their case, and are wrapped in <sos> and <eos>. */
+#ifndef FEINT_MODEL_H
+#define FEINT_MODEL_H
+
+#include "plugin.h"
+#include "tape.h"
+
+/* Taps. Explainers work on any model that has the ones that they need. */
+#define FEINT_TAP_EMBEDDINGS "embeddings" /* [pieces, D]: the input pieces' own vectors */
+#define FEINT_TAP_ATTENTION "attention"   /* [E, heads]: log-attention, before it is used */
+#define FEINT_TAP_VALUES "values"         /* [pieces, D]: what that attention mixes */
+
+/* The sizes that the data fixes. */
+typedef struct feint_task {
+    uint32_t size;
+    uint32_t reserved;
+    int64_t vocabulary;
+    int64_t outputs; /* classes, or target words with the specials */
+} feint_task;
+
+/* Input sentences, packed end to end. A rank's batch may have no examples, and an example no
+ * pieces. */
+typedef struct feint_batch {
+    uint32_t size;
+    uint32_t reserved;
+    int64_t examples;
+    int64_t pieces;
+    const int64_t *offsets; /* [examples + 1]: where each example's pieces start */
+    const uint8_t *marks;   /* [pieces]: 1 on the pieces of impermissible words */
+
+    feint_tensor *ids;           /* integers [pieces, 1] */
+    feint_tensor *segments;      /* one for each example */
+    feint_tensor *piece_draws;   /* for dropout on [pieces, ...] */
+    feint_tensor *example_draws; /* for dropout on [examples, ...] */
+} feint_batch;
+
+#endif

@@ -1,0 +1,27 @@
+/* Kind "transform": rewrites the examples before a model sees them. */
+#ifndef FEINT_TRANSFORM_H
+#define FEINT_TRANSFORM_H
+
+#include "dataset.h"
+#include "plugin.h"
+
+#define FEINT_TRANSFORM "feint.transform/1"
+
+/* Unknown bits are ignored. */
+enum {
+    /* `in` holds a few lines for `feint predict`, without labels or targets: keep each one, and
+     * neither report on them nor fail for what they lack. */
+    FEINT_TRANSFORM_PREDICTING = 1,
+};
+
+typedef struct feint_transform {
+    uint32_t size;
+    uint32_t reserved;
+
+    /* Adds to `out`, which starts empty, what should become of each split of `in`: the same on
+     * every call and for every seed. Called at most once. */
+    feint_status (*apply)(void *self, const feint_dataset *in, const feint_dataset *out,
+                          uint32_t flags);
+} feint_transform;
+
+#endif
