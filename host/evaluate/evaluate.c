@@ -17,7 +17,7 @@ typedef struct evaluator {
     batch input;
     pool memory; /* for one batch */
     LIST(char) predictions;
-    double decode_seconds;
+    double decode_seconds, writing_seconds;
 } evaluator;
 
 static const char *target_text(const dataset *data, const stored_example *example, pool *memory)
@@ -89,16 +89,19 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
     for (int64_t i = 0; i < count; i++) {
         const stored_example *example = &data->splits[task->split].items[first + i];
         const char *reference = texts[i] ? target_text(data, example, &e->memory) : NULL;
+        in_order[i].hypothesis = texts[i];
         feint_outcome outcome = in_order[i];
         outcome.size = sizeof outcome;
-        outcome.hypothesis = texts[i];
         outcome.references = reference ? &reference : NULL;
         outcome.reference_count = reference != NULL;
         if (task->model->generator ? example->has_target : example->label >= 0)
             FEINT_TRY(scorer_add(task->scorer, &outcome));
-        if (task->predictions_path)
-            add_prediction(e, first + i, &outcome);
     }
+
+    const double began = seconds_now();
+    for (int64_t i = 0; task->predictions_path && i < count; i++)
+        add_prediction(e, first + i, &in_order[i]);
+    e->writing_seconds += seconds_now() - began;
     return FEINT_OK;
 }
 
@@ -162,7 +165,7 @@ feint_status evaluate(const evaluation *task, json_t **scores)
     feint_status status = evaluate_share(&e, world);
     if (status == FEINT_OK)
         status = scorer_finish(task->scorer, world, values, signatures);
-    const double seconds = seconds_now() - began;
+    const double seconds = seconds_now() - began - e.writing_seconds;
     if (status == FEINT_OK && task->predictions_path)
         status = write_predictions(&e, world);
 

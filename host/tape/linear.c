@@ -10,7 +10,6 @@ typedef struct product_group {
     node *latest; /* each product's `context` is the one before */
     int64_t rows, uses, uses_left;
     feint_tensor *inputs, *result_gradients; /* stacked */
-    bool inputs_have_gradients;
 } product_group;
 
 enum { PLAIN, TRANSPOSED };
@@ -58,12 +57,16 @@ void *group_gradient_memory(tape *t, feint_tensor *result)
     return group->result_gradients ? rows_in(group->result_gradients, result).data : NULL;
 }
 
-/* If no product of the group has a reader left, gives all their inputs their gradients. */
-static bool try_stacked_input_gradients(tape *t, product_group *group)
+static bool all_results_have_gradients(const product_group *group)
 {
     for (const node *use = group->latest; use; use = use->context)
         if (use->out[0]->readers > 0 || !use->out[0]->has_gradient)
             return false;
+    return true;
+}
+
+static void stacked_input_gradients(tape *t, const product_group *group)
+{
     /* The stack of inputs is still empty, so it lends its room. */
     multiply(t, &group->inputs->view, false, &group->result_gradients->view, PLAIN,
              &group->weight->view, PLAIN, NULL);
@@ -74,28 +77,35 @@ static bool try_stacked_input_gradients(tape *t, product_group *group)
         if (gradient)
             run_copy(t, gradient, &rows, add);
     }
-    return true;
 }
 
-static void grouped_backward(tape *t, node *step, product_group *group)
+/* The last input to join the stack completes the group. */
+static void stack_input(tape *t, const node *use, product_group *group)
 {
-    if (!group->inputs) {
-        group->inputs = tape_tensor(t, FEINT_F32, group->rows, COLUMNS(group->weight));
-        group->inputs_have_gradients = group->inputs && try_stacked_input_gradients(t, group);
-    }
-    if (!group->inputs)
-        return;
-    if (!group->inputs_have_gradients)
-        input_gradient(t, step);
-    const feint_view rows = rows_in(group->inputs, step->out[0]);
-    run_copy(t, &rows, &step->in[0]->view, false);
+    const feint_view rows = rows_in(group->inputs, use->out[0]);
+    run_copy(t, &rows, &use->in[0]->view, false);
     if (--group->uses_left > 0)
         return;
-
     const feint_view *stacks[] = {&group->inputs->view, &group->result_gradients->view};
-    weight_gradients(t, step, stacks[0], stacks[1]);
+    weight_gradients(t, use, stacks[0], stacks[1]);
     for (int i = 0; i < COUNT_OF(stacks); i++)
         arena_give_back(&t->arena, stacks[i]->data, view_bytes(stacks[i]));
+}
+
+static void grouped_backward(tape *t, const node *step, product_group *group)
+{
+    if (step == group->latest) {
+        group->inputs = tape_tensor(t, FEINT_F32, group->rows, COLUMNS(group->weight));
+        if (group->inputs && all_results_have_gradients(group)) {
+            stacked_input_gradients(t, group);
+            for (const node *use = step; use; use = use->context)
+                stack_input(t, use, group);
+        }
+    }
+    if (group->inputs && group->uses_left > 0) {
+        input_gradient(t, step);
+        stack_input(t, step, group);
+    }
 }
 
 static void linear_backward(tape *t, node *step)

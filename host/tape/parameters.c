@@ -106,6 +106,10 @@ feint_status parameters_add_gradients(tape *t, bool by_row)
     all->gradients_by_row = by_row;
     if (!all->gradients)
         FEINT_TRY(allocate_block(t, &all->gradients));
+    /* A host commits memory only when it is written. Rows of tables may never be. */
+    const feint_view used =
+        dense_view(FEINT_F32, all->gradients, 1, all->starts[FEINT_TABLE + !by_row]);
+    run_fill(t, &used, 0);
     for (int64_t i = 0; i < all->list.count; i++) {
         parameter *weights = all->list.items[i];
         feint_tensor *x = &weights->tensor;
@@ -113,7 +117,7 @@ feint_status parameters_add_gradients(tape *t, bool by_row)
         if (by_row && weights->shape == FEINT_TABLE && !weights->place_of_row)
             weights->place_of_row = allocate(ROWS(x), sizeof *weights->place_of_row);
     }
-    return FEINT_OK;
+    return t->status;
 }
 
 /* Two independent values, as Box and Muller's method gives them. */

@@ -16,6 +16,8 @@ feint_tensor *optimizer_state(optimizer *owner, const char *name, int32_t type, 
         t->status = device_allocate(t->device, view_bytes(&x->view), &x->view.data);
     if (t->status != FEINT_OK)
         return NULL;
+    if (x->view.type == FEINT_F32)
+        tape_fill(t, x, 0); /* zero already, but a host commits memory only when it is written */
     x->view.host = type == FEINT_I64 && t->device->host_memory ? x->view.data : NULL;
     LIST_PUSH(owner->state,
               (named_view){pool_format(&owner->memory, "state/%s", name), &x->view, false});

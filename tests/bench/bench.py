@@ -90,8 +90,6 @@ def check_same_work(row: Row, ours: Results, peer: Results) -> None:
         "parameters": (ours["parameters"], peer["parameters"]),
         "test tokens": (ours["evaluation"]["tokens"], peer["evaluation"]["tokens"]),
     }
-    if row.steps == row.peer_steps and not row.small:
-        counts["training tokens"] = (ours["train"]["tokens"], peer["train"]["tokens"])
     for name, (our_count, peer_count) in counts.items():
         if our_count != peer_count:
             raise SystemExit(f"feint has {our_count} {name}, but the peer has {peer_count}")

@@ -16,7 +16,7 @@ class Row:
     model: str
     dataset: str | None  # the named data set that `write_data` reads
     write_data: Callable[["Row", Path], None]
-    steps: int
+    steps: int  # more than the peer's, because feint does not warm up outside the clock
     peer_steps: int
     speedup: float  # the target on a processor
     gpu_speedup: float | None = None
@@ -57,6 +57,8 @@ def write_gender(row: Row, folder: Path) -> None:
     for split in ("train", "dev", "test"):
         lines = lines_of(dataset_folder("gender") / f"{split}.txt")
         random.Random(1).shuffle(lines)
+        if split == "test" and row.small:
+            lines *= 10  # one pass takes a millisecond or two
         (folder / f"{split}.txt").write_bytes(b"".join(lines[: kept(row, split)]))
 
 
@@ -107,8 +109,8 @@ def pipeline(row: Row, device: str, threads: int) -> str:
 
 
 GENDER_EPOCH = 9017
-SEQ2SEQ = Row("seq2seq", None, write_copy, 8, 8, 1.8, 3, 55, megaflops=46, test_examples=512)
-BERT_F32 = Row("bert", "gender", write_gender, 4, 4, 1.9, 1.2, megaflops=476, test_examples=128)
+SEQ2SEQ = Row("seq2seq", None, write_copy, 48, 8, 1.8, 3, 55, megaflops=46, test_examples=512)
+BERT_F32 = Row("bert", "gender", write_gender, 16, 4, 1.9, 1.2, megaflops=476, test_examples=256)
 
 ROWS = {
     "embedding": Row("embedding-attention", "gender", write_gender, 15 * GENDER_EPOCH, 1000, 75),
@@ -120,11 +122,11 @@ ROWS = {
         SEQ2SEQ,
         dataset="multi30k",
         write_data=write_multi30k,
-        steps=4,
+        steps=12,
         peer_steps=4,
         megaflops=242,
         test_examples=128,
     ),
     "bert": BERT_F32,
-    "bert-bf16": replace(BERT_F32, precision="bf16", steps=8, peer_steps=8, speedup=1),
+    "bert-bf16": replace(BERT_F32, precision="bf16", steps=24, peer_steps=8, speedup=1),
 }
