@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
@@ -5,6 +6,11 @@
 
 int main(int count, char **words)
 {
+    /* GNU OpenMP's idle threads spin for milliseconds, which on a busy machine starves the thread
+     * that they wait for. The runtime reads this when a plugin first loads it. */
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "3000", 0);
+
     if (count > 1 && strcmp(words[1], WORKER_COMMAND) == 0)
         return worker_main(count - 2, words + 2);
     return command_main(count - 1, words + 1);
