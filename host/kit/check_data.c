@@ -28,7 +28,7 @@ static dataset *strict_dataset(void)
     return data;
 }
 
-static feint_status load_anew(exam *test, dataset **data)
+static feint_status load_anew(exam *test, dataset *data)
 {
     const feint_source *table = plugin_interface(test->subject->plugin, FEINT_SOURCE);
     const char *folder = section_setting(test->subject, "dir")->text;
@@ -36,15 +36,14 @@ static feint_status load_anew(exam *test, dataset **data)
         return fail(STATUS_SKIPPED, "it needs its published files (--set dir=FOLDER)");
     stage *instance;
     FEINT_TRY(exam_open(test, &instance));
-    *data = strict_dataset();
-    return CALL(instance, table->load(instance->self, folder, &(*data)->table));
+    return CALL(instance, table->load(instance->self, folder, &data->table));
 }
 
 static feint_status check_loading(exam *test)
 {
-    dataset *first = NULL, *second = NULL;
-    FEINT_TRY(skip_if_refused(load_anew(test, &first)));
-    FEINT_TRY(load_anew(test, &second));
+    dataset *first = strict_dataset(), *second = strict_dataset();
+    FEINT_TRY(skip_if_refused(load_anew(test, first)));
+    FEINT_TRY(load_anew(test, second));
     int64_t examples = 0;
     for (int split = 0; split < FEINT_SPLITS; split++)
         examples += first->splits[split].count;

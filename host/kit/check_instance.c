@@ -8,7 +8,8 @@
 static feint_status open_two_and_close(exam *test)
 {
     stage *first, *second;
-    FEINT_TRY(skip_if_refused(exam_open(test, &first)));
+    const feint_status status = exam_open(test, &first);
+    FEINT_TRY(test->about->options ? skip_if_refused(status) : status);
     now_trying("with a second instance");
     FEINT_TRY(exam_open(test, &second));
     if (*(const feint_host **)first->self != &first->host)

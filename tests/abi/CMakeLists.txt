@@ -13,7 +13,7 @@ file(GLOB releases CONFIGURE_DEPENDS releases/*)
 foreach(release IN LISTS releases)
   cmake_path(GET release FILENAME version)
   add_cmocka_test(abi-layout-${version} layout.c)
-  target_compile_definitions(test-abi-layout-${version} PRIVATE LAYOUT="${release}/layout.def")
+  target_compile_options(test-abi-layout-${version} PRIVATE -iquote${release}) # not its headers
 
   set(old ${CMAKE_CURRENT_BINARY_DIR}/${version})
   add_cmocka_test(abi-plugins-${version} old_plugins.c)

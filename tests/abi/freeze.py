@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Freezes the ABI of include/feint as tests/abi/releases/MAJOR.MINOR.
 
-That folder gets a copy of the headers, and layout.def: the offset and type of every field and the
-value of every constant. Run it for each new minor version. Never run it for a released one.
+That folder gets a copy of the headers, layout.def with the offset and type of every field and the
+value of every number, and texts.def with every id and name. Run it for each new minor version, and
+never for a released one.
 """
 
 import re
@@ -38,8 +39,6 @@ def facts_of(code: str) -> Iterator[Fact]:
         yield from (field_fact(struct, declaration) for declaration in declarations)
     for body in re.findall(r"enum \{(.*?)\}", code, flags=re.DOTALL):
         yield from ((f"NUMBER({name}, %lld)", name) for name in re.findall(r"(\w+) =", body))
-    for name, text in re.findall(r'#define (FEINT_\w+) +"(.*)"', code):
-        yield f'TEXT({name}, \\"{text}\\")', "0"
 
 
 def evaluate(facts: list[Fact]) -> str:
@@ -55,12 +54,15 @@ def evaluate(facts: list[Fact]) -> str:
 
 def main() -> None:
     version = ".".join(re.findall(r"#define FEINT_ABI_M\w+ (\d+)", code_of(HEADERS / "abi.h")))
-    facts = [fact for header in sorted(HEADERS.glob("*.h")) for fact in facts_of(code_of(header))]
-    layout = f"/* ABI {version} on 64-bit Linux. Written by freeze.py. */\n{evaluate(facts)}"
+    code = "".join(code_of(header) for header in sorted(HEADERS.glob("*.h")))
+    layout = evaluate(list(facts_of(code)))
+    texts = re.findall(r'#define (FEINT_\w+) +(".*")', code)
+    title = f"/* ABI {version} on 64-bit Linux. Written by freeze.py. */\n"
     release = HERE / "releases" / version
     shutil.rmtree(release, ignore_errors=True)
     shutil.copytree(HEADERS, release / "feint")
-    (release / "layout.def").write_text(layout)
+    (release / "layout.def").write_text(title + layout)
+    (release / "texts.def").write_text(title + "".join(f"TEXT({a}, {b})\n" for a, b in texts))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 /* Today's headers keep every offset, type and constant of a release. This is built for each
- * folder of releases/, whose layout.def it reads. */
+ * folder of releases/, whose .def files it reads. */
 #include <feint/classifier.h>
 #include <feint/collective.h>
 #include <feint/decoder.h>
@@ -27,10 +27,12 @@
 #define NUMBER(name, value) _Static_assert((name) == (value), #name " has another value");
 #define TEXT(name, text) assert_string_equal(name, text);
 
-static void the_layout_and_the_constants_are_the_same(void **state)
+#include "layout.def"
+
+static void the_constants_are_the_same(void **state)
 {
     (void)state;
-#include LAYOUT
+#include "texts.def"
     assert_int_equal(FEINT_ABI_MAJOR, 1);
     assert_true(FEINT_LOG_ZERO == -1e30F);
 }
@@ -50,7 +52,7 @@ static void the_random_draws_are_the_same(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_layout_and_the_constants_are_the_same),
+        cmocka_unit_test(the_constants_are_the_same),
         cmocka_unit_test(the_random_draws_are_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
