@@ -32,8 +32,9 @@ static void a_batch_smaller_than_the_ranks_is_refused(void **state)
 static void flags_must_fit_each_other(void **state)
 {
     (void)state;
+    const bool has_cuda = is_file(BUILD_DIR "/lib/backend.cuda.so");
     assert_stopped_early(REFUSED(&own_ranks, 2, "--gpus", "2", "--set", "backend.plugin=cpu"),
-                         "--gpus does not go with");
+                         has_cuda ? "--gpus does not go with" : "--gpus needs a build with CUDA");
     assert_stopped_early(REFUSED(&mpi_ranks, 2, "--ranks", "3"), "the launcher has started 2");
     assert_stopped_early(REFUSED(&mpi_ranks, 2, "--jobs", "2"), "--jobs must be 1");
     assert_stopped_early(REFUSED(&own_ranks, 2, "--set", "collective.plugin=mpi"),
