@@ -114,7 +114,7 @@ static feint_status number_text(names *set, const char *text, int32_t *number)
 {
     const int64_t known = set->list.count;
     *number = text ? (int32_t)names_add(set, text) : -1;
-    if (*number == known && !is_utf8(text))
+    if (text && *number == known && !is_utf8(text))
         return fail(FEINT_BAD_INPUT, "it holds text that is not UTF-8");
     return FEINT_OK;
 }

@@ -50,7 +50,9 @@ feint_status decoding_open(decoding *opened, const config *run, stage_context *c
 {
     FEINT_TRY(section_open(config_section(run, "decoder"), context, &opened->stage));
     opened->table = plugin_interface(opened->stage->plugin, FEINT_DECODER);
-    const char *name = opened->table->metric ? opened->table->metric(opened->stage->self) : NULL;
+    const char *name = NULL;
+    if (opened->table->metric)
+        ASK(opened->stage, name = opened->table->metric(opened->stage->self));
     return name ? open_similarity(opened, run, name) : FEINT_OK;
 }
 
@@ -242,7 +244,9 @@ feint_status decode_examples(decoding *with, model *m, const corpus *from, int32
                              const char **texts)
 {
     const int64_t most_rows = m->tape->device->host_memory ? 512 : 4096;
-    const int64_t width = with->table->width ? with->table->width(with->stage->self) : 1;
+    int64_t width = 1;
+    if (with->table->width)
+        ASK(with->stage, width = with->table->width(with->stage->self));
     const int64_t at_once = MAX(most_rows / MAX(width, 1), 1);
     for (int64_t i = 0; i < count; i++)
         texts[i] = NULL;

@@ -13,9 +13,12 @@ static json_t *tokens_of(const batch *input, int64_t index)
     json_t *tokens = json_array();
     for (int64_t at = input->offsets.items[index]; at < input->offsets.items[index + 1]; at++) {
         const int64_t id = input->ids.items[at], word = input->words.items[at];
-        const char *text = m->tokenizer ? m->tokenizer->spell(m->stage->self, id)
-                           : word < 0   ? m->lexicon.words.list.items[id]
-                                        : data->spellings.list.items[words[word]];
+        const char *text;
+        if (m->tokenizer)
+            ASK(m->stage, text = m->tokenizer->spell(m->stage->self, id));
+        else
+            text = word < 0 ? m->lexicon.words.list.items[id]
+                            : data->spellings.list.items[words[word]];
         json_array_append_new(tokens, json_any_text(text ? text : "?"));
     }
     return tokens;

@@ -11,7 +11,7 @@ void scorer_adopt(scorer *into, stage *instance, const char *label, int64_t clas
     const feint_metric *table = plugin_interface(instance->plugin, FEINT_METRIC);
     const int64_t first = into->statistics.count;
     int64_t count;
-    CALL(instance, (count = table->statistics(instance->self, classes), FEINT_OK));
+    ASK(instance, count = table->statistics(instance->self, classes));
     LIST_PUSH(into->metrics, (scored_metric){instance, table, label, first});
     LIST_RESIZE(into->statistics, first + MAX(count, 0));
     into->needs |= instance->plugin->about->needs;

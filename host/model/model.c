@@ -50,7 +50,8 @@ feint_status model_find_origin(const plugin *kind, const char *from, char **fold
 
 static feint_status adopt_trained_labels(model *m, const char *folder)
 {
-    const char *const *labels = m->pretrained->labels(m->stage->self);
+    const char *const *labels;
+    ASK(m->stage, labels = m->pretrained->labels(m->stage->self));
     for (int64_t i = 0; labels && labels[i]; i++)
         if (names_add(&m->lexicon.labels, labels[i]) < i)
             return fail(FEINT_BAD_INPUT, "%s: two classes are called '%s'", folder, labels[i]);
@@ -69,7 +70,7 @@ static void describe_input(model *m)
         .longest = INT32_MAX,
     };
     if (m->tokenizer)
-        m->tokenizer->describe(m->stage->self, &m->input);
+        ASK(m->stage, m->tokenizer->describe(m->stage->self, &m->input));
 }
 
 static feint_status fix_lexicon(model *m, const char *folder, const dataset *data)
@@ -131,7 +132,7 @@ static feint_status match_origin(model *m, const char *folder, bool is_own)
     for (int64_t i = 0; folder && i < count; i++) {
         const char *name = m->tape->parameters.list.items[i]->name;
         if (m->pretrained && !is_own)
-            name = m->pretrained->stored_name(m->stage->self, &lent.table, name);
+            ASK(m->stage, name = m->pretrained->stored_name(m->stage->self, &lent.table, name));
         if (name) {
             m->origin_names[i] = pool_text(&m->memory, name, strlen(name));
             FEINT_TRY(safetensors_check(&m->origin, in_origin(m, i)));

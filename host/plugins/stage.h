@@ -37,6 +37,9 @@ feint_status stage_open(const plugin *from, const char *section, const setting *
 
 #define NO_REASON_GIVEN "failed without giving a reason"
 
+/* The same for a slot that gives no status; `deed` may assign its answer. */
+#define ASK(called, deed) ((void)CALL(called, (deed, FEINT_OK)))
+
 void stage_enter(stage *called);
 feint_status stage_leave(stage *called, feint_status status);
 

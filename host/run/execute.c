@@ -43,8 +43,9 @@ static int32_t kept_weights(const execution *e)
 
 static feint_status open_reference(execution *e, penalty *term)
 {
-    const char *folder =
-        term->table->reference_run ? term->table->reference_run(term->stage->self) : NULL;
+    const char *folder = NULL;
+    if (term->table->reference_run)
+        ASK(term->stage, folder = term->table->reference_run(term->stage->self));
     if (!folder)
         return FEINT_OK;
     compared_run *other = pool_zeroed(&e->memory, 1, sizeof *other);

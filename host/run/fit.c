@@ -90,8 +90,9 @@ static feint_status check_splits(const config *run, const survey *known, const w
 static feint_status check_reference(const section *from, stage *instance, bool *wants_baseline)
 {
     const feint_penalty *table = plugin_interface(from->plugin, FEINT_PENALTY);
-    const char *folder =
-        table && table->reference_run ? table->reference_run(instance->self) : NULL;
+    const char *folder = NULL;
+    if (table && table->reference_run)
+        ASK(instance, folder = table->reference_run(instance->self));
     *wants_baseline |= folder && !*folder;
     if (folder && *folder && record_require_weights(folder) != FEINT_OK)
         return fail(FEINT_BAD_INPUT, "%s: %s", from->where, error_message());

@@ -53,11 +53,11 @@ static void retire(tape *t, const node *step)
     for (int64_t i = 0; i < step->inputs; i++)
         if (step->in[i])
             whole_of(step->in[i])->readers--;
-    for (int i = 0; i < FEINT_MOST_OUTPUTS && step->out[i]; i++)
-        arena_give_back(&t->arena, step->out[i]->view.data, view_bytes(&step->out[i]->view));
     feint_tensor *result = step->out[0];
     if (result->gradient.data && !group_gradient_memory(t, result))
         arena_give_back(&t->arena, result->gradient.data, view_bytes(&result->view));
+    for (int i = 0; i < FEINT_MOST_OUTPUTS && step->out[i]; i++)
+        arena_give_back(&t->arena, step->out[i]->view.data, view_bytes(&step->out[i]->view));
 }
 
 feint_status tape_backward(tape *t, feint_tensor *loss, bool ends_step)

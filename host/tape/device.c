@@ -26,7 +26,9 @@ feint_status device_start(stage *backend, int32_t number, device *started)
 
 const char *device_describe(const device *on)
 {
-    return on->backend->describe(on->stage->self);
+    const char *text;
+    ASK(on->stage, text = on->backend->describe(on->stage->self));
+    return text;
 }
 
 feint_status device_allocate(const device *on, int64_t bytes, void **memory)

@@ -127,9 +127,8 @@ feint_status optimizer_start(optimizer *started, stage *instance, tape *t, int64
     FEINT_TRY(tape_begin(t, (tape_mode){0}));
     FEINT_TRY(TAPE_CALL(t, instance, started->plugin->start(instance->self, &started->table)));
 
-    started->rows_sleep = t->device->host_memory && started->plugin->lets_rows_sleep &&
-                          started->plugin->catch_up &&
-                          started->plugin->lets_rows_sleep(instance->self);
+    if (t->device->host_memory && started->plugin->lets_rows_sleep && started->plugin->catch_up)
+        ASK(instance, started->rows_sleep = started->plugin->lets_rows_sleep(instance->self));
     if (started->rows_sleep)
         t->tables = (table_hook){catch_up, started};
     return parameters_add_gradients(t, started->rows_sleep && !t->ranks->stage);
@@ -137,8 +136,9 @@ feint_status optimizer_start(optimizer *started, stage *instance, tape *t, int64
 
 void optimizer_free(optimizer *started)
 {
-    if (started->tape)
-        started->tape->tables = (table_hook){0};
+    if (!started->tape)
+        return;
+    started->tape->tables = (table_hook){0};
     for (int64_t i = 0; i < started->state.count; i++)
         device_release(started->tape->device, started->state.items[i].view->data);
     free(started->state.items);

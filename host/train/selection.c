@@ -65,7 +65,7 @@ feint_status watch_list_make(config *run, watch_list *made)
     const wish_sink sink = {{sizeof(feint_wishes), traits_of(run), wish_metric, wish_baseline},
                             made};
     if (table->wish)
-        CALL(selector, (table->wish(selector->self, &sink.table), FEINT_OK));
+        ASK(selector, table->wish(selector->self, &sink.table));
     stage_close(selector);
 
     for (int64_t i = 0; i < made->keys.list.count; i++)

@@ -32,9 +32,10 @@ static uint64_t step_key(const stepping *steps, const char *purpose)
 static feeding feeding_of(const stepping *steps)
 {
     const model *m = steps->model;
-    const bool varies = m->generator && m->generator->teacher_forcing;
-    return (feeding){.forcing = varies ? m->generator->teacher_forcing(m->stage->self) : 1,
-                     .key = step_key(steps, "forcing")};
+    feeding feed = {.forcing = 1, .key = step_key(steps, "forcing")};
+    if (m->generator && m->generator->teacher_forcing)
+        ASK(m->stage, feed.forcing = m->generator->teacher_forcing(m->stage->self));
+    return feed;
 }
 
 static int longest_first(const void *left, const void *right, void *context)
