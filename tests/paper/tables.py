@@ -1,0 +1,150 @@
+"""Prints runs of the paper's experiments beside the published figures, as Markdown tables, and says
+whether each cell agrees. The exit status is 1 if one of the printed cells does not.
+"""
+
+import argparse
+import math
+import re
+import statistics
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from agreement import Published, Runs, faults, mean, read_published
+from runs import Cell, Run, latest, read_record, read_results, write_record
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "results.md"
+
+
+class Table(NamedTuple):
+    number: str
+    models: str  # a pattern
+    measures: tuple[str, ...] = ("accuracy", "attention")
+
+
+TABLES = {
+    "table3-small-models": Table("3", ".*-attention"),
+    "table3-bert": Table("3", "bert.*"),
+    "table4": Table("4", ".*"),
+    "table5": Table("5", ".*", ("accuracy", "attention", "bleu", "bleu_nltk")),
+    "table6": Table("6", ".*"),
+}
+HEADS = {"bleu": "BLEU", "bleu_nltk": "NLTK's BLEU"}
+
+
+def number(x: float) -> str:
+    if math.isnan(x):
+        return "n/a"
+    return f"{x:.1f}" if abs(x) >= 1 or x == 0 else f"{x:.2g}"
+
+
+def spell(runs: list[Run], measure: str) -> str:
+    values = [getattr(run, measure) for run in runs]
+    text = number(mean(runs, measure))
+    has_spread = len(values) > 1 and not any(map(math.isnan, values))
+    return f"{text} ± {number(statistics.stdev(values))}" if has_spread else text
+
+
+def verdict(cell: Cell, ours: Runs, published: Published) -> str:
+    if any(run.stand_in for run in ours[cell]):
+        return "stand-in data"
+    wrong = faults(cell, ours, published)
+    return f"**no**: {', '.join(wrong)}" if wrong else "yes"
+
+
+def columns(table: Table, cell: Cell, ours: Runs, published: Published) -> list[tuple[str, str]]:
+    """A row, as pairs of heading and text."""
+    runs = ours[cell]
+    row = [*cell._asdict().items(), ("seeds", str(len(runs)))]
+    for measure in table.measures:
+        theirs = published.texts.get(measure, "").replace("/", " / ")
+        is_shown = theirs or measure != "attention"
+        row.append((HEADS.get(measure, measure), spell(runs, measure) if is_shown else ""))
+        if measure != "bleu_nltk":
+            row.append(("published", theirs))
+    seconds = mean(runs, "seconds")
+    row.append(("seconds", "" if math.isnan(seconds) else f"{seconds:,.0f}"))
+    return [*row, ("agrees", verdict(cell, ours, published))]
+
+
+def published_cells(table: Table) -> dict[Cell, Published]:
+    cells = read_published(table.number)
+    return {cell: cells[cell] for cell in cells if re.fullmatch(table.models, cell.model)}
+
+
+def markdown(table: Table, ours: Runs) -> str:
+    """The cells that have been run, and on what. Empty if there are none."""
+    cells = {cell: each for cell, each in published_cells(table).items() if cell in ours}
+    rows = [columns(table, cell, ours, published) for cell, published in cells.items()]
+    if not rows:
+        return ""
+    heads = [head for head, _ in rows[0]]
+    lines = [heads, ["---"] * len(heads), *([text for _, text in row] for row in rows)]
+    setups = sorted({run.setup for cell in cells for run in ours[cell]} - {""})
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + "".join(
+        f"\nRun on {setup}.\n" for setup in setups
+    )
+
+
+def not_run(table: Table, ours: Runs) -> str:
+    missing: dict[str, list[str]] = defaultdict(list)
+    for cell in published_cells(table):
+        if cell not in ours:
+            missing[f"{cell.data}, {cell.model}"].append(cell.condition)
+    items = "".join(f"- {name}: {', '.join(conditions)}\n" for name, conditions in missing.items())
+    return items and f"\nNot run:\n\n{items}"
+
+
+def by_cell(runs: list[Run]) -> Runs:
+    cells: Runs = {}
+    for run in latest(runs):
+        cells.setdefault(run.cell, []).append(run)
+    return cells
+
+
+def page_with(ours: Runs) -> str:
+    """The page, with each table between its two marks written anew."""
+    page = PAGE.read_text(encoding="utf-8")
+    for name, table in TABLES.items():
+        before, start, rest = page.partition(f"<!-- {name} -->\n")
+        _, end, after = rest.partition("<!-- end -->")
+        if not end:
+            sys.exit(f"{PAGE} has no place for {name}")
+        page = before + start + markdown(table, ours) + not_run(table, ours) + end + after
+    return page
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS.json")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--record",
+        metavar="SETUP",
+        help="add the runs to measured.tsv and docs/results.md; SETUP says what they ran on",
+    )
+    instead.add_argument(
+        "--check", action="store_true", help="fail unless docs/results.md shows measured.tsv"
+    )
+    arguments = parser.parse_args()
+    setup = arguments.record or ""
+    runs = [run for path in arguments.results for run in read_results(path, setup)]
+
+    if arguments.check:
+        if page_with(by_cell(read_record())) != PAGE.read_text(encoding="utf-8"):
+            sys.exit(f"{PAGE} is out of date: run {sys.argv[0]} --record ''")
+        return 0
+    if arguments.record is not None:
+        write_record(latest(read_record() + runs))
+        PAGE.write_text(page_with(by_cell(read_record())), encoding="utf-8")
+        return 0
+
+    ours = by_cell(runs if arguments.results else read_record())
+    tables = {name: markdown(table, ours) for name, table in TABLES.items()}
+    print("\n".join(f"## {name}\n\n{text}" for name, text in tables.items() if text), end="")
+    return int(any("**no**" in text for text in tables.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
