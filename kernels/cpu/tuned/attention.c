@@ -52,15 +52,34 @@ static void dot_by_head(const query *q, const feint_view *weights, const feint_v
     }
 }
 
+/* to [STRIP] += scale * the sum of weights * keyed, with the sums in registers. */
+INLINE void collect_strip(const query *q, float *to, const feint_view *weights, int64_t head,
+                          const feint_view *keyed, int64_t column, float scale)
+{
+    vector sums[STRIP_VECTORS] = {{0}};
+    for (int64_t k = 0; k < q->segment.count; k++) {
+        const float weight = *at(weights, q->segment.first + k, head);
+        UNROLLED
+        for (int v = 0; v < STRIP_VECTORS; v++)
+            sums[v] += weight * load(at(keyed, q->segment.key + k, column + v * LANES), LANES);
+    }
+    UNROLLED
+    for (int v = 0; v < STRIP_VECTORS; v++)
+        accumulate(to + v * LANES, LANES, sums[v] * scale);
+}
+
 /* single += scale * the sum of weights * keyed */
 static void collect_by_head(const query *q, const feint_view *weights, const feint_view *single,
                             const feint_view *keyed, float scale)
 {
     for (int64_t h = 0; single && h < weights->columns; h++) {
-        const int64_t width = keyed->columns / weights->columns;
-        for (int64_t k = 0; k < q->segment.count; k++)
-            add_scaled_row(at(single, q->row, h * width), at(keyed, q->segment.key + k, h * width),
-                           width, scale * *at(weights, q->segment.first + k, h));
+        const int64_t width = keyed->columns / weights->columns, end = (h + 1) * width;
+        int64_t c = h * width;
+        for (; c + STRIP <= end; c += STRIP)
+            collect_strip(q, at(single, q->row, c), weights, h, keyed, c, scale);
+        for (int64_t k = 0; c < end && k < q->segment.count; k++)
+            add_scaled_row(at(single, q->row, c), at(keyed, q->segment.key + k, c), end - c,
+                           scale * *at(weights, q->segment.first + k, h));
     }
 }
 

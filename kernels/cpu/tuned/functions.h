@@ -81,6 +81,9 @@ INLINE vector_bits random_lanes(uint64_t key, int64_t first)
 
 /* ---- Rows of `width` floats ---- */
 
+/* A piece of a row whose sums a kernel keeps in registers. */
+enum { STRIP_VECTORS = 4, STRIP = STRIP_VECTORS * LANES };
+
 INLINE void fill_row(float *to, int64_t width, float value)
 {
     FOR_EACH_VECTOR (c, n, width)
@@ -114,6 +117,23 @@ INLINE float dot_rows(const float *a, const float *b, int64_t width)
     FOR_EACH_VECTOR (c, n, width)
         even += load(a + c, n) * load(b + c, n);
     return sum_of_lanes(even + odd);
+}
+
+enum { DOTS = 4 };
+
+/* The dot products of one row with 1 to DOTS others, which lie `stride` apart, in the first lanes.
+ * Each has the same bits whatever its company. */
+INLINE vector dot_many_rows(const float *one, const float *others, int64_t stride, int64_t count,
+                            int64_t width)
+{
+    vector sums[DOTS] = {{0}};
+    FOR_EACH_VECTOR (c, n, width) {
+        const vector x = load(one + c, n);
+        UNROLLED
+        for (int i = 0; i < DOTS; i++)
+            sums[i] += x * load(others + (i < count ? i : 0) * stride + c, n);
+    }
+    return sums_of_lanes(sums);
 }
 
 /* NaN is passed over. */

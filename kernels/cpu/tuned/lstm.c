@@ -43,23 +43,23 @@ INLINE vector load_state(const feint_view *states, int64_t row, int64_t unit, in
     return row == NO_ROW ? splat(0) : load(at(states, row, unit), count);
 }
 
-/* A tile's width of one row times the weight, going along the depth by `direction`, 1 or -1. Two
+/* A strip of one row times the weight, going along the depth by `direction`, 1 or -1. Two
  * depths at a time keep enough sums in flight. */
 INLINE void multiply_row(float *to, const float *from, factor weight, int64_t depth,
                          int64_t direction)
 {
-    vector sums[2][TILE_VECTORS] = {{{0}}};
+    vector sums[2][STRIP_VECTORS] = {{{0}}};
     for (int64_t left = depth, k = direction > 0 ? 0 : depth - 2; left > 0;
          left -= 2, k += 2 * direction) {
         UNROLLED
-        for (int i = 0; i < 2 * TILE_VECTORS; i++) {
-            const int64_t row = i / TILE_VECTORS, v = i % TILE_VECTORS;
+        for (int i = 0; i < 2 * STRIP_VECTORS; i++) {
+            const int64_t row = i / STRIP_VECTORS, v = i % STRIP_VECTORS;
             sums[row][v] +=
                 from[k + row] * load(weight.data + (k + row) * weight.stride + v * LANES, LANES);
         }
     }
     UNROLLED
-    for (int v = 0; v < TILE_VECTORS; v++)
+    for (int v = 0; v < STRIP_VECTORS; v++)
         store(to + v * LANES, LANES, sums[0][v] + sums[1][v]);
 }
 
@@ -68,8 +68,8 @@ INLINE void multiply_row(float *to, const float *from, factor weight, int64_t de
 static void apply_weight(const group *g, int64_t step, float *to, const float *from, int64_t rows,
                          int64_t columns, int64_t depth)
 {
-    if (rows == 1 && columns % TILE_COLUMNS == 0 && depth % 2 == 0) {
-        for (int64_t c = 0; c < columns; c += TILE_COLUMNS)
+    if (rows == 1 && columns % STRIP == 0 && depth % 2 == 0) {
+        for (int64_t c = 0; c < columns; c += STRIP)
             multiply_row(to + c, from, factor_from(g->weight, 0, c), depth, step % 2 ? 1 : -1);
         return;
     }

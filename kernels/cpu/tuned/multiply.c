@@ -27,14 +27,26 @@ int64_t packing_floats(int64_t rows, int64_t columns, int64_t depth)
     return packed_b_floats(columns, cells) + least_of(rows, BLOCK_ROWS) * packed_stride(cells);
 }
 
+INLINE void write_dot(const product *p, int64_t row, int64_t column, float sum)
+{
+    float *to = p->c + row * p->c_stride + column;
+    *to = sum + (p->bias ? p->bias[column] : 0) + (p->adds ? *to : 0);
+}
+
+/* Goes along the longer side, a few of its lines at a time against one line of the shorter. */
 static void multiply_by_dots(const product *p)
 {
-    for (int64_t c = 0; c < p->columns; c++)
-        for (int64_t r = 0; r < p->rows; r++) {
-            float *to = p->c + r * p->c_stride + c;
-            const float sum =
-                dot_rows(p->a.data + r * p->a.stride, p->b.data + c * p->b.stride, p->depth);
-            *to = sum + (p->bias ? p->bias[c] : 0) + (p->adds ? *to : 0);
+    const bool is_tall = p->rows >= p->columns;
+    const factor many = is_tall ? p->a : p->b, few = is_tall ? p->b : p->a;
+    const int64_t length = is_tall ? p->rows : p->columns, width = is_tall ? p->columns : p->rows;
+    for (int64_t i = 0; i < length; i += DOTS)
+        for (int64_t j = 0; j < width; j++) {
+            const int64_t count = least_of(length - i, DOTS);
+            const vector sums =
+                dot_many_rows(few.data + j * few.stride, many.data + i * many.stride, many.stride,
+                              count, p->depth);
+            for (int64_t n = 0; n < count; n++)
+                write_dot(p, is_tall ? i + n : j, is_tall ? j : i + n, sums[n]);
         }
 }
 

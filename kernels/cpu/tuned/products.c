@@ -81,8 +81,9 @@ feint_status multiply_shared(cpu_device *device, const product *p)
     grid g = {.whole = p, .down = 1, .across = 1, .has_failed = &has_failed};
     g.uses_onednn = device->has_onednn && suits_onednn(p);
 
-    /* With few rows, the time goes into reading b. */
-    const int64_t cost = (p->rows + TILE_ROWS) * p->columns * p->depth / PRODUCTS_PER_ELEMENT;
+    /* With few rows, the time goes into reading b; with few columns, into reading a. */
+    const int64_t columns = p->columns < PRODUCTS_PER_ELEMENT ? PRODUCTS_PER_ELEMENT : p->columns;
+    const int64_t cost = (p->rows + TILE_ROWS) * columns * p->depth / PRODUCTS_PER_ELEMENT;
     cut_into_blocks(&g, threads_for(device, cost));
     const work job = {.kernel = multiply_share,
                       .items = g.down * g.across,

@@ -1,11 +1,17 @@
 /* Operations on whole rows. */
 #include "cpu/tuned/tuned.h"
 
+/* The processor cannot guess the next row, and a short one ends before it has learnt to follow. */
 static void gather_share(const feint_call *call, const share *own)
 {
-    for (int64_t r = own->first; r < own->end; r++)
-        copy_row(row_of(call->out[0], r), row_of(call->in[0], integer_at(call->in[1], r, 0)),
-                 call->out[0]->columns);
+    enum { AHEAD = 8, SHORT_ROW = 256 };
+    const feint_view table = *call->in[0], ids = *call->in[1], out = *call->out[0];
+    for (int64_t r = own->first, end = own->end; r < end; r++) {
+        const float *later = row_of(&table, integer_at(&ids, least_of(r + AHEAD, end - 1), 0));
+        for (int64_t c = 0; c < least_of(out.columns, SHORT_ROW); c += LINE_FLOATS)
+            __builtin_prefetch(later + c);
+        copy_row(row_of(&out, r), row_of(&table, integer_at(&ids, r, 0)), out.columns);
+    }
 }
 
 static feint_status gather(void *self, const feint_call *call)

@@ -153,6 +153,8 @@ INLINE vector square_root(vector x)
 #define SHUFFLE(a, b, f, d) __builtin_shuffle(a, b, (vector_mask){EACH_LANE(f, d)})
 #endif
 #define ZIPPED(lane, from) ((from) + (lane) / 2 + (lane) % 2 * LANES)
+#define ZIPPED_IN_FOURS(lane, from) ((lane) / 4 * 4 + ZIPPED((lane) % 4, from))
+#define PARTNER(lane, distance) ((lane) ^ (distance) % LANES)
 
 /* The lanes of the first halves of a and b by turns, and of the second halves. */
 INLINE vector zip_low(vector a, vector b)
@@ -165,12 +167,40 @@ INLINE vector zip_high(vector a, vector b)
     return SHUFFLE(a, b, ZIPPED, LANES / 2);
 }
 
+/* The same within each group of four lanes, which is cheaper in AVX2. */
+INLINE vector zip_low_in_fours(vector a, vector b)
+{
+    return SHUFFLE(a, b, ZIPPED_IN_FOURS, 0);
+}
+
+INLINE vector zip_high_in_fours(vector a, vector b)
+{
+    return SHUFFLE(a, b, ZIPPED_IN_FOURS, 2);
+}
+
+/* Each group of four lanes becomes the sum of all groups. */
+INLINE vector sum_of_fours(vector x)
+{
+    if (LANES > 8)
+        x += SHUFFLE(x, x, PARTNER, 8);
+    if (LANES > 4)
+        x += SHUFFLE(x, x, PARTNER, 4);
+    return x;
+}
+
 INLINE float sum_of_lanes(vector x)
 {
-    UNROLLED
-    for (int width = LANES; width > 1; width /= 2)
-        x = zip_low(x, x) + zip_high(x, x);
-    return x[0];
+    x = sum_of_fours(x);
+    x += SHUFFLE(x, x, PARTNER, 2);
+    return x[0] + x[1];
+}
+
+/* The sums of four vectors' lanes, in the first four lanes. */
+INLINE vector sums_of_lanes(const vector x[4])
+{
+    const vector even = zip_low_in_fours(x[0], x[2]) + zip_high_in_fours(x[0], x[2]);
+    const vector odd = zip_low_in_fours(x[1], x[3]) + zip_high_in_fours(x[1], x[3]);
+    return sum_of_fours(zip_low_in_fours(even, odd) + zip_high_in_fours(even, odd));
 }
 
 INLINE float greatest_lane(vector x)
@@ -193,6 +223,31 @@ INLINE bool any_exceeds(vector x, float bound)
 #endif
 }
 
+#ifdef WITH_AVX2
+/* Crossing a vector's middle is slow here, so each quarter is transposed where it lies, and then
+ * two of them change places. */
+INLINE void transpose(vector rows[LANES])
+{
+    vector quarters[LANES];
+    UNROLLED
+    for (int i = 0; i < LANES; i += 4) {
+        const vector even[] = {zip_low_in_fours(rows[i], rows[i + 2]),
+                               zip_high_in_fours(rows[i], rows[i + 2])};
+        const vector odd[] = {zip_low_in_fours(rows[i + 1], rows[i + 3]),
+                              zip_high_in_fours(rows[i + 1], rows[i + 3])};
+        UNROLLED
+        for (int half = 0; half < 2; half++) {
+            quarters[i + 2 * half] = zip_low_in_fours(even[half], odd[half]);
+            quarters[i + 2 * half + 1] = zip_high_in_fours(even[half], odd[half]);
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x31);
+    }
+}
+#else
 /* Each round of zips moves one bit of a row's number into the lane's. */
 INLINE void transpose(vector rows[LANES])
 {
@@ -209,5 +264,6 @@ INLINE void transpose(vector rows[LANES])
             rows[i] = zipped[i];
     }
 }
+#endif
 
 #endif
