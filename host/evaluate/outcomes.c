@@ -14,6 +14,7 @@ static void decide_classes(model *m, const batch *input, const float *logits, de
 {
     const int64_t rows = input->expected.count, classes = model_classes(m);
     float *losses = pool_zeroed(&m->tape->memory, rows, sizeof *losses);
+    double *odds = pool_zeroed(&m->tape->memory, classes, sizeof *odds);
     made->losses = losses;
     made->probabilities = pool_zeroed(&m->tape->memory, rows * classes, sizeof(float));
     for (int64_t row = 0; row < rows; row++, logits += classes) {
@@ -22,10 +23,10 @@ static void decide_classes(model *m, const batch *input, const float *logits, de
             best = logits[k] > logits[best] ? k : best;
         double total = 0;
         for (int64_t k = 0; k < classes; k++)
-            total += exp((double)logits[k] - logits[best]);
-        const double log_total = logits[best] + log(total);
+            total += odds[k] = exp((double)logits[k] - logits[best]);
         for (int64_t k = 0; k < classes; k++)
-            made->probabilities[row * classes + k] = (float)exp(logits[k] - log_total);
+            made->probabilities[row * classes + k] = (float)(odds[k] / total);
+        const double log_total = logits[best] + log(total);
         const int64_t expected = input->expected.items[row];
         losses[row] = expected < 0 ? NAN : (float)(log_total - logits[expected]);
         made->predicted[row] = best;

@@ -101,9 +101,9 @@ static int64_t word_pieces(const corpus *from, int64_t word)
 
 int64_t corpus_pieces(const corpus *from, const stored_example *example)
 {
-    int64_t pieces = specials_of(from);
-    for (int64_t k = 0; k < example->word_count; k++)
-        pieces += word_pieces(from, example->first_word + k);
+    int64_t pieces = specials_of(from) + example->word_count;
+    for (int64_t k = 0; from->model->tokenizer && k < example->word_count; k++)
+        pieces += word_pieces(from, example->first_word + k) - 1;
     return MIN(pieces, from->model->input.longest);
 }
 

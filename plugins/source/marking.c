@@ -37,7 +37,7 @@ void marked_text_free(marked_text *text)
 
 static bool is_among(const char *word, const char *const *list)
 {
-    while (*list && strcmp(word, *list) != 0)
+    while (*list && (**list != *word || strcmp(word, *list) != 0))
         list++;
     return *list;
 }

@@ -57,8 +57,13 @@ char *lower_case(const char *text)
     if (!lower)
         return NULL;
     uint8_t *end = lower;
-    while (*text)
-        end += utf8proc_encode_char(utf8proc_tolower(next_character(&text)), end);
+    while (*text) {
+        const int32_t character = next_character(&text);
+        if (character < 0x80) /* nearly all of most texts, and many times faster */
+            *end++ = (uint8_t)(character >= 'A' && character <= 'Z' ? character | 0x20 : character);
+        else
+            end += utf8proc_encode_char(utf8proc_tolower(character), end);
+    }
     *end = '\0';
     return (char *)lower;
 }
