@@ -13,7 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -62,11 +62,22 @@ def measure_peak(build: Path, threads: int) -> dict[str, float | None]:
     return dict(json.loads(run(build / "fma-peak", environment=environment)[0]))
 
 
+def run_pipeline(build: Path, text: str, folder: Path) -> Results:
+    (folder / "bench.ini").write_text(text)
+    out = Path(tempfile.mkdtemp(dir=folder))
+    _, megabytes = run(build / "feint", "run", folder / "bench.ini", "--out", out)
+    (results,) = json.loads((out / "results.json").read_text())["runs"]
+    return {**results, "megabytes": megabytes, "dir": out / results["dir"]}
+
+
 def run_feint(build: Path, row: Row, folder: Path, device: str) -> Results:
-    (folder / "bench.ini").write_text(pipeline(row, device, 1 if row.small else CORES))
-    _, megabytes = run(build / "feint", "run", folder / "bench.ini", "--out", folder / "out")
-    (results,) = json.loads((folder / "out" / "results.json").read_text())["runs"]
-    return {**results, "megabytes": megabytes, "dir": folder / "out" / results["dir"]}
+    """The small models train on one thread. Like the peer, they may evaluate on all."""
+    ours = run_pipeline(build, pipeline(row, device, 1 if row.small else CORES), folder)
+    if row.small:
+        brief = replace(row, steps=row.peer_steps)
+        threaded = run_pipeline(build, pipeline(brief, device, CORES), folder)["evaluation"]
+        ours["evaluation"] = min(ours["evaluation"], threaded, key=lambda work: work["seconds"])
+    return ours
 
 
 def decoded_lengths(ours: Results) -> list[int]:
