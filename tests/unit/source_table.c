@@ -160,6 +160,7 @@ static void what_is_unclear_is_refused_with_its_line(void **state)
          "rows:2: this object has no 'text'"},
         {"{\"text\":\"x\",\"label\":[1,2]}\n", NULL, "rows:1: 'label' is an array or an object"},
         {"{\"text\":\"x\",\"label\":1,\"label\":2}\n", NULL, "duplicate"},
+        {"{\"text\":\"x\\u0000\",\"label\":1}\n", NULL, "rows:1: this object has \\u0000"},
         {"[{\"text\":\"x\",\"label\":1},\n", NULL, "before this array is closed"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

@@ -125,6 +125,9 @@ static feint_status read_object(struct reading *reading)
     if (!object && json_error_code(&error) == json_error_stack_overflow)
         return refuse_at(file, reading->line, "this object is nested more than %d deep",
                          JSON_PARSER_MAX_DEPTH);
+    if (!object && json_error_code(&error) == json_error_null_character)
+        return refuse_at(file, reading->line,
+                         "this object has \\u0000, a NUL, which no text holds");
     if (!object)
         return refuse_at(file, reading->line, "the JSON object that starts here is malformed: %s",
                          error.text);
