@@ -9,7 +9,7 @@
 #include "audit/wording.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "run/fit.h"
+#include "pipeline/needs.h"
 #include "store/record.h"
 
 static const setting *audit_setting(const config *run, const char *key)

@@ -3,7 +3,7 @@
 #ifndef AUDIT_AUDIT_H
 #define AUDIT_AUDIT_H
 
-#include "run/session.h"
+#include "session/session.h"
 
 /* Whether `feint run` ends the run with an audit. */
 bool audit_is_on(const config *run);

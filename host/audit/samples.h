@@ -4,7 +4,7 @@
 #define AUDIT_SAMPLES_H
 
 #include "audit/explainers.h"
-#include "run/session.h"
+#include "session/session.h"
 
 /* The session has its data and its model. `explainers` may be NULL. */
 feint_status samples_make(session *open, explainer_set *explainers, json_t **document);

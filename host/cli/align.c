@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/texts.h"
 #include "data/load.h"
-#include "run/session.h"
+#include "session/session.h"
 
 typedef struct alignment {
     stage_context context;

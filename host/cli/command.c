@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/names.h"
-#include "kit/installation.h"
 #include "plugins/crash.h"
 #include "plugins/setting.h"
 

@@ -6,8 +6,7 @@
 #include "cli/command.h"
 #include "cli/values.h"
 #include "pipeline/needs.h"
-#include "run/fit.h"
-#include "run/session.h"
+#include "session/session.h"
 #include "store/record.h"
 #include "store/results.h"
 

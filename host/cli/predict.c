@@ -9,7 +9,7 @@
 #include "base/lines.h"
 #include "cli/command.h"
 #include "data/load.h"
-#include "run/session.h"
+#include "session/session.h"
 #include "store/record.h"
 #include "store/results.h"
 

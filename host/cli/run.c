@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/signals.h"
 #include "cli/command.h"
-#include "kit/installation.h"
 #include "report/report.h"
-#include "run/session.h"
 #include "schedule/listing.h"
 #include "schedule/scheduler.h"
+#include "session/session.h"
 #include "store/results.h"
 
 /* What both commands hold. */

@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/text.h"
-#include "kit/installation.h"
 #include "pipeline/keys.h"
 #include "plugins/descriptor.h"
 #include "plugins/registry.h"

@@ -1,5 +1,7 @@
 #include "pipeline/needs.h"
 
+#include <feint/generator.h>
+
 #include <feint/classifier.h>
 #include <feint/generator.h>
 
@@ -29,4 +31,11 @@ feint_status section_check_needs(const section *needy, uint32_t offers)
             return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", needy->where, about->kind,
                         about->name, needs[i].wanted);
     return FEINT_OK;
+}
+
+uint32_t offers_with_model(const config *run, uint32_t data_offers)
+{
+    if (plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR))
+        return (data_offers & ~(uint32_t)FEINT_NEEDS_LABELS) | FEINT_NEEDS_MODEL | FEINT_NEEDS_TEXT;
+    return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL;
 }

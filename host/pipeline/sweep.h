@@ -2,9 +2,10 @@
 #ifndef PIPELINE_SWEEP_H
 #define PIPELINE_SWEEP_H
 
+#include "pipeline/lists.h"
 #include "pipeline/outline.h"
 
-enum { MOST_RUNS = 10000, MOST_AXES = 64 };
+enum { MOST_AXES = 64 };
 
 typedef struct point {
     const char *name;
@@ -48,8 +49,5 @@ void sweep_free(sweep *all);
 /* NULL if there is none of that name. Points can be found until `sweep_finish`. */
 axis *sweep_axis(const sweep *all, const char *name);
 point *axis_point_named(const axis *along, const char *name, pool *memory);
-
-/* Splits a list, and spells out ranges such as 1..5. `*items` ends in NULL. */
-feint_status expand_list(const char *text, pool *memory, const char *const **items);
 
 #endif

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/names.h"
-#include "kit/installation.h"
 #include "plugins/descriptor.h"
 #include "plugins/library_file.h"
 

@@ -2,7 +2,7 @@
 #ifndef RUN_EXECUTE_H
 #define RUN_EXECUTE_H
 
-#include "run/session.h"
+#include "session/session.h"
 
 typedef struct assignment {
     const char *folder;   /* locked, with its pipeline and a record */

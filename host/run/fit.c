@@ -11,13 +11,6 @@
 #include "run/identity.h"
 #include "store/record.h"
 
-uint32_t offers_with_model(const config *run, uint32_t data_offers)
-{
-    if (plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR))
-        return (data_offers & ~(uint32_t)FEINT_NEEDS_LABELS) | FEINT_NEEDS_MODEL | FEINT_NEEDS_TEXT;
-    return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL;
-}
-
 static feint_status check_training_examples(const dataset *data, bool of_pairs)
 {
     for (int64_t i = 0; i < data->splits[FEINT_TRAIN].count; i++) {

@@ -21,7 +21,4 @@ feint_status survey_model(const config *run, stage_context *context, const datas
 feint_status check_fit(const config *run, const survey *known, const watch_list *watched,
                        bool *wants_baseline);
 
-/* What metrics may need of a model that reads data with these offers. */
-uint32_t offers_with_model(const config *run, uint32_t data_offers);
-
 #endif

@@ -1,5 +1,5 @@
 # What `cmake --install` and CPack deliver besides the plugins. The folders are fixed, and not
-# GNUInstallDirs', since the program finds them from its own place (kit/installation.c). The build
+# GNUInstallDirs', since the program finds them from its own place (base/installation.c). The build
 # tree gets the same lib/cmake/feint and share/feint, so that it serves as an installation.
 include(CMakePackageConfigHelpers)
 

@@ -1,4 +1,4 @@
-#include "kit/installation.h"
+#include "base/installation.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The files that belong to the program. It finds them from its own place, so that an installation
  * can move. A build tree counts as one. */
-#ifndef KIT_INSTALLATION_H
-#define KIT_INSTALLATION_H
+#ifndef BASE_INSTALLATION_H
+#define BASE_INSTALLATION_H
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* A run's data and model, ready to compute on a device. */
-#ifndef RUN_SESSION_H
-#define RUN_SESSION_H
+#ifndef SESSION_SESSION_H
+#define SESSION_SESSION_H
 
 #include "evaluate/evaluate.h"
 
