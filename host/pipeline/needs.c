@@ -1,7 +1,5 @@
 #include "pipeline/needs.h"
 
-#include <feint/generator.h>
-
 #include <feint/classifier.h>
 #include <feint/generator.h>
 

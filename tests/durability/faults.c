@@ -63,20 +63,30 @@ static ran run_faulty(const char *fault, long call, const char *path, const char
                        ARGUMENTS("run", path, "--out", out, "--jobs", "1"), NULL);
 }
 
+static long calls_made(void)
+{
+    return (long)strlen(file_text(scratch_path("calls")));
+}
+
 static void no_failed_call_loses_anything(void **state)
 {
     (void)state;
+    enum { CHECKPOINTS = 6 };
     const char *path = scratch_file(
         "disk.ini", TINY_CLASSIFIER
         "checkpoint_every = 0\n[sweep]\ntrain.batch_size = 60\n[selector]\nplugin = last\n");
     assert_exit(run_faulty("error", 0, path, "sound"), 0);
-    const long calls = (long)strlen(file_text(scratch_path("calls")));
+    const long calls = calls_made();
     const long stride = number_from_environment("FAULT_STRIDE", 37);
     const char *const faults[] = {"full", "error", "kill"};
     for (int i = 0; i < COUNT_OF(faults); i++) {
         for (long call = 1 + (11L * i) % stride; call <= calls; call += stride) {
             const char *out = format("%s-%ld", faults[i], call);
             const ran broken = run_faulty(faults[i], call, path, out);
+            if (calls_made() < call) { /* a header that needs no padding saves a write */
+                assert_in_range(calls_made(), calls - CHECKPOINTS, calls);
+                break;
+            }
             assert_int_not_equal(broken.status, 0);
             if (i == 0)
                 assert_contains(assert_exit(broken, 1).err, "No space left");
