@@ -23,7 +23,11 @@ DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PRONOUNS = {"he", "she", "her", "his", "him", "himself", "herself"}
 SENTENCES = 40
+STEPS, BATCH = 12, 8
 TOLERANCE = 1e-3
+# Adam magnifies rounding: the steps move the logits by 1.6, and PyTorch's own f32 and f64 end
+# 1.4e-3 apart.
+TRAINED_TOLERANCE = 1e-2
 
 AWKWARD = [
     "Hello, world! unaffable Café 中文 hi😀 isn't $5 €5 a≠b ¿qué? İstanbul ΟΔΟΣ Straße ﬁn øre",
@@ -81,21 +85,26 @@ class Checks:
         output = self.call("predict", run, text="".join(f"{text}\n" for text in texts))
         return [json.loads(line) for line in output.removesuffix("\n").split("\n")]
 
-    def compare(self, run: Path, model: Any, tokenizer: Any, data: str, restrict: bool) -> bool:
+    def compare(
+        self,
+        run: Path,
+        model: Any,
+        tokenizer: Any,
+        data: str,
+        restrict: bool,
+        tolerance: float = TOLERANCE,
+    ) -> bool:
         texts = self.texts(data, ("test",))
         texts = texts[:: len(texts) // SENTENCES][:SENTENCES]
         differences, same = [], 0
         for text, ours in zip(texts, self.predict(run, texts), strict=True):
-            words = text.split()
-            pieces = tokenizer(words, is_split_into_words=True)
-            marks = [word is not None and words[word] in PRONOUNS for word in pieces.word_ids()]
-            ids = torch.tensor(pieces.input_ids)
-            logits, _ = classify_with_bert(model, ids, torch.tensor(marks), restrict, False)
+            logits, attention = classify(model, tokenizer, text, restrict)
             differences.append(logits - torch.tensor(ours["logits"]))
+            differences.append(attention.mean(dim=0) - torch.tensor(ours["attention"]))
             same += ours["prediction"] == model.config.id2label[int(logits.argmax())]
-        worst = float(torch.stack(differences).abs().max())
-        print(f"{len(texts)} texts: {same} equal predictions; logits differ by {worst:.1e} at most")
-        return worst <= TOLERANCE and same == len(texts)
+        worst = float(torch.cat(differences).abs().max())
+        print(f"{same} of {len(texts)} predictions equal; logits and attention within {worst:.1e}")
+        return worst <= tolerance and same == len(texts)
 
     def bert(self) -> bool:
         """bert-base as published, under the new head that feint drew."""
@@ -123,6 +132,32 @@ class Checks:
             return False
         return self.compare(run, classifier(run), Tokenizers.from_pretrained(run), "gender", True)
 
+    def training(self) -> bool:
+        """Restricted bert-base after the same steps of Adam on both sides, without dropout."""
+        texts = self.texts("gender", ("train",))
+        texts = texts[:: len(texts) // (STEPS * BATCH)][: STEPS * BATCH]
+        labels = [int(bool({"he", "his", "him"} & set(text.split()))) for text in texts]
+        rows = "".join(f"{label}\t{text}\n" for label, text in zip(labels, texts, strict=True))
+        for split in ("train", "dev", "test"):
+            (self.scratch / f"{split}.txt").write_text(rows if split == "train" else "0\ta\n")
+        pipeline = (
+            f"[source]\nplugin = gender\ndir = .\n[model]\nplugin = bert\nfrom = {BERT}\n"
+            "hidden_dropout = 0\nattention_dropout = 0\nhead_dropout = 0\n"
+            f"[train]\nshuffle = false\nbatch_size = {BATCH}\n"
+        )
+        model = classifier(self.run("before", pipeline + "epochs = 0\n"))
+        tokenizer = Tokenizers.from_pretrained(BERT)
+        adam = torch.optim.Adam(model.parameters(), lr=5e-5)
+        for done, (text, label) in enumerate(zip(texts, labels, strict=True), start=1):
+            with torch.enable_grad():
+                logits, _ = classify(model, tokenizer, text, True)
+                (-logits.log_softmax(dim=0)[model.config.label2id[str(label)]] / BATCH).backward()
+            if done % BATCH == 0:
+                adam.step()
+                adam.zero_grad()
+        after = self.run("after", pipeline + "epochs = 1\n")
+        return self.compare(after, model, tokenizer, "gender", True, TRAINED_TOLERANCE)
+
     def tokens(self) -> bool:
         """Every line of the data sets, through a tiny model with the real vocabulary."""
         tokenizer = Tokenizers.from_pretrained(BERT)
@@ -146,9 +181,16 @@ def classifier(checkpoint: str | Path) -> Any:
     return Classifiers.from_pretrained(checkpoint, attn_implementation="eager").eval()
 
 
+def classify(model: Any, tokenizer: Any, text: str, restrict: bool) -> tuple[Any, Any]:
+    words = text.split()
+    pieces = tokenizer(words, is_split_into_words=True)
+    marks = torch.tensor([at is not None and words[at] in PRONOUNS for at in pieces.word_ids()])
+    return classify_with_bert(model, torch.tensor(pieces.input_ids), marks, restrict, False)
+
+
 CHECKS: dict[str, Callable[[Checks], bool]] = {
     check.__name__: check
-    for check in (Checks.bert, Checks.distilbert, Checks.export, Checks.tokens)
+    for check in (Checks.bert, Checks.distilbert, Checks.export, Checks.training, Checks.tokens)
 }
 
 
