@@ -63,7 +63,7 @@ def columns(table: Table, cell: Cell, ours: Runs, published: Published) -> list[
         row.append((HEADS.get(measure, measure), spell(runs, measure) if is_shown else ""))
         if measure != "bleu_nltk":
             row.append(("published", theirs))
-    seconds = mean(runs, "seconds")
+    seconds = statistics.median(run.seconds for run in runs)
     row.append(("seconds", "" if math.isnan(seconds) else f"{seconds:,.0f}"))
     return [*row, ("agrees", verdict(cell, ours, published))]
 
