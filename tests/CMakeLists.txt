@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           BUILD_DIR="${PROJECT_BINARY_DIR}")
+                           BUILD_DIR="${PROJECT_BINARY_DIR}" $<$<BOOL:${FEINT_SANITIZE}>:SANITIZED>)
 target_link_libraries(test_support PUBLIC feint_host PkgConfig::cmocka)
 
 # One CMocka program. It sits beside the feint program, and so finds the same plugins.

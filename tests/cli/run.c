@@ -21,6 +21,9 @@ static const char *file_stamp(const char *path)
 static void the_quickstart_shows_the_effect(void **state)
 {
     (void)state;
+#ifdef SANITIZED
+    skip_because("it takes minutes under the sanitizers; cli-data_examples runs a shrunk one");
+#endif
     const ran result = assert_exit(FEINT("run", SOURCE_DIR "/pipelines/quickstart.ini"), 0);
     assert_contains(result.out, "generated");
     const json_t *hidden = member(sweep_run("runs/quickstart", 0), "metrics.test");

@@ -7,8 +7,7 @@ endforeach()
 
 foreach(topic conformance libraries manual scaffold tutorial)
   add_cmocka_test(kit-${topic} ${topic}.c forge.c)
-  target_compile_definitions(test-kit-${topic} PRIVATE COMPILER="${CMAKE_C_COMPILER}"
-                             $<$<BOOL:${FEINT_SANITIZE}>:SANITIZED>)
+  target_compile_definitions(test-kit-${topic} PRIVATE COMPILER="${CMAKE_C_COMPILER}")
 endforeach()
 
 add_test(NAME kit-installation COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installation ${PROJECT_BINARY_DIR})
