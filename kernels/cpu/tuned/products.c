@@ -62,8 +62,8 @@ static int64_t shortest_side(const product *p)
 }
 
 /* As measured: oneDNN is ahead where a few rows meet a large b that it can read in place. On large
- * products the AVX-512 tiles are ahead; with narrower vectors the two are level, and oneDNN knows
- * more processors. */
+ * products the AVX-512 tiles are ahead on Zen 5, and about level on Ice Lake. With narrower vectors
+ * the two are level, and oneDNN knows more processors. */
 static bool suits_onednn(const product *p)
 {
     if (p->in_bf16 || p->columns * p->depth < LARGE_FACTOR)
