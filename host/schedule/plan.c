@@ -207,6 +207,21 @@ static feint_status add_baseline(planner *p, int64_t dependent, config *run)
     return FEINT_OK;
 }
 
+/* Jobs that share a folder take turns, and a baseline never runs beside those that wait for it. */
+static int64_t count_width(const planner *p)
+{
+    const plan *made = p->plan;
+    bool *is_baseline = allocate(made->jobs.count, sizeof *is_baseline);
+    for (int64_t i = 0; i < made->jobs.count; i++)
+        if (made->jobs.items[i].baseline >= 0)
+            is_baseline[made->jobs.items[i].baseline] = true;
+    int64_t width = 0;
+    for (int64_t i = 0; i < p->first_jobs.count; i++)
+        width += p->first_jobs.items[i] >= 0 && !is_baseline[p->first_jobs.items[i]];
+    free(is_baseline);
+    return width;
+}
+
 static feint_status plan_jobs(planner *p, config **baselines)
 {
     plan *made = p->plan;
@@ -221,6 +236,7 @@ static feint_status plan_jobs(planner *p, config **baselines)
         if (baseline)
             FEINT_TRY(add_baseline(p, i, baseline));
     }
+    made->width = count_width(p);
     return FEINT_OK;
 }
 

@@ -27,8 +27,8 @@ typedef struct plan {
     const char *name;
     const char *folder;
     LIST(job) jobs;
-    int64_t
-        points; /* the first so many jobs are the sweep's; the rest are baselines that it lacks */
+    int64_t points; /* the first so many jobs are the sweep's; the rest are missing baselines */
+    int64_t width;  /* the most jobs that can run at once */
     pool memory;
 } plan;
 

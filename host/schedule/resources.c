@@ -102,5 +102,5 @@ int64_t resources_count_seats(const resources *given, const plan *work, int32_t 
     const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     const int64_t processes = given->gpus ? given->gpus : MIN(cores / threads, memory / bytes);
     const int64_t seats = given->jobs ? given->jobs : processes / given->ranks;
-    return MAX(MIN(seats, work->jobs.count), 1);
+    return MAX(MIN(seats, work->width), 1);
 }

@@ -1,4 +1,5 @@
 /* `feint run`, `check` and `report`: what is done once, and what is done again. */
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -152,6 +153,29 @@ static void a_selector_gets_its_baseline_once(void **state)
                     "done ");
 }
 
+/* What the first run gets when two may go at once. */
+static double threads_with(const char *change, const char *sweep)
+{
+    assert_exit(FEINT("run", scratch_file("turns.ini", TINY_CLASSIFIER), "--jobs", "2", "--set",
+                      "backend.threads=0", "--set", change, "--out", sweep),
+                0);
+    return member_number(parse_json(file_text(sweep_file(sweep, 0, "run.json"))),
+                         "made_by.threads");
+}
+
+static void runs_that_must_take_turns_get_all_cores(void **state)
+{
+    (void)state;
+    cpu_set_t allowed;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    const int cores = CPU_COUNT(&allowed), half = cores / 2;
+    if (half == 0)
+        skip_because("one core cannot be shared out");
+    assert_close(threads_with("sweep.train.seed=1, 2", "side-by-side"), half, 0);
+    assert_close(threads_with("selector.plugin=least-attention", "after-baseline"), cores, 0);
+    assert_close(threads_with("sweep.penalty.lambda=1, 1.0", "one-folder"), cores, 0);
+}
+
 static void decoders_share_their_weights(void **state)
 {
     (void)state;
@@ -258,6 +282,7 @@ int main(void)
         cmocka_unit_test(the_same_seed_gives_the_same_bits_with_any_jobs),
         cmocka_unit_test(parts_of_a_sweep_add_up),
         cmocka_unit_test(a_selector_gets_its_baseline_once),
+        cmocka_unit_test(runs_that_must_take_turns_get_all_cores),
         cmocka_unit_test(decoders_share_their_weights),
         cmocka_unit_test(training_ends_when_told),
         cmocka_unit_test(accumulated_gradients_train_like_whole_batches),
