@@ -45,8 +45,9 @@ static int by_key(const void *left, const void *right)
     return strcmp(((const setting *)left)->option->name, ((const setting *)right)->option->name);
 }
 
-/* Defaults are left out and keys sorted, so that a plugin may gain options and keep its runs. */
-static feint_status add_settings(hasher *state, const section *from, bool inert_too)
+/* Defaults are left out and keys sorted, so that a plugin may gain options and keep its runs.
+ * Options with a flag of `left_out` do not count either. */
+static feint_status add_settings(hasher *state, const section *from, uint32_t left_out)
 {
     setting *sorted = allocate(from->count, sizeof *sorted);
     for (int64_t i = 0; i < from->count; i++)
@@ -56,7 +57,7 @@ static feint_status add_settings(hasher *state, const section *from, bool inert_
     for (const setting *each = sorted; each < sorted + from->count && status == FEINT_OK; each++) {
         const feint_option *option = each->option;
         if (!each->text || setting_is_default(each) || option == &model_from_key ||
-            (option->flags & FEINT_OPTION_INERT && !inert_too))
+            option->flags & left_out)
             continue;
         if (option->type == FEINT_TYPE_PATH) {
             status = add_path(state, each->text);
@@ -69,7 +70,7 @@ static feint_status add_settings(hasher *state, const section *from, bool inert_
     return status;
 }
 
-static feint_status add_section(hasher *state, const section *from, bool inert_too)
+static feint_status add_section(hasher *state, const section *from, uint32_t left_out)
 {
     hasher_add_text(state, from->kind);
     if (from->plugin) {
@@ -79,24 +80,26 @@ static feint_status add_section(hasher *state, const section *from, bool inert_t
         if (!from->plugin->shipped)
             FEINT_TRY(add_file(state, from->plugin->path));
     }
-    return add_settings(state, from, inert_too);
+    return add_settings(state, from, left_out);
 }
 
 static feint_status add_training(hasher *state, const config *run, const watch_list *watched)
 {
     static const char *const kinds[] = {"source",    "transform", "model",   "penalty",
                                         "optimizer", "selector",  "backend", "train"};
+    const uint32_t inert =
+        FEINT_OPTION_INERT | (run_is_penalised(run) ? 0 : FEINT_OPTION_PENALISED);
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
             if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))
-                FEINT_TRY(add_section(state, each, false));
+                FEINT_TRY(add_section(state, each, inert));
 
     /* What the selector watches decides which epoch's weights are kept. */
     for (int64_t i = 0; i < watched->keys.list.count; i++) {
         const section *metric = metric_of_key(run, watched->keys.list.items[i]);
-        FEINT_TRY(add_section(state, metric, true));
+        FEINT_TRY(add_section(state, metric, 0));
         if (metric->plugin->about->needs & FEINT_NEEDS_TEXT)
-            FEINT_TRY(add_section(state, config_section(run, "decoder"), true));
+            FEINT_TRY(add_section(state, config_section(run, "decoder"), 0));
     }
     return FEINT_OK;
 }
@@ -116,17 +119,17 @@ static feint_status add_labelled(hasher *state, const config *run, const char *k
 {
     for (const section *each = NULL; (each = config_next(run, kind, each));) {
         hasher_add_text(state, each->label);
-        FEINT_TRY(add_section(state, each, true));
+        FEINT_TRY(add_section(state, each, 0));
     }
     return FEINT_OK;
 }
 
 static feint_status add_scoring(hasher *state, const config *run)
 {
-    FEINT_TRY(add_section(state, config_section(run, "decoder"), true));
+    FEINT_TRY(add_section(state, config_section(run, "decoder"), 0));
     FEINT_TRY(add_labelled(state, run, "metric"));
     if (audit_is_on(run))
-        FEINT_TRY(add_section(state, config_section(run, "audit"), true));
+        FEINT_TRY(add_section(state, config_section(run, "audit"), 0));
     return add_labelled(state, run, "explainer");
 }
 

@@ -14,14 +14,19 @@ bool penalty_is_on(const section *penalty)
     return section_setting(penalty, "lambda")->value.real != 0;
 }
 
+bool run_is_penalised(const config *run)
+{
+    for (const section *each = NULL; (each = config_next(run, "penalty", each));)
+        if (penalty_is_on(each))
+            return true;
+    return false;
+}
+
 static uint32_t traits_of(const config *run)
 {
-    uint32_t traits = plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR)
-                          ? FEINT_RUN_GENERATES
-                          : 0;
-    for (const section *each = NULL; (each = config_next(run, "penalty", each));)
-        traits |= penalty_is_on(each) ? FEINT_RUN_PENALISED : 0;
-    return traits;
+    const bool generates = plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR);
+    return (generates ? FEINT_RUN_GENERATES : 0) |
+           (run_is_penalised(run) ? FEINT_RUN_PENALISED : 0);
 }
 
 typedef struct wish_sink {

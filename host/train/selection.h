@@ -16,6 +16,9 @@ typedef struct watch_list {
 /* Whether a [penalty] section has any effect. */
 bool penalty_is_on(const section *penalty);
 
+/* Whether any of them has. */
+bool run_is_penalised(const config *run);
+
 /* Asks the selector, and adds to the run the metrics that are watched and that it lacks. Free the
  * keys even on failure. */
 feint_status watch_list_make(config *run, watch_list *made);

@@ -18,9 +18,10 @@ enum {
 
 /* Unknown bits are refused. */
 enum {
-    FEINT_OPTION_REQUIRED = 1, /* the user must set it */
-    FEINT_OPTION_INERT = 2,    /* it never changes a run's weights, so it is no part of its id */
-    FEINT_OPTION_KEPT = 4,     /* a path to a small file, of which a run's folder keeps a copy */
+    FEINT_OPTION_REQUIRED = 1,  /* the user must set it */
+    FEINT_OPTION_INERT = 2,     /* it never changes a run's weights, so it is no part of its id */
+    FEINT_OPTION_KEPT = 4,      /* a path to a small file, of which a run's folder keeps a copy */
+    FEINT_OPTION_PENALISED = 8, /* inert in a run without penalties, so that baselines are shared */
 };
 
 typedef struct feint_option {

@@ -155,12 +155,15 @@ static const feint_plugin least_plugin = {
         FEINT_TEXT(struct least, accuracy, "accuracy",
                    "The metric that must stay near the baseline's: a label, or label/part."),
         FEINT_TEXT(struct least, attention, "attention-ratio",
-                   "The metric to minimise, such as attention-ratio/max."),
+                   "The metric to minimise, such as attention-ratio/max.",
+                   .flags = FEINT_OPTION_PENALISED),
         FEINT_REAL(struct least, tolerance, "2", 0, 100,
-                   "How many points an epoch may fall behind the baseline."),
+                   "How many points an epoch may fall behind the baseline.",
+                   .flags = FEINT_OPTION_PENALISED),
         FEINT_REAL(struct least, baseline, NULL, 0, 100,
                    "The baseline's dev accuracy. By default that of the same run without its "
-                   "penalties, which is trained first or reused.")),
+                   "penalties, which is trained first or reused.",
+                   .flags = FEINT_OPTION_PENALISED)),
     .interfaces = SELECTOR_INTERFACE(.wish = least_wish, .choose = least_choose),
 };
 

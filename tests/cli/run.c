@@ -153,6 +153,26 @@ static void a_selector_gets_its_baseline_once(void **state)
                     "done ");
 }
 
+static void a_selectors_rule_splits_only_penalised_runs(void **state)
+{
+    (void)state;
+    static const char *const rules[] = {
+        "sweep.selector.attention=attention-ratio, attention-ratio/max",
+        "sweep.selector.tolerance=1, 3",
+        "sweep.selector.baseline=60, 70",
+    };
+    const char *path =
+        scratch_file("rules.ini", TINY_CLASSIFIER "[selector]\nplugin = least-attention\n"
+                                                  "[sweep]\npenalty.lambda = 0, 1\n");
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        const char *sweep = rules[i] + strlen("sweep.");
+        const ran done = assert_exit(FEINT("run", path, "--out", sweep, "--set", rules[i]), 0);
+        assert_null(strstr(done.err, "unpenalised"));
+        assert_string_equal(sweep_file(sweep, 0, "run.json"), sweep_file(sweep, 1, "run.json"));
+        assert_string_not_equal(sweep_file(sweep, 2, "run.json"), sweep_file(sweep, 3, "run.json"));
+    }
+}
+
 /* What the first run gets when two may go at once. */
 static double threads_with(const char *change, const char *sweep)
 {
@@ -282,6 +302,7 @@ int main(void)
         cmocka_unit_test(the_same_seed_gives_the_same_bits_with_any_jobs),
         cmocka_unit_test(parts_of_a_sweep_add_up),
         cmocka_unit_test(a_selector_gets_its_baseline_once),
+        cmocka_unit_test(a_selectors_rule_splits_only_penalised_runs),
         cmocka_unit_test(runs_that_must_take_turns_get_all_cores),
         cmocka_unit_test(decoders_share_their_weights),
         cmocka_unit_test(training_ends_when_told),
