@@ -146,7 +146,7 @@ void corpus_warn_of_cuts(const corpus *from, stage_context *context)
     }
     if (examples > 0)
         context_warn(context,
-                     "%" PRId64 " examples are cut to the model's %" PRId64
-                     " pieces, and lose %" PRId64 " words, of which %" PRId64 " are marked",
-                     examples, longest, lost, marked);
+                     "examples cut to the model's %" PRId64 " pieces: %" PRId64
+                     "; whole words lost: %" PRId64 " (%" PRId64 " marked)",
+                     longest, examples, lost, marked);
 }

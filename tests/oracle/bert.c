@@ -146,12 +146,29 @@ static void marks_follow_words_into_pieces(void **state)
                         "[CLS]:-1 *a:0 i:2 ':2 t:2 *una:3 [SEP]:-1");
 }
 
+static void a_warning_counts_what_a_cut_loses(void **state)
+{
+    (void)state;
+    rig r = {0};
+    rig_add_text(&r, "0", "*a i't *unaffable *a i");
+    rig_add_text(&r, "0", "*a i't a"); /* fits exactly */
+    open_with_pieces(&r, parse_json(file_text(OWN_CASE("wordpiece.json"))), NULL, "max_pieces=7");
+    stage_context heard = {.quiet = true, .warnings = json_array()};
+    corpus_warn_of_cuts(&r.corpus, &heard);
+    assert_int_equal(json_array_size(heard.warnings), 1);
+    assert_string_equal(json_string_value(json_array_get(heard.warnings, 0)),
+                        "examples cut to the model's 7 pieces: 1; whole words lost: 2 (1 marked)");
+    json_decref(heard.warnings);
+    rig_close(&r);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_word_reaches_only_its_own_set_and_cls),
         cmocka_unit_test(pieces_are_those_of_the_tokenizers_library),
         cmocka_unit_test(marks_follow_words_into_pieces),
+        cmocka_unit_test(a_warning_counts_what_a_cut_loses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
