@@ -73,6 +73,13 @@ def published_cells(table: Table) -> dict[Cell, Published]:
     return {cell: cells[cell] for cell in cells if re.fullmatch(table.models, cell.model)}
 
 
+def run_on(setups: list[str]) -> str:
+    if len(setups) == 1:
+        return f"\nRun on {setups[0]}.\n"
+    items = "".join(f"- {setup}\n" for setup in setups)
+    return items and f"\nRun on:\n\n{items}"
+
+
 def markdown(table: Table, ours: Runs) -> str:
     """The cells that have been run, and on what. Empty if there are none."""
     cells = {cell: each for cell, each in published_cells(table).items() if cell in ours}
@@ -82,9 +89,7 @@ def markdown(table: Table, ours: Runs) -> str:
     heads = [head for head, _ in rows[0]]
     lines = [heads, ["---"] * len(heads), *([text for _, text in row] for row in rows)]
     setups = sorted({run.setup for cell in cells for run in ours[cell]} - {""})
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + "".join(
-        f"\nRun on {setup}.\n" for setup in setups
-    )
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + run_on(setups)
 
 
 def not_run(table: Table, ours: Runs) -> str:
