@@ -73,11 +73,16 @@ def published_cells(table: Table) -> dict[Cell, Published]:
     return {cell: cells[cell] for cell in cells if re.fullmatch(table.models, cell.model)}
 
 
+def bullets(heading: str, items: list[str]) -> str:
+    """A Markdown list under its heading. Empty if there are no items."""
+    lines = "".join(f"- {item}\n" for item in items)
+    return lines and f"\n{heading}:\n\n{lines}"
+
+
 def run_on(setups: list[str]) -> str:
     if len(setups) == 1:
         return f"\nRun on {setups[0]}.\n"
-    items = "".join(f"- {setup}\n" for setup in setups)
-    return items and f"\nRun on:\n\n{items}"
+    return bullets("Run on", setups)
 
 
 def markdown(table: Table, ours: Runs) -> str:
@@ -97,8 +102,8 @@ def not_run(table: Table, ours: Runs) -> str:
     for cell in published_cells(table):
         if cell not in ours:
             missing[f"{cell.data}, {cell.model}"].append(cell.condition)
-    items = "".join(f"- {name}: {', '.join(conditions)}\n" for name, conditions in missing.items())
-    return items and f"\nNot run:\n\n{items}"
+    items = [f"{name}: {', '.join(conditions)}" for name, conditions in missing.items()]
+    return bullets("Not run", items)
 
 
 def by_cell(runs: list[Run]) -> Runs:
