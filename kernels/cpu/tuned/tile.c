@@ -15,6 +15,15 @@ INLINE vector add_products(vector sum, vector a, vector b, bool in_bf16)
 
 typedef vector tile_sums[TILE_ROWS][TILE_VECTORS];
 
+/* With AVX-512, b streams from the second-level cache faster than Skylake fetches it unasked. */
+INLINE void fetch_later_depth(const float *b, int vectors)
+{
+    enum { DEPTHS_AHEAD = 4 };
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        __builtin_prefetch(b + DEPTHS_AHEAD * TILE_COLUMNS + v * LANES, 0, 3);
+}
+
 INLINE void add_one_depth(tile_sums sums, const float *a, int64_t a_stride, const float *b,
                           int rows, int vectors, bool in_bf16)
 {
@@ -81,6 +90,8 @@ INLINE void multiply_sized_tile(tile *t, int rows, int vectors, bool in_bf16)
         }
         for (left -= steps; steps > 0; steps--, a += a_step, b += b_stride, line += line_step) {
             __builtin_prefetch(line, 0, 2);
+            if (LANES == 16 && !in_bf16)
+                fetch_later_depth(b, vectors);
             add_one_depth(sums, a, a_stride, b, rows, vectors, in_bf16);
         }
     }
