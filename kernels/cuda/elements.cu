@@ -68,7 +68,8 @@ DEVICE uint16_t to_bf16(float value)
 KERNEL round_kernel(const operands call)
 {
     FOR_ELEMENTS (r, c, call.out[0])
-        call.out[0].bf16[r * call.out[0].stride + c] = to_bf16(AT(call.in[0], r, c));
+        call.out[0].bf16[r * call.out[0].stride + c] =
+            to_bf16(c < call.in[0].columns ? AT(call.in[0], r, c) : 0);
 }
 
 KERNEL transpose_kernel(const operands call)

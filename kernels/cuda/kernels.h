@@ -55,7 +55,7 @@ KERNEL add_kernel(operands call);
 KERNEL product_kernel(operands call);   /* out0 (+)= in0 * in1 (optional); both are repeated */
 KERNEL affine_kernel(operands call);    /* (+)= */
 KERNEL dropout_kernel(operands call);   /* (+)= */
-KERNEL round_kernel(operands call);     /* out0, bf16 = in0 */
+KERNEL round_kernel(operands call);     /* out0, bf16 = in0, and 0 in any further columns */
 KERNEL transpose_kernel(operands call); /* out0 = in0' */
 KERNEL map_kernel(operands call);
 KERNEL map_backward_kernel(operands call);

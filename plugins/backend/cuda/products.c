@@ -83,8 +83,12 @@ static feint_status round_factor(gpu *self, const feint_view *view, buffer *room
         .bf16 = room->memory, .rows = source.rows, .columns = source.columns, .stride = stride};
     if (weight && weight->version == view->version)
         return FEINT_OK;
-    FEINT_TRY(launch(self, round_kernel, by_element(self, source),
-                     &(operands){.in = {source}, .out = {*rounded}}));
+
+    /* cuBLAS loads pairs of elements, so it reads the padding after a row of odd length. */
+    matrix padded = *rounded;
+    padded.columns = stride;
+    FEINT_TRY(launch(self, round_kernel, by_element(self, padded),
+                     &(operands){.in = {source}, .out = {padded}}));
     if (weight)
         weight->version = view->version;
     return FEINT_OK;
