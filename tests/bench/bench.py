@@ -154,7 +154,8 @@ def memory(row: Row, ours: Results, peer: Results) -> Line:
 
 
 def bench(build: Path, row: Row, device: str) -> list[Line]:
-    peak = measure_peak(build, 1 if row.small else CORES)[row.precision]
+    threads = 1 if row.small else CORES
+    peak = measure_peak(build, threads)[row.precision] if device == "cpu" else None
     if device == "cpu" and row.precision == "bf16" and not peak:
         return [Line("skipped: no bf16 here", "")]
     if row.dataset:
@@ -167,9 +168,8 @@ def bench(build: Path, row: Row, device: str) -> list[Line]:
     check_same_work(row, ours, peer)
     lines = speeds(row, ours, peer, device)
     if device == "cpu":
-        threads = (1 if row.small else CORES, peer["train"]["threads"])
         lines += [*peak_share(row, ours, peer, peak), memory(row, ours, peer)]
-        lines.append(Line("training threads", str(threads[0]), str(threads[1])))
+        lines.append(Line("training threads", str(threads), str(peer["train"]["threads"])))
     return lines
 
 

@@ -11,7 +11,7 @@ import torch
 from peer import Peer, length_mask, lines_of, vocabulary_of
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout
-from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import PackedSequence, pack_sequence, pad_packed_sequence
 
 SPECIALS = ["<pad>", "<sos>", "<eos>", "<unk>"]
 SOS, EOS, UNK = 1, 2, 3
@@ -25,23 +25,28 @@ class Pair:
     links: list[tuple[int, int]]
 
 
+def packed(rows: list[Tensor], is_sorted: bool = True) -> PackedSequence:
+    with torch.device("cpu"):  # the lengths must stay there, wherever the rows are
+        return pack_sequence(rows, is_sorted)
+
+
 class Pairs:
     """A batch. What belongs to target words is packed step by step."""
 
     def __init__(self, unsorted: Sequence[Pair]):
         pairs = sorted(unsorted, key=lambda pair: -len(pair.target))
         lengths = [len(pair.source) for pair in pairs]
-        self.source = pack_sequence([torch.tensor(pair.source) for pair in pairs], False)
+        self.source = packed([torch.tensor(pair.source) for pair in pairs], is_sorted=False)
         self.places = length_mask(lengths).flatten().nonzero()[:, 0]
         self.longest = max(lengths)
         self.row_of_key = self.places // self.longest
         self.keys_before = [0, *accumulate(lengths)]
 
-        wanted = pack_sequence([torch.tensor(pair.target[1:]) for pair in pairs])
+        wanted = packed([torch.tensor(pair.target[1:]) for pair in pairs])
         self.live = wanted.batch_sizes.tolist()
         self.wanted = wanted.data
         self.tokens = len(self.wanted)
-        self.marks = pack_sequence([self.marks_of(pair) for pair in pairs]).data
+        self.marks = packed([self.marks_of(pair) for pair in pairs]).data
 
     def marks_of(self, pair: Pair) -> Tensor:
         marks = [[0.0] * self.longest for _ in pair.target[1:]]
