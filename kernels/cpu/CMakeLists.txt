@@ -22,5 +22,6 @@ endfunction()
 add_variant(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   add_variant(avx2 -DWITH_AVX2 -mavx2 -mfma)
-  add_variant(avx512 -DWITH_AVX512 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512bf16)
+  add_variant(avx512 -DWITH_AVX512 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512bf16
+              -mamx-tile -mamx-bf16)
 endif()

@@ -10,10 +10,11 @@ typedef struct arena {
     int64_t capacity;
 } arena;
 
-/* The `self` of every tuned operation. All but the first three start zeroed. */
+/* The `self` of every tuned operation. All but the first four start zeroed. */
 typedef struct cpu_device {
     const feint_host *host;
     bool rounds_to_bf16;
+    bool has_amx;
     bool has_onednn;
     arena common;  /* for one operation, seen by all of its threads */
     arena scratch; /* cut into one piece for each thread */

@@ -6,7 +6,7 @@
 bool onednn_start(variant kernels)
 {
 #ifdef __x86_64__
-    if (kernels != AVX512) {
+    if (kernels > AVX512) {
         const dnnl_cpu_isa_t widest = kernels == AVX2 ? dnnl_cpu_isa_avx2 : dnnl_cpu_isa_sse41;
         (void)dnnl_set_max_cpu_isa(widest);
         return dnnl_get_effective_cpu_isa() == widest;

@@ -25,6 +25,7 @@ typedef struct product {
     int64_t c_stride;
     bool adds;
     bool in_bf16;
+    bool on_amx; /* only in bf16 */
 } product;
 
 /* The part of a factor from element (i, j) on. */

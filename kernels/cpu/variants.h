@@ -5,9 +5,10 @@
 #include <feint/operations.h>
 #include <stdbool.h>
 
-/* From the fastest to the plainest. */
-typedef enum variant { AVX512, AVX2, PORTABLE, REFERENCE } variant;
+/* From the fastest to the plainest. AMX is AVX512 with its bf16 products on the matrix unit. */
+typedef enum variant { AMX, AVX512, AVX2, PORTABLE, REFERENCE } variant;
 
+/* Asking about AMX also gets this process the leave that Linux requires for it. */
 bool processor_runs(variant kernels);
 bool processor_has_bf16(void);
 

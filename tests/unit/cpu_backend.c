@@ -6,16 +6,21 @@
 #include "support/operation_builder.h"
 #include "support/operation_trial.h"
 
-/* Skips the test if this processor lacks what the option asks for. */
-static stage *start_cpu(const char *option, int32_t threads)
+/* Skips the test if this processor lacks what the options ask for. */
+static stage *start_cpu_with(const char *const *options, int32_t threads)
 {
-    stage *backend = open_threaded_stage("backend", "cpu", ARGUMENTS(option), threads);
+    stage *backend = open_threaded_stage("backend", "cpu", options, threads);
     const feint_status status = backend_of(backend)->start(backend->self, 0);
     if (status != FEINT_OK) {
         assert_refused(status, "this processor");
         skip_because(error_message());
     }
     return backend;
+}
+
+static stage *start_cpu(const char *option, int32_t threads)
+{
+    return start_cpu_with(ARGUMENTS(option), threads);
 }
 
 static void reference_gradients_match_finite_differences(void **state)
@@ -45,20 +50,21 @@ static void products_conform_on_a_grid_of_threads(void **state)
 
 static void bf16_rounds_products_and_nothing_else(void **state)
 {
-    (void)state;
-    stage *backend = start_cpu("precision=bf16", 2);
+    stage *backend = start_cpu_with(ARGUMENTS("precision=bf16", *state), 2);
     assert_backend_conforms(backend, (conformance){.rounds_products = true});
     assert_contains(find_nonconformance(backend, (conformance){.operation = FEINT_OP_MATMUL}),
                     "out0[");
 }
 
-static void bf16_is_refused_with_kernels_that_lack_it(void **state)
+static void kernels_and_precision_must_match(void **state)
 {
     (void)state;
     stage *backend;
     assert_refused(
         try_stage("backend", "cpu", ARGUMENTS("precision=bf16", "kernels=avx2"), &backend),
-        "bf16 needs kernels = auto or avx512");
+        "bf16 needs kernels = auto, amx or avx512");
+    assert_refused(try_stage("backend", "cpu", ARGUMENTS("kernels=amx"), &backend),
+                   "amx needs precision = bf16");
 }
 
 static void denormals_are_flushed_in_kernels_only(void **state)
@@ -123,8 +129,9 @@ int main(void)
         WITH_KERNELS(kernels_conform, "avx512"),
         cmocka_unit_test(tuned_gradients_match_finite_differences),
         cmocka_unit_test(products_conform_on_a_grid_of_threads),
-        cmocka_unit_test(bf16_rounds_products_and_nothing_else),
-        cmocka_unit_test(bf16_is_refused_with_kernels_that_lack_it),
+        WITH_KERNELS(bf16_rounds_products_and_nothing_else, "avx512"),
+        WITH_KERNELS(bf16_rounds_products_and_nothing_else, "amx"),
+        cmocka_unit_test(kernels_and_precision_must_match),
         cmocka_unit_test(denormals_are_flushed_in_kernels_only),
         WITH_KERNELS(nan_is_passed_on, "auto"),
         WITH_KERNELS(nan_is_passed_on, "portable"),

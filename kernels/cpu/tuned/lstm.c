@@ -203,7 +203,7 @@ static feint_status share_groups(cpu_device *device, const group *g)
                       .items = items,
                       .cost = g->call->in[1]->rows > 1 ? items * gates * (3 + g->width / 16) : 0,
                       .scratch = GROUP * (gates + 2 * g->width) + 2 * LINE_FLOATS +
-                                 packing_floats(GROUP, gates, gates),
+                                 packing_floats(&(product){.rows = GROUP, .columns = gates, .depth = gates}),
                       .sums = gates,
                       .context = g};
     return share_work(device, g->call, &job);

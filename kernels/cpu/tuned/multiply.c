@@ -2,13 +2,26 @@
 #include "cpu/tuned/multiply.h"
 
 enum {
-    BLOCK_CELLS = LANES == 16 ? 768 : 256, /* processors with AVX-512 have the larger caches */
-    BLOCK_COLUMNS = 128,
-    BLOCK_ROWS = 256 * TILE_ROWS,
     FETCHING_ROWS = 6 * TILE_ROWS, /* their tiles take enough steps to fetch a block of f32 */
     SMALL_FACTOR = 48 * 1024,      /* floats that stay in the cache without being packed */
     THIN = 2,                      /* rows or columns so few that dot products beat packing */
 };
+
+typedef struct blocking {
+    int64_t rows;
+    int64_t row_unit;
+    int64_t columns;
+    int64_t cells;
+} blocking;
+
+/* Processors with AVX-512 have the larger caches. AMX is so fast that its a must stay there too. */
+static const blocking for_vectors = {256 * TILE_ROWS, TILE_ROWS, 128, LANES == 16 ? 768 : 256};
+static const blocking for_amx = {32 * AMX_SIDE, AMX_SIDE, 256, 256};
+
+static const blocking *blocking_of(const product *p)
+{
+    return p->on_amx ? &for_amx : &for_vectors;
+}
 
 /* Odd in cache lines, so that the rows of a tile fall into different sets of the cache. */
 static int64_t packed_stride(int64_t cells)
@@ -16,15 +29,18 @@ static int64_t packed_stride(int64_t cells)
     return round_up(cells, 2 * LINE_FLOATS) + LINE_FLOATS;
 }
 
-static int64_t packed_b_floats(int64_t columns, int64_t cells)
+static int64_t packed_b_floats(const product *p, int64_t cells)
 {
-    return least_of(round_up(columns, TILE_COLUMNS), BLOCK_COLUMNS) * round_up(cells, LINE_FLOATS);
+    const int64_t columns = least_of(round_up(p->columns, TILE_COLUMNS), blocking_of(p)->columns);
+    return columns * round_up(cells, LINE_FLOATS);
 }
 
-int64_t packing_floats(int64_t rows, int64_t columns, int64_t depth)
+int64_t packing_floats(const product *p)
 {
-    const int64_t cells = least_of(depth, BLOCK_CELLS);
-    return packed_b_floats(columns, cells) + least_of(rows, BLOCK_ROWS) * packed_stride(cells);
+    const blocking *most = blocking_of(p);
+    const int64_t cells = least_of(p->depth, most->cells);
+    const int64_t rows = least_of(round_up(p->rows, most->row_unit), most->rows);
+    return packed_b_floats(p, cells) + rows * packed_stride(cells);
 }
 
 INLINE void write_dot(const product *p, int64_t row, int64_t column, float sum)
@@ -91,6 +107,12 @@ static lookahead lookahead_at(factor b, int64_t depth, int64_t columns)
  */
 static void multiply_block(const product *p, tile t, lookahead next, float *room)
 {
+#ifdef WITH_AVX512
+    if (p->on_amx) {
+        multiply_block_on_amx(p, t, next, room);
+        return;
+    }
+#endif
     const int64_t panel_stride = prepare_b(p, &t, room);
     const int64_t fetching_rows = FETCHING_ROWS * (p->in_bf16 ? 2 : 1);
     const float *a = t.a, *b = t.b;
@@ -117,16 +139,17 @@ static void multiply_slice(const product *p, int64_t next_depth, float *scratch)
               .c_stride = p->c_stride,
               .adds = p->adds,
               .in_bf16 = p->in_bf16};
-    prepare_a(p, &t, scratch + packed_b_floats(p->columns, t.cells));
-    for (int64_t c = 0; c < p->columns; c += BLOCK_COLUMNS) {
-        const int64_t columns = least_of(p->columns - c, BLOCK_COLUMNS), end = c + columns;
+    prepare_a(p, &t, scratch + packed_b_floats(p, t.cells));
+    const int64_t width = blocking_of(p)->columns;
+    for (int64_t c = 0; c < p->columns; c += width) {
+        const int64_t columns = least_of(p->columns - c, width), end = c + columns;
         lookahead next = {0};
         if (end < p->columns)
             next = lookahead_at(factor_from(p->b, 0, end), p->depth,
-                                least_of(p->columns - end, BLOCK_COLUMNS));
+                                least_of(p->columns - end, width));
         else if (next_depth > 0)
             next = lookahead_at(factor_from(p->b, p->depth, 0), next_depth,
-                                least_of(p->columns, BLOCK_COLUMNS));
+                                least_of(p->columns, width));
         const product block = product_block(p, 0, p->rows, c, columns);
         multiply_block(&block, t, next, scratch);
     }
@@ -144,8 +167,9 @@ void multiply_alone(const product *p, float *scratch)
         multiply_by_dots(p);
         return;
     }
-    const int64_t rows = even_piece(p->rows, BLOCK_ROWS, TILE_ROWS);
-    const int64_t depth = even_piece(p->depth, BLOCK_CELLS * (p->in_bf16 ? 2 : 1), 2 * LINE_FLOATS);
+    const blocking *most = blocking_of(p);
+    const int64_t rows = even_piece(p->rows, most->rows, most->row_unit);
+    const int64_t depth = even_piece(p->depth, most->cells * (p->in_bf16 ? 2 : 1), 2 * LINE_FLOATS);
     for (int64_t r = 0; r < p->rows; r += rows)
         for (int64_t k = 0; k < p->depth; k += depth) {
             product slice = product_block(p, r, least_of(p->rows - r, rows), 0, p->columns);

@@ -9,6 +9,7 @@
 #include "cpu/tuned/tuned.h"
 
 #define multiply_tile TUNED(multiply_tile)
+#define multiply_block_on_amx TUNED(multiply_block_on_amx)
 #define pack TUNED(pack)
 #define packing_floats TUNED(packing_floats)
 #define multiply_alone TUNED(multiply_alone)
@@ -18,6 +19,7 @@ enum {
     TILE_ROWS = 6,
     TILE_VECTORS = LANES == 16 ? 4 : 2, /* AVX-512 has 32 registers, and the others have 16 */
     TILE_COLUMNS = TILE_VECTORS * LANES,
+    AMX_SIDE = 32, /* the matrix unit's tiles are square */
 };
 
 /* Memory that will be packed next. Tiles fetch it into the cache a line at a time as they go, so
@@ -50,6 +52,10 @@ typedef struct tile {
 
 void multiply_tile(tile *t);
 
+/* With AVX-512 only. `t` says where a is packed, with room for whole squares; b is packed into
+ * `room`, and `next` is fetched meanwhile. */
+void multiply_block_on_amx(const product *p, tile t, lookahead next, float *room);
+
 /* A copy of a factor's first [rows, columns] elements as cells, whose rows are padded with zeros to
  * whole vectors. Cell (r, c) goes to to[r * stride + c % panel + c / panel * panel_stride]. */
 typedef struct packing {
@@ -65,8 +71,8 @@ typedef struct packing {
 
 void pack(const packing *p);
 
-/* The scratch memory that `multiply_alone` needs for a product of at most these sizes. */
-int64_t packing_floats(int64_t rows, int64_t columns, int64_t depth);
+/* The scratch memory that `multiply_alone` needs for this product, or a smaller one. */
+int64_t packing_floats(const product *p);
 
 /* On the calling thread, from within a kernel. */
 void multiply_alone(const product *p, float *scratch);

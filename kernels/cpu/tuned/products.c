@@ -88,7 +88,7 @@ feint_status multiply_shared(cpu_device *device, const product *p)
     const work job = {.kernel = multiply_share,
                       .items = g.down * g.across,
                       .cost = cost,
-                      .scratch = packing_floats(p->rows, p->columns, p->depth),
+                      .scratch = packing_floats(p),
                       .context = &g};
     static const feint_call no_call = {.size = sizeof no_call};
     FEINT_TRY(share_work(device, &no_call, &job));
@@ -111,6 +111,7 @@ static feint_status matmul(void *self, const feint_call *call)
                  .c_stride = c->stride,
                  .adds = call->integer[2] != 0};
     p.in_bf16 = device->rounds_to_bf16 && shortest_side(&p) >= LEAST_BF16_SIDE;
+    p.on_amx = p.in_bf16 && device->has_amx;
     return multiply_shared(device, &p);
 }
 

@@ -171,7 +171,7 @@ static feint_status self_attention(void *self, const feint_call *call)
                       .items = segment_items(segments),
                       .cost = elements_of(call->in[QUERIES]) * (4 + longest / 8),
                       .scratch = SQUARES * longest * round_up(longest, LINE_FLOATS) +
-                                 packing_floats(longest, side, side)};
+                                 packing_floats(&(product){.rows = longest, .columns = side, .depth = side})};
     return share_work(self, call, &job);
 }
 

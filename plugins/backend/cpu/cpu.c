@@ -12,7 +12,7 @@ enum { F32, BF16 };
 enum { AUTO }; /* the other choices of `kernels` are the variants, in their order */
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
-static const char *const variant_names[] = {"avx512", "avx2", "portable", "reference"};
+static const char *const variant_names[] = {"amx", "avx512", "avx2", "portable", "reference"};
 
 typedef struct cpu {
     cpu_device device; /* first: it starts with the host, and is the kernels' `self` */
@@ -25,13 +25,16 @@ typedef struct cpu {
 static feint_status create(void *self)
 {
     cpu *c = self;
-    c->chosen = c->kernels == AUTO ? AVX512 : (variant)(c->kernels - 1);
+    const variant fastest = c->precision == BF16 ? AMX : AVX512;
+    c->chosen = c->kernels == AUTO ? fastest : (variant)(c->kernels - 1);
     while (c->kernels == AUTO && !processor_runs(c->chosen))
         c->chosen++;
-    if (c->precision == BF16 && c->kernels != AUTO && c->chosen != AVX512)
+    if (c->precision == BF16 && c->kernels != AUTO && c->chosen > AVX512)
         return feint_fail(c->device.host, FEINT_BAD_INPUT,
-                          "precision = bf16 needs kernels = auto or avx512, not %s",
+                          "precision = bf16 needs kernels = auto, amx or avx512, not %s",
                           variant_names[c->chosen]);
+    if (c->chosen < fastest)
+        return feint_fail(c->device.host, FEINT_BAD_INPUT, "kernels = amx needs precision = bf16");
     return FEINT_OK;
 }
 
@@ -50,6 +53,7 @@ static feint_status start(void *self, int32_t device)
                           "precision = bf16 needs AVX-512 BF16, which this processor lacks; use "
                           "precision = f32");
     c->device.rounds_to_bf16 = c->precision == BF16;
+    c->device.has_amx = c->chosen == AMX;
     c->device.has_onednn = c->chosen != REFERENCE && onednn_start(c->chosen);
     (void)snprintf(c->description, sizeof c->description, "cpu, %s kernels, %s, %u thread%s",
                    variant_names[c->chosen], c->precision == BF16 ? "bf16" : "f32", host->threads,
@@ -144,9 +148,9 @@ static const feint_plugin cpu_plugin = {
         FEINT_CHOICE(cpu, precision, "f32", "f32|bf16",
                      "With bf16, the inputs of large matrix products are rounded to 16 bits, "
                      "which needs a processor with AVX-512 BF16. All else stays f32."),
-        FEINT_CHOICE(cpu, kernels, "auto", "auto|avx512|avx2|portable|reference",
-                     "The instruction set; auto takes the best that the processor has. The "
-                     "reference kernels are slow, plain loops to check the others against.")),
+        FEINT_CHOICE(cpu, kernels, "auto", "auto|amx|avx512|avx2|portable|reference",
+                     "The instruction set; auto takes the best that the processor has. "
+                     "amx is for bf16 only. The reference kernels are slow, plain loops to check the others against.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_BACKEND, &backend)),
     .create = create,
     .destroy = destroy,

@@ -1,0 +1,120 @@
+/* A block's product on AMX, Intel's matrix unit. Its eight registers have 16 x 16 cells each: four
+ * hold a square of c, two hold that square's rows of a, and two its columns of b. */
+#include "cpu/tuned/multiply.h"
+
+#ifdef WITH_AVX512
+
+enum { MOST_LINES_A_STEP = 16 }; /* more prefetches would only wait for one another */
+
+typedef float square[AMX_SIDE][AMX_SIDE];
+
+static void shape_registers(void)
+{
+    static const struct {
+        uint8_t palette;
+        uint8_t reserved[15];
+        uint16_t row_bytes[16];
+        uint8_t rows[16];
+    } shapes = {.palette = 1,
+                .row_bytes = {64, 64, 64, 64, 64, 64, 64, 64},
+                .rows = {16, 16, 16, 16, 16, 16, 16, 16}};
+    _tile_loadconfig(&shapes);
+}
+
+/* GCC's intrinsics do not tell it which memory they touch. */
+INLINE void order_memory(void)
+{
+    __asm__ volatile("" : : : "memory");
+}
+
+/* Panels of one register's width, so that each load of b is contiguous. */
+static void pack_b(const product *p, int64_t cells, float *room)
+{
+    pack(&(packing){p->b, p->depth, p->columns, PAIRED_ROWS, room, LANES, LANES, cells * LANES});
+    for (int64_t c = 0; c < p->columns; c += LANES)
+        for (int64_t k = divide_up(p->depth, 2); k < cells; k++)
+            store(room + c * cells + k * LANES, LANES, splat(0));
+}
+
+INLINE void fetch_lines(lookahead *ahead, int64_t lines)
+{
+    for (; lines > 0 && ahead->rows > 0; lines--) {
+        __builtin_prefetch(ahead->row + ahead->column, 0, 2);
+        ahead->column += LINE_FLOATS;
+        if (ahead->column >= ahead->width)
+            ahead->column = 0, ahead->row += ahead->stride, ahead->rows--;
+    }
+}
+
+/* A square at the edge is computed whole. Its spare rows and columns come from whatever the packing
+ * room held, and are never written. */
+INLINE void multiply_square(tile *t, int64_t lines_a_step, square sums)
+{
+    const int64_t a_bytes = t->a_stride * (int64_t)sizeof(float), cells = t->cells;
+    const float *upper = t->a, *lower = upper + LANES * t->a_stride;
+    const float *left = t->b, *right = left + LANES * cells;
+    lookahead c = {t->c, t->rows, t->columns, t->c_stride, 0};
+    order_memory();
+    _tile_zero(0);
+    _tile_zero(1);
+    _tile_zero(2);
+    _tile_zero(3);
+    for (int64_t k = 0; k < cells; k += LANES) {
+        _tile_loadd(4, upper + k, a_bytes);
+        _tile_stream_loadd(6, left + k * LANES, sizeof(vector));
+        _tile_dpbf16ps(0, 4, 6);
+        _tile_stream_loadd(7, right + k * LANES, sizeof(vector));
+        _tile_dpbf16ps(1, 4, 7);
+        _tile_loadd(5, lower + k, a_bytes);
+        _tile_dpbf16ps(2, 5, 6);
+        _tile_dpbf16ps(3, 5, 7);
+        fetch_lines(&c, 4);
+        fetch_lines(&t->ahead, lines_a_step);
+    }
+    _tile_stored(0, &sums[0][0], sizeof sums[0]);
+    _tile_stored(1, &sums[0][LANES], sizeof sums[0]);
+    _tile_stored(2, &sums[LANES][0], sizeof sums[0]);
+    _tile_stored(3, &sums[LANES][LANES], sizeof sums[0]);
+    order_memory();
+}
+
+INLINE void write_square(const tile *t, square sums)
+{
+    const int64_t rows = t->rows, stride = t->c_stride;
+    const bool adds = t->adds;
+    FOR_EACH_VECTOR(at, count, t->columns) {
+        const vector shift = t->bias ? load(t->bias + at, count) : splat(0);
+        float *to = t->c + at;
+        for (int64_t r = 0; r < rows; r++, to += stride)
+            store(to, count, load(&sums[r][at], LANES) + (adds ? load(to, count) + shift : shift));
+    }
+}
+
+void multiply_block_on_amx(const product *p, tile t, lookahead next, float *room)
+{
+    t.cells = round_up(t.cells, LANES);
+    t.ahead = next;
+    pack_b(p, t.cells, room);
+    const int64_t squares = divide_up(p->rows, AMX_SIDE) * divide_up(p->columns, AMX_SIDE);
+    const int64_t lines = next.rows * divide_up(next.width, LINE_FLOATS);
+    const int64_t lines_a_step =
+        least_of(divide_up(lines, squares * t.cells / LANES), MOST_LINES_A_STEP);
+
+    _Alignas(sizeof(vector)) square sums;
+    const float *a = t.a;
+    shape_registers();
+    for (int64_t r = 0; r < p->rows; r += AMX_SIDE)
+        for (int64_t c = 0; c < p->columns; c += AMX_SIDE) {
+            t.rows = least_of(p->rows - r, AMX_SIDE);
+            t.columns = least_of(p->columns - c, AMX_SIDE);
+            t.a = a + r * t.a_stride;
+            t.b = room + c * t.cells;
+            t.bias = p->bias ? p->bias + c : NULL;
+            t.c = p->c + r * p->c_stride + c;
+            multiply_square(&t, lines_a_step, sums);
+            write_square(&t, sums);
+        }
+    _tile_release();
+}
+
+#endif
