@@ -1,18 +1,20 @@
-/* Measures how many GFLOP/s this processor's vector multiply-adds reach on OMP_NUM_THREADS threads,
+/* Measures how many GFLOP/s this processor's multiply-adds reach on OMP_NUM_THREADS threads,
  * and prints them as JSON. A precision that it cannot measure is null. */
 #include <omp.h>
 #include <stdio.h>
+
+#include "cpu/variants.h"
 
 /* Enough independent sums to hide the latency, and few enough to stay in AVX2's registers. */
 enum { CHAINS = 12, ROUNDS = 1 << 22, TRIALS = 20 };
 
 typedef struct probe {
     void (*spin)(void);
-    int operations; /* in one instruction */
+    int operations; /* in one of CHAINS * ROUNDS turns */
 } probe;
 
 #if defined(__x86_64__)
-#include <immintrin.h>
+#include "cpu/amx_registers.h"
 
 #define DEFINE_SPIN(name, features, vector, instruction)                                           \
     __attribute__((target(features))) static void name(void)                                       \
@@ -30,13 +32,29 @@ DEFINE_SPIN(spin_avx2, "avx2,fma", __m256, "vfmadd231ps")
 DEFINE_SPIN(spin_avx512, "avx512f", __m512, "vfmadd231ps")
 DEFINE_SPIN(spin_bf16, "avx512f,avx512bf16", __m512, "vdpbf16ps")
 
+enum { AMX_CHAINS = 4, AMX_OPERATIONS = 2 * 16 * 16 * 32, TURNS_FOR_AMX = 32 };
+
+__attribute__((target("amx-tile,amx-bf16"))) static void spin_amx(void)
+{
+    amx_shape_registers();
+    for (int turn = 0; turn < CHAINS * ROUNDS; turn += AMX_CHAINS * TURNS_FOR_AMX) {
+        _tile_dpbf16ps(0, 4, 6);
+        _tile_dpbf16ps(1, 4, 7);
+        _tile_dpbf16ps(2, 5, 6);
+        _tile_dpbf16ps(3, 5, 7);
+    }
+    _tile_release();
+}
+
 static void choose(probe *f32, probe *bf16)
 {
     if (__builtin_cpu_supports("avx512f"))
         *f32 = (probe){spin_avx512, 32};
     else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         *f32 = (probe){spin_avx2, 16};
-    if (__builtin_cpu_supports("avx512bf16"))
+    if (processor_runs(AMX))
+        *bf16 = (probe){spin_amx, AMX_OPERATIONS / TURNS_FOR_AMX};
+    else if (processor_has_bf16())
         *bf16 = (probe){spin_bf16, 64};
 }
 #else

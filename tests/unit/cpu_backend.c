@@ -56,6 +56,30 @@ static void bf16_rounds_products_and_nothing_else(void **state)
                     "out0[");
 }
 
+/* The depth is padded, and zero times what an earlier product left there would be NaN. */
+static void bf16_products_ignore_what_earlier_ones_packed(void **state)
+{
+    stage *backend = start_cpu_with(ARGUMENTS("precision=bf16", *state), 1);
+    const operation_case spoiling = {
+        .operation = FEINT_OP_MATMUL,
+        .in = {sprinkled(reals(64, 128), 1, NAN), sprinkled(reals(128, 64), 1, NAN)},
+        .out = {result(64, 64)}};
+    const operation_case ragged = {
+        .operation = FEINT_OP_MATMUL,
+        .in = {sprinkled(reals(9, 35), 1, 1), sprinkled(reals(35, 19), 1, 2)},
+        .out = {result(9, 19)}};
+    trial before, after;
+    trial_open(&before, backend, &spoiling);
+    trial_open(&after, backend, &ragged);
+    trial_forward(&before);
+    trial_forward(&after);
+    assert_true(isnan(buffer_value(&before.out[0], 0)));
+    for (int64_t i = 0; i < ragged.out[0].rows * ragged.out[0].columns; i++)
+        assert_close(buffer_value(&after.out[0], i), 70, 0);
+    trial_close(&before);
+    trial_close(&after);
+}
+
 static void kernels_and_precision_must_match(void **state)
 {
     (void)state;
@@ -131,6 +155,8 @@ int main(void)
         cmocka_unit_test(products_conform_on_a_grid_of_threads),
         WITH_KERNELS(bf16_rounds_products_and_nothing_else, "avx512"),
         WITH_KERNELS(bf16_rounds_products_and_nothing_else, "amx"),
+        WITH_KERNELS(bf16_products_ignore_what_earlier_ones_packed, "avx512"),
+        WITH_KERNELS(bf16_products_ignore_what_earlier_ones_packed, "amx"),
         cmocka_unit_test(kernels_and_precision_must_match),
         cmocka_unit_test(denormals_are_flushed_in_kernels_only),
         WITH_KERNELS(nan_is_passed_on, "auto"),

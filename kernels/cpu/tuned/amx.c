@@ -3,23 +3,9 @@
 #include "cpu/tuned/multiply.h"
 
 #ifdef WITH_AVX512
-
-enum { MOST_LINES_A_STEP = 16 }; /* more prefetches would only wait for one another */
+#include "cpu/amx_registers.h"
 
 typedef float square[AMX_SIDE][AMX_SIDE];
-
-static void shape_registers(void)
-{
-    static const struct {
-        uint8_t palette;
-        uint8_t reserved[15];
-        uint16_t row_bytes[16];
-        uint8_t rows[16];
-    } shapes = {.palette = 1,
-                .row_bytes = {64, 64, 64, 64, 64, 64, 64, 64},
-                .rows = {16, 16, 16, 16, 16, 16, 16, 16}};
-    _tile_loadconfig(&shapes);
-}
 
 /* GCC's intrinsics do not tell it which memory they touch. */
 INLINE void order_memory(void)
@@ -36,24 +22,23 @@ static void pack_b(const product *p, int64_t cells, float *room)
             store(room + c * cells + k * LANES, LANES, splat(0));
 }
 
-INLINE void fetch_lines(lookahead *ahead, int64_t lines)
+/* A few rows of c for each step along the depth, so that they have arrived when the sums have. */
+INLINE void fetch_c(const tile *t, int64_t step)
 {
-    for (; lines > 0 && ahead->rows > 0; lines--) {
-        __builtin_prefetch(ahead->row + ahead->column, 0, 2);
-        ahead->column += LINE_FLOATS;
-        if (ahead->column >= ahead->width)
-            ahead->column = 0, ahead->row += ahead->stride, ahead->rows--;
+    enum { ROWS_A_STEP = 2 };
+    for (int64_t r = step * ROWS_A_STEP; r < least_of((step + 1) * ROWS_A_STEP, t->rows); r++) {
+        __builtin_prefetch(t->c + r * t->c_stride, 1, 2);
+        __builtin_prefetch(t->c + r * t->c_stride + t->columns - 1, 1, 2);
     }
 }
 
 /* A square at the edge is computed whole. Its spare rows and columns come from whatever the packing
  * room held, and are never written. */
-INLINE void multiply_square(tile *t, int64_t lines_a_step, square sums)
+INLINE void multiply_square(const tile *t, square sums)
 {
     const int64_t a_bytes = t->a_stride * (int64_t)sizeof(float), cells = t->cells;
     const float *upper = t->a, *lower = upper + LANES * t->a_stride;
     const float *left = t->b, *right = left + LANES * cells;
-    lookahead c = {t->c, t->rows, t->columns, t->c_stride, 0};
     order_memory();
     _tile_zero(0);
     _tile_zero(1);
@@ -68,8 +53,7 @@ INLINE void multiply_square(tile *t, int64_t lines_a_step, square sums)
         _tile_loadd(5, lower + k, a_bytes);
         _tile_dpbf16ps(2, 5, 6);
         _tile_dpbf16ps(3, 5, 7);
-        fetch_lines(&c, 4);
-        fetch_lines(&t->ahead, lines_a_step);
+        fetch_c(t, k / LANES);
     }
     _tile_stored(0, &sums[0][0], sizeof sums[0]);
     _tile_stored(1, &sums[0][LANES], sizeof sums[0]);
@@ -90,19 +74,13 @@ INLINE void write_square(const tile *t, square sums)
     }
 }
 
-void multiply_block_on_amx(const product *p, tile t, lookahead next, float *room)
+void multiply_block_on_amx(const product *p, tile t, float *room)
 {
     t.cells = round_up(t.cells, LANES);
-    t.ahead = next;
     pack_b(p, t.cells, room);
-    const int64_t squares = divide_up(p->rows, AMX_SIDE) * divide_up(p->columns, AMX_SIDE);
-    const int64_t lines = next.rows * divide_up(next.width, LINE_FLOATS);
-    const int64_t lines_a_step =
-        least_of(divide_up(lines, squares * t.cells / LANES), MOST_LINES_A_STEP);
-
     _Alignas(sizeof(vector)) square sums;
     const float *a = t.a;
-    shape_registers();
+    amx_shape_registers();
     for (int64_t r = 0; r < p->rows; r += AMX_SIDE)
         for (int64_t c = 0; c < p->columns; c += AMX_SIDE) {
             t.rows = least_of(p->rows - r, AMX_SIDE);
@@ -111,7 +89,7 @@ void multiply_block_on_amx(const product *p, tile t, lookahead next, float *room
             t.b = room + c * t.cells;
             t.bias = p->bias ? p->bias + c : NULL;
             t.c = p->c + r * p->c_stride + c;
-            multiply_square(&t, lines_a_step, sums);
+            multiply_square(&t, sums);
             write_square(&t, sums);
         }
     _tile_release();

@@ -109,7 +109,7 @@ static void multiply_block(const product *p, tile t, lookahead next, float *room
 {
 #ifdef WITH_AVX512
     if (p->on_amx) {
-        multiply_block_on_amx(p, t, next, room);
+        multiply_block_on_amx(p, t, room);
         return;
     }
 #endif

@@ -52,9 +52,8 @@ typedef struct tile {
 
 void multiply_tile(tile *t);
 
-/* With AVX-512 only. `t` says where a is packed, with room for whole squares; b is packed into
- * `room`, and `next` is fetched meanwhile. */
-void multiply_block_on_amx(const product *p, tile t, lookahead next, float *room);
+/* With AVX-512 only. `t` says where a is packed, with room for whole squares; b goes in `room`. */
+void multiply_block_on_amx(const product *p, tile t, float *room);
 
 /* A copy of a factor's first [rows, columns] elements as cells, whose rows are padded with zeros to
  * whole vectors. Cell (r, c) goes to to[r * stride + c % panel + c / panel * panel_stride]. */
