@@ -29,12 +29,10 @@ static bool may_use_amx(void)
 
 static const feint_operation *const *const families[] = {
 #ifdef __x86_64__
-    [AMX] = avx512_families,
-    [AVX512] = avx512_families,
-    [AVX2] = avx2_families,
+    [AMX] = avx512_families, /* their products ask the device whether it has AMX */
+    [AVX512] = avx512_families,     [AVX2] = avx2_families,
 #endif
-    [PORTABLE] = portable_families,
-    [REFERENCE] = reference_families,
+    [PORTABLE] = portable_families, [REFERENCE] = reference_families,
 };
 
 static bool has_avx512(void)

@@ -66,7 +66,7 @@ INLINE void write_square(const tile *t, square sums)
 {
     const int64_t rows = t->rows, stride = t->c_stride;
     const bool adds = t->adds;
-    FOR_EACH_VECTOR(at, count, t->columns) {
+    FOR_EACH_VECTOR (at, count, t->columns) {
         const vector shift = t->bias ? load(t->bias + at, count) : splat(0);
         float *to = t->c + at;
         for (int64_t r = 0; r < rows; r++, to += stride)

@@ -199,13 +199,14 @@ static void lstm_share(const feint_call *call, const share *own)
 static feint_status share_groups(cpu_device *device, const group *g)
 {
     const int64_t gates = GATES * g->width, items = segment_items(g->call->in[1]);
-    const work job = {.kernel = lstm_share,
-                      .items = items,
-                      .cost = g->call->in[1]->rows > 1 ? items * gates * (3 + g->width / 16) : 0,
-                      .scratch = GROUP * (gates + 2 * g->width) + 2 * LINE_FLOATS +
-                                 packing_floats(&(product){.rows = GROUP, .columns = gates, .depth = gates}),
-                      .sums = gates,
-                      .context = g};
+    const work job = {
+        .kernel = lstm_share,
+        .items = items,
+        .cost = g->call->in[1]->rows > 1 ? items * gates * (3 + g->width / 16) : 0,
+        .scratch = GROUP * (gates + 2 * g->width) + 2 * LINE_FLOATS +
+                   packing_floats(&(product){.rows = GROUP, .columns = gates, .depth = gates}),
+        .sums = gates,
+        .context = g};
     return share_work(device, g->call, &job);
 }
 

@@ -167,11 +167,12 @@ static feint_status self_attention(void *self, const feint_call *call)
         if (segment_at(segments, s).count > longest)
             longest = segment_at(segments, s).count;
     const int64_t side = longest + call->in[QUERIES]->columns / call->integer[1];
-    const work job = {.kernel = self_attention_share,
-                      .items = segment_items(segments),
-                      .cost = elements_of(call->in[QUERIES]) * (4 + longest / 8),
-                      .scratch = SQUARES * longest * round_up(longest, LINE_FLOATS) +
-                                 packing_floats(&(product){.rows = longest, .columns = side, .depth = side})};
+    const work job = {
+        .kernel = self_attention_share,
+        .items = segment_items(segments),
+        .cost = elements_of(call->in[QUERIES]) * (4 + longest / 8),
+        .scratch = SQUARES * longest * round_up(longest, LINE_FLOATS) +
+                   packing_floats(&(product){.rows = longest, .columns = side, .depth = side})};
     return share_work(self, call, &job);
 }
 

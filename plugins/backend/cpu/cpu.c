@@ -149,8 +149,9 @@ static const feint_plugin cpu_plugin = {
                      "With bf16, the inputs of large matrix products are rounded to 16 bits, "
                      "which needs a processor with AVX-512 BF16. All else stays f32."),
         FEINT_CHOICE(cpu, kernels, "auto", "auto|amx|avx512|avx2|portable|reference",
-                     "The instruction set; auto takes the best that the processor has. "
-                     "amx is for bf16 only. The reference kernels are slow, plain loops to check the others against.")),
+                     "The instruction set; auto takes the best that the processor has, and "
+                     "amx needs bf16. The reference kernels are slow, plain loops to check the "
+                     "others against.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_BACKEND, &backend)),
     .create = create,
     .destroy = destroy,
