@@ -29,10 +29,11 @@ static bool may_use_amx(void)
 
 static const feint_operation *const *const families[] = {
 #ifdef __x86_64__
-    [AMX] = avx512_families, /* their products ask the device whether it has AMX */
-    [AVX512] = avx512_families,     [AVX2] = avx2_families,
+    [AVX512] = avx512_families,
+    [AVX2] = avx2_families,
 #endif
-    [PORTABLE] = portable_families, [REFERENCE] = reference_families,
+    [PORTABLE] = portable_families,
+    [REFERENCE] = reference_families,
 };
 
 static bool has_avx512(void)
@@ -56,6 +57,6 @@ bool processor_has_bf16(void)
 
 const feint_operation *variant_operation(variant kernels, const char *name)
 {
-    const feint_operation *tuned = find_operation(families[kernels], name);
+    const feint_operation *tuned = find_operation(families[kernels == AMX ? AVX512 : kernels], name);
     return tuned ? tuned : find_operation(reference_families, name);
 }

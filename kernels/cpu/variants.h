@@ -8,7 +8,7 @@
 /* From the fastest to the plainest. AMX is AVX512 with its bf16 products on the matrix unit. */
 typedef enum variant { AMX, AVX512, AVX2, PORTABLE, REFERENCE } variant;
 
-/* Asking about AMX also gets this process the leave that Linux requires for it. */
+/* For AMX, this also asks Linux for the permission that a process needs to use it. */
 bool processor_runs(variant kernels);
 bool processor_has_bf16(void);
 
