@@ -57,6 +57,7 @@ bool processor_has_bf16(void)
 
 const feint_operation *variant_operation(variant kernels, const char *name)
 {
-    const feint_operation *tuned = find_operation(families[kernels == AMX ? AVX512 : kernels], name);
+    const variant compiled = kernels == AMX ? AVX512 : kernels;
+    const feint_operation *tuned = find_operation(families[compiled], name);
     return tuned ? tuned : find_operation(reference_families, name);
 }
