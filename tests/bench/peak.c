@@ -10,7 +10,8 @@ enum { CHAINS = 12, ROUNDS = 1 << 22, TRIALS = 20 };
 
 typedef struct probe {
     void (*spin)(void);
-    int operations; /* in one of CHAINS * ROUNDS turns */
+    int instructions; /* in one spin */
+    int operations;   /* in one instruction */
 } probe;
 
 #if defined(__x86_64__)
@@ -32,12 +33,12 @@ DEFINE_SPIN(spin_avx2, "avx2,fma", __m256, "vfmadd231ps")
 DEFINE_SPIN(spin_avx512, "avx512f", __m512, "vfmadd231ps")
 DEFINE_SPIN(spin_bf16, "avx512f,avx512bf16", __m512, "vdpbf16ps")
 
-enum { AMX_CHAINS = 4, AMX_OPERATIONS = 2 * 16 * 16 * 32, TURNS_FOR_AMX = 32 };
+enum { AMX_CHAINS = 4, AMX_ROUNDS = 3 << 17 };
 
 __attribute__((target("amx-tile,amx-bf16"))) static void spin_amx(void)
 {
     amx_shape_registers();
-    for (int turn = 0; turn < CHAINS * ROUNDS; turn += AMX_CHAINS * TURNS_FOR_AMX) {
+    for (int round = 0; round < AMX_ROUNDS; round++) {
         _tile_dpbf16ps(0, 4, 6);
         _tile_dpbf16ps(1, 4, 7);
         _tile_dpbf16ps(2, 5, 6);
@@ -49,13 +50,13 @@ __attribute__((target("amx-tile,amx-bf16"))) static void spin_amx(void)
 static void choose(probe *f32, probe *bf16)
 {
     if (__builtin_cpu_supports("avx512f"))
-        *f32 = (probe){spin_avx512, 32};
+        *f32 = (probe){spin_avx512, CHAINS * ROUNDS, 32};
     else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        *f32 = (probe){spin_avx2, 16};
+        *f32 = (probe){spin_avx2, CHAINS * ROUNDS, 16};
     if (processor_runs(AMX))
-        *bf16 = (probe){spin_amx, AMX_OPERATIONS / TURNS_FOR_AMX};
+        *bf16 = (probe){spin_amx, AMX_CHAINS * AMX_ROUNDS, 2 * 16 * 16 * 32};
     else if (processor_has_bf16())
-        *bf16 = (probe){spin_bf16, 64};
+        *bf16 = (probe){spin_bf16, CHAINS * ROUNDS, 64};
 }
 #else
 static void choose(probe *f32, probe *bf16)
@@ -70,7 +71,7 @@ static void print_best_rate(probe measured)
         printf("null");
         return;
     }
-    double work = 1e-9 * measured.operations * CHAINS * ROUNDS * omp_get_max_threads();
+    double work = 1e-9 * measured.operations * measured.instructions * omp_get_max_threads();
     double best = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         double start = omp_get_wtime();

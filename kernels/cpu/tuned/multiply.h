@@ -1,7 +1,8 @@
 /* Matrix products, built from tiles of c that fit in the vector registers.
  *
  * The depth is counted in cells of 32 bits: one f32, or two bf16 of successive depths. So both
- * precisions share their packing and their loops, and differ in one instruction. */
+ * precisions share their packing and their loops, and differ in one instruction. AMX takes the same
+ * cells, in tiles of its own. */
 #ifndef TUNED_MULTIPLY_H
 #define TUNED_MULTIPLY_H
 
