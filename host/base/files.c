@@ -15,7 +15,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#define DRAFT_MARK ".draft-"
+#define TEMP_MARK ".draft-"
 
 bool is_file(const char *path)
 {
@@ -93,17 +93,17 @@ feint_status make_folders(const char *path)
     return FEINT_OK;
 }
 
-draft draft_begin(const char *path)
+temp_file temp_file_begin(const char *path)
 {
-    draft file = {.path = text_copy(path)};
-    file.temporary = text_format("%s" DRAFT_MARK "%ld", path, (long)getpid());
+    temp_file file = {.path = text_copy(path)};
+    file.temporary = text_format("%s" TEMP_MARK "%ld", path, (long)getpid());
     file.file = open(file.temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (file.file < 0)
         file.status = fail_errno(FEINT_FAILED, "write", path);
     return file;
 }
 
-void draft_write(draft *file, const void *bytes, size_t length)
+void temp_file_write(temp_file *file, const void *bytes, size_t length)
 {
     const char *next = bytes;
     while (file->status == FEINT_OK && length > 0) {
@@ -130,18 +130,18 @@ static feint_status sync_folder_of(const char *path)
     return status;
 }
 
-feint_status draft_commit(draft *file)
+feint_status temp_file_commit(temp_file *file)
 {
     feint_status status = file->status;
     if (status == FEINT_OK && (fsync(file->file) != 0 || rename(file->temporary, file->path) != 0))
         status = fail_errno(FEINT_FAILED, "write", file->path);
     if (status == FEINT_OK)
         status = sync_folder_of(file->path);
-    draft_discard(file);
+    temp_file_discard(file);
     return status;
 }
 
-void draft_discard(draft *file)
+void temp_file_discard(temp_file *file)
 {
     if (file->file >= 0) {
         close(file->file);
@@ -149,14 +149,14 @@ void draft_discard(draft *file)
     }
     free(file->temporary);
     free(file->path);
-    *file = (draft){.file = -1};
+    *file = (temp_file){.file = -1};
 }
 
 feint_status write_file(const char *path, const void *bytes, size_t length)
 {
-    draft file = draft_begin(path);
-    draft_write(&file, bytes, length);
-    return draft_commit(&file);
+    temp_file file = temp_file_begin(path);
+    temp_file_write(&file, bytes, length);
+    return temp_file_commit(&file);
 }
 
 feint_status copy_file(const char *from, const char *to)
@@ -164,15 +164,15 @@ feint_status copy_file(const char *from, const char *to)
     const int source = open(from, O_RDONLY | O_CLOEXEC);
     if (source < 0)
         return fail_errno(FEINT_BAD_INPUT, "open", from);
-    draft file = draft_begin(to);
+    temp_file file = temp_file_begin(to);
     char chunk[1 << 16];
     ssize_t length;
     while ((length = read(source, chunk, sizeof chunk)) > 0)
-        draft_write(&file, chunk, (size_t)length);
+        temp_file_write(&file, chunk, (size_t)length);
     if (length < 0)
         file.status = fail_errno(FEINT_BAD_INPUT, "read", from);
     close(source);
-    return draft_commit(&file);
+    return temp_file_commit(&file);
 }
 
 void remove_files(const char *folder, const char *pattern)
@@ -186,9 +186,9 @@ void remove_files(const char *folder, const char *pattern)
     closedir(entries);
 }
 
-void remove_drafts(const char *folder)
+void remove_temp_files(const char *folder)
 {
-    remove_files(folder, "*" DRAFT_MARK "*");
+    remove_files(folder, "*" TEMP_MARK "*");
 }
 
 feint_status take_lock(const char *path, bool wait, int *lock)

@@ -24,20 +24,20 @@ const char *program_path(void);
 /* Like mkdir -p. */
 feint_status make_folders(const char *path);
 
-/* A file being written under a temporary name. Errors stick until `draft_commit`. */
-typedef struct draft {
+/* A file being written under a temporary name. Errors stick until `temp_file_commit`. */
+typedef struct temp_file {
     char *path;
     char *temporary;
     int file;
     feint_status status;
-} draft;
+} temp_file;
 
-draft draft_begin(const char *path);
-void draft_write(draft *file, const void *bytes, size_t length);
+temp_file temp_file_begin(const char *path);
+void temp_file_write(temp_file *file, const void *bytes, size_t length);
 
 /* Syncs and renames it into place. On any failure the old file stays as it was. */
-feint_status draft_commit(draft *file);
-void draft_discard(draft *file);
+feint_status temp_file_commit(temp_file *file);
+void temp_file_discard(temp_file *file);
 
 feint_status write_file(const char *path, const void *bytes, size_t length);
 feint_status copy_file(const char *from, const char *to);
@@ -45,8 +45,8 @@ feint_status copy_file(const char *from, const char *to);
 /* Removes a folder's files whose names match a shell pattern. */
 void remove_files(const char *folder, const char *pattern);
 
-/* Removes the drafts that dead processes left in a folder. Hold the folder's lock. */
-void remove_drafts(const char *folder);
+/* Removes the temporary files that dead processes left in a folder. Hold the folder's lock. */
+void remove_temp_files(const char *folder);
 
 /* Takes a kernel lock on a file, which it creates. The lock ends when `*lock` is
  * closed or the process dies. Unless `wait`, `*lock` is -1 if another process holds it. */

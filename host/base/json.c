@@ -44,15 +44,15 @@ feint_status stored_read(const char *folder, const char *name, json_t **document
 feint_status stored_write(const char *folder, const char *name, const json_t *document)
 {
     char *path = path_join(folder, name), *text = json_dumps(document, JSON_INDENT(1));
-    draft file = draft_begin(path);
+    temp_file file = temp_file_begin(path);
     if (text)
-        draft_write(&file, text, strlen(text));
+        temp_file_write(&file, text, strlen(text));
     else
         file.status = fail(FEINT_FAILED, "cannot encode %s", path);
-    draft_write(&file, "\n", 1);
+    temp_file_write(&file, "\n", 1);
     free(text);
     free(path);
-    return draft_commit(&file);
+    return temp_file_commit(&file);
 }
 
 json_t *stored_new(void)

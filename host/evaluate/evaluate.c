@@ -135,10 +135,10 @@ static feint_status write_predictions(const evaluator *e, const feint_world *wor
     feint_status status =
         world_gather_text(world, e->predictions.items, e->predictions.count, &all, &stride);
     if (status == FEINT_OK && world->rank == 0) {
-        draft file = draft_begin(e->task->predictions_path);
+        temp_file file = temp_file_begin(e->task->predictions_path);
         for (int32_t rank = 0; rank < world->ranks; rank++)
-            draft_write(&file, all + rank * stride, strlen(all + rank * stride));
-        status = draft_commit(&file);
+            temp_file_write(&file, all + rank * stride, strlen(all + rank * stride));
+        status = temp_file_commit(&file);
     }
     free(all);
     return status;

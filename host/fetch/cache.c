@@ -67,6 +67,6 @@ feint_status claim_folder(const char *folder, int *lock)
     }
     free(path);
     if (status == FEINT_OK)
-        remove_drafts(folder);
+        remove_temp_files(folder);
     return status;
 }

@@ -105,7 +105,7 @@ static feint_status explain(CURLcode result, const connection *open, const reque
 }
 
 typedef struct download {
-    draft file;
+    temp_file file;
     progress bar;
     int64_t received, expected;
 } download;
@@ -119,7 +119,7 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *context)
 {
     download *state = context;
     state->received += (int64_t)(size * count);
-    draft_write(&state->file, bytes, size * count);
+    temp_file_write(&state->file, bytes, size * count);
     return state->file.status == FEINT_OK && !is_too_long(state) ? size * count : 0;
 }
 
@@ -156,8 +156,8 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
     curl_easy_setopt(open.curl, CURLOPT_NOPROGRESS, 0L);
 
     CURLcode result;
-    for (int attempts = 0;; draft_discard(&state.file)) {
-        state = (download){draft_begin(path), progress_begin(label, "B", 0), 0, wanted->bytes};
+    for (int attempts = 0;; temp_file_discard(&state.file)) {
+        state = (download){temp_file_begin(path), progress_begin(label, "B", 0), 0, wanted->bytes};
         result = perform(&open, asked);
         progress_end(&state.bar);
         if (!should_try_again(result, asked, &attempts))
@@ -170,8 +170,8 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
         status = check_download(&state, asked, wanted);
     connection_close(&open);
     if (status == FEINT_OK)
-        return draft_commit(&state.file);
-    draft_discard(&state.file);
+        return temp_file_commit(&state.file);
+    temp_file_discard(&state.file);
     return status;
 }
 

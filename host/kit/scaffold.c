@@ -56,7 +56,7 @@ static feint_status check_name(const project *new)
 }
 
 /* Templates are working code, in which the plugin is called "my-" and its kind. */
-static void write_filled(project *new, const char *text, draft *to)
+static void write_filled(project *new, const char *text, temp_file *to)
 {
     pool *memory = &new->memory;
     const bool labelled = section_kind_find(new->kind)->label == LABEL_ALWAYS;
@@ -76,11 +76,11 @@ static void write_filled(project *new, const char *text, draft *to)
             next++;
             continue;
         }
-        draft_write(to, text, (size_t)(next - text));
-        draft_write(to, blanks[i].filling, strlen(blanks[i].filling));
+        temp_file_write(to, text, (size_t)(next - text));
+        temp_file_write(to, blanks[i].filling, strlen(blanks[i].filling));
         text = next += strlen(blanks[i].blank);
     }
-    draft_write(to, text, strlen(text));
+    temp_file_write(to, text, strlen(text));
 }
 
 static feint_status copy_template(project *new, const char *from, const char *stem,
@@ -88,10 +88,11 @@ static feint_status copy_template(project *new, const char *from, const char *st
 {
     text_file template;
     FEINT_TRY(text_read(from, &template));
-    draft file = draft_begin(pool_format(&new->memory, "%s/%s%s", new->folder, stem, ending));
+    temp_file file =
+        temp_file_begin(pool_format(&new->memory, "%s/%s%s", new->folder, stem, ending));
     write_filled(new, template.text, &file);
     free(template.text);
-    return draft_commit(&file);
+    return temp_file_commit(&file);
 }
 
 static feint_status copy_templates(project *new)

@@ -74,7 +74,7 @@ feint_status list_sweep(const plan *work, const pipeline *whole)
     int lock;
     FEINT_TRY(make_folders(work->folder));
     FEINT_TRY(lock_folder(work->folder, true, &lock));
-    remove_drafts(work->folder);
+    remove_temp_files(work->folder);
 
     json_t *entries = json_array(), *sweep = stored_new();
     for (int64_t i = 0; i < work->points; i++)

@@ -296,7 +296,7 @@ feint_status job_work(const job *planned, work_left *left)
 feint_status job_prepare(const job *planned)
 {
     json_t *record;
-    remove_drafts(planned->folder);
+    remove_temp_files(planned->folder);
     FEINT_TRY(record_save_config(planned->folder, planned->run));
     FEINT_TRY(record_read(planned->folder, &record));
     if (!record)

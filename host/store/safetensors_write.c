@@ -14,7 +14,8 @@ json_t *shape_json(named_view tensor)
     return tensor.is_vector ? json_pack("[I]", columns) : json_pack("[II]", rows, columns);
 }
 
-static void write_header(draft *file, const named_view *tensors, int64_t count, const json_t *notes)
+static void write_header(temp_file *file, const named_view *tensors, int64_t count,
+                         const json_t *notes)
 {
     json_t *header = json_object();
     if (notes)
@@ -35,16 +36,16 @@ static void write_header(draft *file, const named_view *tensors, int64_t count, 
         return;
     }
     const uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
-    draft_write(file, &padded, sizeof padded);
-    draft_write(file, text, length);
-    draft_write(file, "       ", padded - length);
+    temp_file_write(file, &padded, sizeof padded);
+    temp_file_write(file, text, length);
+    temp_file_write(file, "       ", padded - length);
     free(text);
 }
 
 feint_status safetensors_write(const char *path, const named_view *tensors, int64_t count,
                                const json_t *notes, const device *on)
 {
-    draft file = draft_begin(path);
+    temp_file file = temp_file_begin(path);
     write_header(&file, tensors, count, notes);
     char *chunk = allocate(CHUNK_BYTES, 1);
     for (const named_view *each = tensors; each < tensors + count; each++) {
@@ -52,9 +53,9 @@ feint_status safetensors_write(const char *path, const named_view *tensors, int6
         for (int64_t done = 0; done < bytes && file.status == FEINT_OK; done += CHUNK_BYTES) {
             const int64_t length = MIN(CHUNK_BYTES, bytes - done);
             file.status = device_download(on, chunk, (const char *)each->view->data + done, length);
-            draft_write(&file, chunk, (size_t)length);
+            temp_file_write(&file, chunk, (size_t)length);
         }
     }
     free(chunk);
-    return draft_commit(&file);
+    return temp_file_commit(&file);
 }

@@ -160,14 +160,14 @@ static feint_status train_epoch(trainer *tr, double totals[2])
 
 static feint_status write_log(trainer *tr)
 {
-    draft file = draft_begin(in_folder(tr, LOG_FILE));
+    temp_file file = temp_file_begin(in_folder(tr, LOG_FILE));
     for (size_t i = 0; i < json_array_size(tr->at.epochs); i++) {
         char *line = json_dumps(json_array_get(tr->at.epochs, i), 0);
-        draft_write(&file, line, line ? strlen(line) : 0);
-        draft_write(&file, "\n", 1);
+        temp_file_write(&file, line, line ? strlen(line) : 0);
+        temp_file_write(&file, "\n", 1);
         free(line);
     }
-    return draft_commit(&file);
+    return temp_file_commit(&file);
 }
 
 /* Short runs stay silent, so that a sweep of them reads as a line for each. */
