@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(feint VERSION 0.1.0 LANGUAGES C
+project(feint VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Trains text models to hide what they attend to, and catches them at it")
 
 option(FEINT_TESTS "Build the tests" ON)

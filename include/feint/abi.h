@@ -21,7 +21,7 @@
 
 /* A host loads libraries of its own major version and of its own or an older minor version. */
 #define FEINT_ABI_MAJOR 1
-#define FEINT_ABI_MINOR 0
+#define FEINT_ABI_MINOR 1
 
 typedef int32_t feint_status;
 
