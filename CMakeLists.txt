@@ -57,11 +57,11 @@ endfunction()
 add_subdirectory(host)
 add_subdirectory(kernels)
 add_subdirectory(plugins)
-add_subdirectory(host/kit/package)
+add_subdirectory(host/package)
 
 if(FEINT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
 
-include(host/kit/package/cpack.cmake)
+include(host/package/cpack.cmake)

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "check/conformance.h"
+#include "cli/catalogue.h"
 #include "cli/command.h"
-#include "kit/catalogue.h"
-#include "kit/conformance.h"
-#include "kit/scaffold.h"
+#include "scaffold/scaffold.h"
 
 static feint_status start_project(const char *kind, const char *folder)
 {

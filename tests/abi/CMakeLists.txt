@@ -8,7 +8,7 @@ else()
   message(STATUS "No C++ compiler, so the headers are tested as C only")
 endif()
 
-file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/kit/templates/*.c)
+file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/scaffold/templates/*.c)
 file(GLOB releases CONFIGURE_DEPENDS releases/*)
 foreach(release IN LISTS releases)
   cmake_path(GET release FILENAME version)

@@ -1,5 +1,5 @@
 # The templates of `feint plugins new` are built here as they stand, with the project's warnings.
-file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/kit/templates/*.c)
+file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/scaffold/templates/*.c)
 foreach(template IN LISTS templates)
   cmake_path(GET template STEM kind)
   feint_add_plugin(my-${kind} ${template})

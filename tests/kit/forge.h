@@ -4,7 +4,7 @@
 
 #include "support/harness.h"
 
-#define TEMPLATES SOURCE_DIR "/host/kit/templates"
+#define TEMPLATES SOURCE_DIR "/host/scaffold/templates"
 
 /* The library of a kind's template. */
 const char *built_template(const char *kind);

@@ -48,7 +48,7 @@ static void the_tutorial_shows_the_templates(void **state)
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         const char *code = file_text(format(TEMPLATES "/%s.c", kinds[i]));
         if (!strstr(page, format("```c\n%s```\n", code)))
-            fail_msg("copy host/kit/templates/%s.c into docs/tutorial.md", kinds[i]);
+            fail_msg("copy host/scaffold/templates/%s.c into docs/tutorial.md", kinds[i]);
         int lines = 0;
         for (; *code; code++)
             lines += *code == '\n';

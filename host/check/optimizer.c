@@ -1,60 +1,62 @@
 #include <math.h>
 #include <string.h>
 
-#include "kit/rig.h"
+#include "check/fixture.h"
 #include "train/steps.h"
 
 enum { STEPS = 40 };
 
 /* It points into itself, so it must not move. */
-typedef struct learner {
-    rig rig;
+typedef struct training {
+    model_fixture model_fixture;
     stepping steps;
-} learner;
+} training;
 
-static feint_status learner_open(exam *test, learner *made)
+static feint_status training_open(check_context *test, training *made)
 {
     stage *instance;
-    FEINT_TRY(rig_stand_in(test, false, &made->rig));
-    FEINT_TRY(exam_open(test, &instance));
-    made->steps = (stepping){.model = made->rig.model, .corpus = &made->rig.corpus};
+    FEINT_TRY(fixture_open_stand_in(test, false, &made->model_fixture));
+    FEINT_TRY(check_context_open(test, &instance));
+    made->steps =
+        (stepping){.model = made->model_fixture.model, .corpus = &made->model_fixture.corpus};
     return stepping_start(&made->steps, instance, STEPS);
 }
 
-/* Takes `count` steps on the halves of the samples in turn, so that rows of tables can sleep. */
-static feint_status learn(learner *pupil, int count, double *loss)
+/* Takes `count` steps on the halves of the samples in turn, so each skips some embedding rows. */
+static feint_status train_steps(training *run, int count, double *loss)
 {
     static const int64_t halves[2][SAMPLES / 2] = {{0, 1, 2, 3}, {4, 5, 6, 7}};
     double totals[2];
-    FEINT_TRY(set_totals(&pupil->steps, NULL));
+    FEINT_TRY(set_totals(&run->steps, NULL));
     for (int step = 0; step < count; step++)
-        FEINT_TRY(take_step(&pupil->steps, halves[step % 2], SAMPLES / 2));
-    FEINT_TRY(optimizer_wake_rows(&pupil->steps.optimizer));
-    FEINT_TRY(read_totals(&pupil->steps, true, totals));
+        FEINT_TRY(take_step(&run->steps, halves[step % 2], SAMPLES / 2));
+    FEINT_TRY(optimizer_wake_rows(&run->steps.optimizer));
+    FEINT_TRY(read_totals(&run->steps, true, totals));
     *loss = totals[0] / count;
     return FEINT_OK;
 }
 
-static feint_status check_descent(exam *test)
+static feint_status check_descent(check_context *test)
 {
-    learner pupil;
+    training run;
     double early = NAN, late = NAN;
-    FEINT_TRY(learner_open(test, &pupil));
-    FEINT_TRY(learn(&pupil, STEPS / 2, &early));
-    FEINT_TRY(learn(&pupil, STEPS / 2, &late));
+    FEINT_TRY(training_open(test, &run));
+    FEINT_TRY(train_steps(&run, STEPS / 2, &early));
+    FEINT_TRY(train_steps(&run, STEPS / 2, &late));
     if (!(late < early))
         return fail(FEINT_FAILED, "in %d steps the loss went from %.6g to %.6g", STEPS, early,
                     late);
     return FEINT_OK;
 }
 
-static size_t weight_bytes(const learner *pupil)
+static size_t weight_bytes(const training *run)
 {
-    return (size_t)pupil->rig.model->tape->parameters.starts[FEINT_TABLE + 1] * sizeof(float);
+    return (size_t)run->model_fixture.model->tape->parameters.starts[FEINT_TABLE + 1] *
+           sizeof(float);
 }
 
 /* Copies all that a checkpoint holds. */
-static feint_status resume(learner *to, const learner *from)
+static feint_status resume(training *to, const training *from)
 {
     optimizer *ours = &to->steps.optimizer;
     const optimizer *theirs = &from->steps.optimizer;
@@ -71,18 +73,18 @@ static feint_status resume(learner *to, const learner *from)
     return FEINT_OK;
 }
 
-static feint_status check_resuming(exam *test)
+static feint_status check_resuming(check_context *test)
 {
-    learner first, second;
+    training first, second;
     double loss;
-    FEINT_TRY(learner_open(test, &first));
-    FEINT_TRY(learner_open(test, &second));
-    FEINT_TRY(learn(&first, STEPS / 2, &loss));
+    FEINT_TRY(training_open(test, &first));
+    FEINT_TRY(training_open(test, &second));
+    FEINT_TRY(train_steps(&first, STEPS / 2, &loss));
     FEINT_TRY(resume(&second, &first));
-    FEINT_TRY(learn(&first, STEPS / 2, &loss));
-    FEINT_TRY(learn(&second, STEPS / 2, &loss));
-    if (memcmp(first.rig.model->tape->parameters.values, second.rig.model->tape->parameters.values,
-               weight_bytes(&first)) != 0)
+    FEINT_TRY(train_steps(&first, STEPS / 2, &loss));
+    FEINT_TRY(train_steps(&second, STEPS / 2, &loss));
+    if (memcmp(first.model_fixture.model->tape->parameters.values,
+               second.model_fixture.model->tape->parameters.values, weight_bytes(&first)) != 0)
         return fail(FEINT_FAILED, "the weights differ; keep all that it remembers in `state`");
     return FEINT_OK;
 }

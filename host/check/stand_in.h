@@ -1,6 +1,6 @@
 /* Two tiny models with every tap, on which checks try the plugins that need a model. */
-#ifndef KIT_STAND_IN_H
-#define KIT_STAND_IN_H
+#ifndef CHECK_STAND_IN_H
+#define CHECK_STAND_IN_H
 
 #include "plugins/registry.h"
 

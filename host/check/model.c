@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "check/differences.h"
+#include "check/fixture.h"
 #include "evaluate/outcomes.h"
-#include "kit/differences.h"
-#include "kit/rig.h"
 
 static feint_status check_outcome(const feint_outcome *outcome)
 {
@@ -23,17 +23,17 @@ static feint_status check_outcome(const feint_outcome *outcome)
     return FEINT_OK;
 }
 
-static feint_status read_samples(rig *on, int64_t first, int64_t count, outcomes *seen)
+static feint_status read_samples(model_fixture *on, int64_t first, int64_t count, outcomes *seen)
 {
     batch_fill_range(&on->input, &on->corpus, FEINT_TRAIN, first, count);
     return outcomes_compute(on->model, &on->input, true, seen);
 }
 
-static feint_status check_outputs(exam *test)
+static feint_status check_outputs(check_context *test)
 {
-    rig on;
+    model_fixture on;
     outcomes seen;
-    FEINT_TRY(rig_subject(test, &on));
+    FEINT_TRY(fixture_open_tested(test, &on));
     FEINT_TRY(read_samples(&on, 0, SAMPLES, &seen));
     for (int i = 0; i < SAMPLES; i++) {
         now_trying("on a text of %" PRId64 " pieces", seen.of[i].keys);
@@ -50,12 +50,12 @@ static double total_loss(const feint_outcome *outcome)
     return sum;
 }
 
-static feint_status check_independence(exam *test)
+static feint_status check_independence(check_context *test)
 {
-    rig on;
+    model_fixture on;
     outcomes seen;
     double together[SAMPLES] = {0};
-    FEINT_TRY(rig_subject(test, &on));
+    FEINT_TRY(fixture_open_tested(test, &on));
     FEINT_TRY(read_samples(&on, 0, SAMPLES, &seen));
     for (int i = 0; i < SAMPLES; i++)
         together[on.input.examples.items[i]] = total_loss(&seen.of[i]);
@@ -68,9 +68,9 @@ static feint_status check_independence(exam *test)
     return FEINT_OK;
 }
 
-/* The loss of a training step on the rig's batch, and optionally its gradients. A term on the
- * attention stands for the penalties. */
-static feint_status train_on_batch(rig *on, bool backward, double *result)
+/* The loss of a training step on the fixture's batch, and optionally its gradients. A term on the
+ * attention takes the place of the penalties. */
+static feint_status train_on_batch(model_fixture *on, bool backward, double *result)
 {
     tape *record = on->model->tape;
     const feint_tape *t = &record->table;
@@ -95,17 +95,18 @@ static feint_status train_on_batch(rig *on, bool backward, double *result)
     return backward ? tape_backward(record, loss, true) : FEINT_OK;
 }
 
-/* Opens the subject, and takes the gradients of the first `count` samples. */
-static feint_status differentiate(exam *test, int64_t count, rig *on, double *loss)
+/* Opens the tested plugin, and takes the gradients of the first `count` samples. */
+static feint_status differentiate(check_context *test, int64_t count, model_fixture *on,
+                                  double *loss)
 {
-    FEINT_TRY(rig_subject(test, on));
+    FEINT_TRY(fixture_open_tested(test, on));
     batch_fill_range(&on->input, &on->corpus, FEINT_TRAIN, 0, count);
     return train_on_batch(on, true, loss);
 }
 
-static feint_status check_empty_batch(exam *test)
+static feint_status check_empty_batch(check_context *test)
 {
-    rig on;
+    model_fixture on;
     double loss = 0;
     FEINT_TRY(differentiate(test, 0, &on, &loss));
     const parameters *all = &on.model->tape->parameters;
@@ -115,9 +116,9 @@ static feint_status check_empty_batch(exam *test)
     return FEINT_OK;
 }
 
-static feint_status check_determinism(exam *test)
+static feint_status check_determinism(check_context *test)
 {
-    rig first, second;
+    model_fixture first, second;
     double losses[2] = {0};
     FEINT_TRY(differentiate(test, SAMPLES, &first, &losses[0]));
     FEINT_TRY(differentiate(test, SAMPLES, &second, &losses[1]));
@@ -131,22 +132,22 @@ static feint_status check_determinism(exam *test)
 
 static feint_status moved_loss(void *context, double *loss)
 {
-    rig *on = context;
+    model_fixture *on = context;
     parameters_touch(on->model->tape);
     return train_on_batch(on, false, loss);
 }
 
-static feint_status check_gradients(exam *test)
+static feint_status check_gradients(check_context *test)
 {
-    rig on;
+    model_fixture on;
     double loss;
     FEINT_TRY(differentiate(test, SAMPLES, &on, &loss));
     const parameters *all = &on.model->tape->parameters;
     for (int64_t i = 0; i < all->list.count; i++) {
         const feint_tensor *x = &all->list.items[i]->tensor;
         now_trying("for the parameter '%s'", all->list.items[i]->name);
-        FEINT_TRY(check_slopes(&(slope_test){x->view.data, x->gradient.data,
-                                             x->view.rows * x->view.columns, moved_loss, &on}));
+        FEINT_TRY(check_finite_differences(&(gradient_check){
+            x->view.data, x->gradient.data, x->view.rows * x->view.columns, moved_loss, &on}));
     }
     return FEINT_OK;
 }

@@ -1,14 +1,14 @@
 #include <string.h>
 
+#include "check/fixture.h"
 #include "evaluate/decoding.h"
-#include "kit/rig.h"
 
 /* Decodes the samples, `at_once` in each batch, with a new instance. */
-static feint_status decode_samples(exam *test, int64_t at_once, const char *texts[SAMPLES])
+static feint_status decode_samples(check_context *test, int64_t at_once, const char *texts[SAMPLES])
 {
-    rig on;
+    model_fixture on;
     decoding with = {0};
-    FEINT_TRY(rig_stand_in(test, true, &on));
+    FEINT_TRY(fixture_open_stand_in(test, true, &on));
     FEINT_TRY(skip_if_refused(decoding_open(&with, &test->run, &test->context)));
     for (int64_t first = 0; first < SAMPLES; first += at_once)
         FEINT_TRY(decode_examples(&with, on.model, &on.corpus, FEINT_TEST, first, at_once, 0,
@@ -22,13 +22,13 @@ static feint_status decode_samples(exam *test, int64_t at_once, const char *text
     return FEINT_OK;
 }
 
-static feint_status check_outputs(exam *test)
+static feint_status check_outputs(check_context *test)
 {
     const char *texts[SAMPLES];
     return decode_samples(test, SAMPLES, texts);
 }
 
-static feint_status check_independence(exam *test)
+static feint_status check_independence(check_context *test)
 {
     const char *together[SAMPLES], *alone[SAMPLES];
     FEINT_TRY(decode_samples(test, SAMPLES, together));

@@ -1,7 +1,7 @@
-#include "kit/rig.h"
+#include "check/fixture.h"
 
 #include "base/lines.h"
-#include "kit/stand_in.h"
+#include "check/stand_in.h"
 #include "pipeline/keys.h"
 
 /* A word that starts with '*' is marked. */
@@ -57,9 +57,9 @@ feint_status sample_data(bool of_pairs, bool bare, dataset **made)
     return FEINT_OK;
 }
 
-feint_status rig_start_device(exam *test, rig *made)
+feint_status fixture_start_device(check_context *test, model_fixture *made)
 {
-    *made = (rig){.ranks = {.world = &lone_world}};
+    *made = (model_fixture){.ranks = {.world = &lone_world}};
     const plugin *usual;
     stage *backend;
     FEINT_TRY(registry_find("backend", section_kind_find("backend")->default_plugin, ".", &usual));
@@ -70,9 +70,10 @@ feint_status rig_start_device(exam *test, rig *made)
     return FEINT_OK;
 }
 
-static feint_status rig_model(exam *test, stage *instance, const char *origin, rig *made)
+static feint_status fixture_open(check_context *test, stage *instance, const char *origin,
+                                 model_fixture *made)
 {
-    FEINT_TRY(rig_start_device(test, made));
+    FEINT_TRY(fixture_start_device(test, made));
     FEINT_TRY(sample_data(plugin_interface(instance->plugin, FEINT_GENERATOR), false, &made->data));
     FEINT_TRY(model_declare(instance, origin, made->data, &made->model));
     FEINT_TRY(model_materialise(made->model, &made->device, &made->ranks));
@@ -84,25 +85,26 @@ static feint_status rig_model(exam *test, stage *instance, const char *origin, r
     return corpus_open(made->model, made->data, &made->corpus);
 }
 
-feint_status rig_subject(exam *test, rig *made)
+feint_status fixture_open_tested(check_context *test, model_fixture *made)
 {
     stage *instance;
     char *origin;
-    const char *from = section_setting(test->subject, "from")->text;
-    FEINT_TRY(skip_if_refused(model_find_origin(test->subject->plugin, from, &origin)));
-    FEINT_TRY(exam_open(test, &instance));
-    return rig_model(test, instance, origin, made);
+    const char *from = section_setting(test->tested, "from")->text;
+    FEINT_TRY(skip_if_refused(model_find_origin(test->tested->plugin, from, &origin)));
+    FEINT_TRY(check_context_open(test, &instance));
+    return fixture_open(test, instance, origin, made);
 }
 
-feint_status rig_stand_in(exam *test, bool generates, rig *made)
+feint_status fixture_open_stand_in(check_context *test, bool generates, model_fixture *made)
 {
     stage *instance;
     FEINT_TRY(stage_open(generates ? &stand_in_generator : &stand_in_classifier, "model", NULL, 0,
                          &test->context, &instance));
-    return rig_model(test, instance, NULL, made);
+    return fixture_open(test, instance, NULL, made);
 }
 
-feint_status with_each_model(exam *test, feint_status (*attempt)(exam *test, bool of_generator))
+feint_status with_each_model(check_context *test,
+                             feint_status (*attempt)(check_context *test, bool of_generator))
 {
     const uint32_t excluded_by[] = {FEINT_NEEDS_TARGETS | FEINT_NEEDS_TEXT, FEINT_NEEDS_LABELS};
     for (int generator = 0; generator < 2; generator++) {

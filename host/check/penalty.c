@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "kit/differences.h"
-#include "kit/rig.h"
+#include "check/differences.h"
+#include "check/fixture.h"
 
 enum { ROWS = 6, ENTRIES = 16, HEADS = 3, RANKS = 3, MOST_SUMMED = 1024 };
 
@@ -14,28 +14,28 @@ static const float permissible[ENTRIES] = {1, 0, 1, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1
 /* The second rank has no rows. */
 static const int64_t first_rows[RANKS + 1] = {0, 3, 3, ROWS};
 
-typedef struct bench {
-    rig rig;
+typedef struct penalty_fixture {
+    model_fixture model_fixture;
     tape *tape;
     stage *penalty;
     float scores[ENTRIES * HEADS], reference[ENTRIES * HEADS];
     feint_tensor *watched, *share;
-} bench;
+} penalty_fixture;
 
-static feint_status bench_open(exam *test, bench *made)
+static feint_status penalty_fixture_open(check_context *test, penalty_fixture *made)
 {
-    FEINT_TRY(rig_start_device(test, &made->rig));
-    FEINT_TRY(exam_open(test, &made->penalty));
+    FEINT_TRY(fixture_start_device(test, &made->model_fixture));
+    FEINT_TRY(check_context_open(test, &made->penalty));
     for (uint64_t i = 0; i < COUNT_OF(made->scores); i++) {
         made->scores[i] = (float)(3 * feint_random_uniform(1, i));
         made->reference[i] = (float)(3 * feint_random_uniform(2, i));
     }
     made->tape = tape_new();
-    return tape_attach(made->tape, &made->rig.device, &made->rig.ranks);
+    return tape_attach(made->tape, &made->model_fixture.device, &made->model_fixture.ranks);
 }
 
 /* The penalty's share for the rows from `first` to before `end`. */
-static feint_status take_share(bench *on, int64_t first, int64_t end, double *result)
+static feint_status take_share(penalty_fixture *on, int64_t first, int64_t end, double *result)
 {
     const feint_tape *t = &on->tape->table;
     const feint_penalty *table = plugin_interface(on->penalty->plugin, FEINT_PENALTY);
@@ -71,12 +71,12 @@ static feint_status take_whole(void *context, double *result)
     return take_share(context, 0, ROWS, result);
 }
 
-static feint_status check_value(exam *test)
+static feint_status check_value(check_context *test)
 {
-    bench first, second;
+    penalty_fixture first, second;
     double values[2] = {0};
-    FEINT_TRY(bench_open(test, &first));
-    FEINT_TRY(bench_open(test, &second));
+    FEINT_TRY(penalty_fixture_open(test, &first));
+    FEINT_TRY(penalty_fixture_open(test, &second));
     FEINT_TRY(take_whole(&first, &values[0]));
     FEINT_TRY(take_whole(&second, &values[1]));
     if (!isfinite(values[0]))
@@ -87,19 +87,20 @@ static feint_status check_value(exam *test)
     return FEINT_OK;
 }
 
-static feint_status check_gradient(exam *test)
+static feint_status check_gradient(check_context *test)
 {
-    bench on;
+    penalty_fixture on;
     double value;
     float gradient[ENTRIES * HEADS];
-    FEINT_TRY(bench_open(test, &on));
+    FEINT_TRY(penalty_fixture_open(test, &on));
     FEINT_TRY(take_whole(&on, &value));
     FEINT_TRY(tape_backward(on.tape, on.share, false));
     const float *read = tape_read(on.tape, tape_gradient(on.tape, on.watched));
     if (!read)
         return on.tape->status;
     memcpy(gradient, read, sizeof gradient);
-    return check_slopes(&(slope_test){on.scores, gradient, COUNT_OF(gradient), take_whole, &on});
+    return check_finite_differences(
+        &(gradient_check){on.scores, gradient, COUNT_OF(gradient), take_whole, &on});
 }
 
 /* A collective for ranks that take turns. Each round answers with the totals of the round before,
@@ -127,7 +128,7 @@ static feint_status finish_at_once(void *self)
     return FEINT_OK;
 }
 
-static feint_status take_turns(bench *on, turns *state, double *total)
+static feint_status take_turns(penalty_fixture *on, turns *state, double *total)
 {
     memcpy(state->earlier, state->totals, sizeof state->totals);
     memset(state->totals, 0, sizeof state->totals);
@@ -144,19 +145,19 @@ static feint_status take_turns(bench *on, turns *state, double *total)
     return FEINT_OK;
 }
 
-static feint_status check_shares(exam *test)
+static feint_status check_shares(check_context *test)
 {
     enum { ROUNDS = 4 };
     static const feint_collective collective = {
         .size = sizeof collective, .sum = sum_in_turn, .finish = finish_at_once};
-    bench on;
+    penalty_fixture on;
     turns state = {0};
-    stage summer = {.plugin = test->subject->plugin, .self = &state};
+    stage summer = {.plugin = test->tested->plugin, .self = &state};
     double whole = 0, total = 0;
-    FEINT_TRY(bench_open(test, &on));
+    FEINT_TRY(penalty_fixture_open(test, &on));
     FEINT_TRY(take_whole(&on, &whole));
-    on.rig.ranks.stage = &summer;
-    on.rig.ranks.collective = &collective;
+    on.model_fixture.ranks.stage = &summer;
+    on.model_fixture.ranks.collective = &collective;
     for (int round = 0; round < ROUNDS; round++)
         FEINT_TRY(take_turns(&on, &state, &total));
     if (!nearly_equal(total, whole))

@@ -1,6 +1,6 @@
 /* Tests a library against the rules of <feint/abi.h> and the contract of each plugin's kind. */
-#ifndef KIT_CONFORMANCE_H
-#define KIT_CONFORMANCE_H
+#ifndef CHECK_CONFORMANCE_H
+#define CHECK_CONFORMANCE_H
 
 #include <feint/abi.h>
 

@@ -1,11 +1,11 @@
-#include "kit/conformance.h"
+#include "check/conformance.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "kit/exam.h"
+#include "check/context.h"
 #include "pipeline/section.h"
 #include "plugins/library_file.h"
 
@@ -21,7 +21,7 @@ static const struct {
     {"reporter", reporter_checks},
 };
 
-typedef struct inspection {
+typedef struct library_check {
     const char *path;
     const char *const *options;
     double seconds; /* for each check */
@@ -30,7 +30,7 @@ typedef struct inspection {
     /* For the next child. */
     int64_t index; /* of the plugin in the library */
     const check *check;
-} inspection;
+} library_check;
 
 /* ---- In a child ---- */
 
@@ -38,9 +38,9 @@ static feint_status check_option_fits(const char *option, const plugin *plugins,
 {
     const size_t length = strcspn(option, "=");
     for (int64_t i = 0; option[length] && i < count; i++) {
-        exam test;
-        FEINT_TRY(exam_begin(&test, &plugins[i], (const char *const[]){NULL}));
-        if (section_find(test.subject, pool_text(&test.memory, option, length)))
+        check_context test;
+        FEINT_TRY(check_context_begin(&test, &plugins[i], (const char *const[]){NULL}));
+        if (section_find(test.tested, pool_text(&test.memory, option, length)))
             return FEINT_OK;
     }
     return fail(FEINT_BAD_INPUT, "--set %s: expected KEY=VALUE, with a key of one of its plugins",
@@ -49,13 +49,13 @@ static feint_status check_option_fits(const char *option, const plugin *plugins,
 
 static feint_status load(void *context)
 {
-    const inspection *job = context;
+    const library_check *job = context;
     const plugin *plugins;
     int64_t count;
     FEINT_TRY(registry_open(job->path, &plugins, &count));
     for (int64_t i = 0; i < count; i++) {
-        exam test;
-        if (exam_begin(&test, &plugins[i], job->options) != FEINT_OK)
+        check_context test;
+        if (check_context_begin(&test, &plugins[i], job->options) != FEINT_OK)
             return fail(FEINT_BAD_INPUT, "%s: %s", plugins[i].path, error_message());
     }
     for (const char *const *option = job->options; *option; option++)
@@ -63,15 +63,15 @@ static feint_status load(void *context)
     return FEINT_OK;
 }
 
-static feint_status inspect_exports(void *context)
+static feint_status check_exports(void *context)
 {
-    return library_check_exports(((const inspection *)context)->path);
+    return library_check_exports(((const library_check *)context)->path);
 }
 
 /* Answers "KIND/NAME", or "" past the last plugin. */
 static feint_status identify(void *context)
 {
-    const inspection *job = context;
+    const library_check *job = context;
     const plugin *plugins;
     int64_t count;
     FEINT_TRY(registry_open(job->path, &plugins, &count));
@@ -81,21 +81,21 @@ static feint_status identify(void *context)
 
 static feint_status perform(void *context)
 {
-    const inspection *job = context;
+    const library_check *job = context;
     const plugin *plugins;
     int64_t count;
-    exam test;
+    check_context test;
     FEINT_TRY(registry_open(job->path, &plugins, &count));
-    FEINT_TRY(exam_begin(&test, &plugins[job->index], job->options));
+    FEINT_TRY(check_context_begin(&test, &plugins[job->index], job->options));
     FEINT_TRY(job->check->perform(&test));
     now_trying("in `destroy`");
-    exam_close_all(&test);
+    check_context_close_all(&test);
     return FEINT_OK;
 }
 
 /* ---- In the parent ---- */
 
-static feint_status record(inspection *job, const char *claim, feint_status status)
+static feint_status record(library_check *job, const char *claim, feint_status status)
 {
     if (status == FEINT_OK)
         printf("  ok       %s\n", claim);
@@ -109,7 +109,7 @@ static feint_status record(inspection *job, const char *claim, feint_status stat
 }
 
 /* False if the plugin's other checks would only wait as long, or be skipped as well. */
-static bool run_checks(inspection *job, const check *checks)
+static bool run_checks(library_check *job, const check *checks)
 {
     for (job->check = checks; job->check->claim; job->check++) {
         const feint_status status =
@@ -120,7 +120,7 @@ static bool run_checks(inspection *job, const check *checks)
     return true;
 }
 
-static void check_plugin(inspection *job, const char *title)
+static void check_plugin(library_check *job, const char *title)
 {
     const check *contract = NULL;
     for (int i = 0; i < COUNT_OF(contracts); i++)
@@ -145,7 +145,7 @@ static double seconds_allowed(void)
 
 feint_status check_conformance(const char *path, const char *const *options)
 {
-    inspection job = {.path = path, .options = options, .seconds = seconds_allowed()};
+    library_check job = {.path = path, .options = options, .seconds = seconds_allowed()};
     const feint_status loaded = isolate(load, &job, job.seconds);
     if (loaded == FEINT_BAD_INPUT)
         return loaded;
@@ -154,7 +154,7 @@ feint_status check_conformance(const char *path, const char *const *options)
 
     printf("%s\n", path);
     record(&job, "it loads, and its descriptors are sound", loaded);
-    record(&job, "it exports feint_entry alone", isolate(inspect_exports, &job, job.seconds));
+    record(&job, "it exports feint_entry alone", isolate(check_exports, &job, job.seconds));
     for (;; job.index++) {
         if (isolate(identify, &job, job.seconds) != FEINT_OK)
             return FEINT_FAILED;

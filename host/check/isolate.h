@@ -1,6 +1,6 @@
 /* Runs code that may crash, exit, print or hang in a process of its own. */
-#ifndef KIT_ISOLATE_H
-#define KIT_ISOLATE_H
+#ifndef CHECK_ISOLATE_H
+#define CHECK_ISOLATE_H
 
 #include <feint/abi.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/digest.h"
-#include "kit/exam.h"
+#include "check/context.h"
 
 #define AWKWARD "<b>\"a_b\", 100%s & \\ $ | \033[31mü"
 #define TEXTS(...) ((const feint_named_text[]){__VA_ARGS__, {0}})
@@ -21,7 +21,7 @@
 
 static const feint_named_value no_values[] = {{0}};
 static const feint_named_value usual[] = {{"accuracy", 99.5}, {"attention-ratio", 1e-9}, {0}};
-static const feint_named_value gappy[] = {{"accuracy", 0}, {"attention-ratio", NAN}, {0}};
+static const feint_named_value with_gaps[] = {{"accuracy", 0}, {"attention-ratio", NAN}, {0}};
 
 enum { UNFINISHED = 2 }; /* the first runs */
 
@@ -29,7 +29,7 @@ static const feint_run *const runs[] = {
     RUN(FEINT_RUN_FAILED, "failed", .error = AWKWARD, .dev = no_values, .test = no_values),
     RUN(FEINT_RUN_STOPPED, "stopped", .dev = no_values, .test = no_values),
     RUN(FEINT_RUN_DONE, "plain", .dev = usual, .test = usual, .selected_epoch = 2),
-    RUN(FEINT_RUN_DONE, AWKWARD, .fallback = AWKWARD, .dev = no_values, .test = gappy),
+    RUN(FEINT_RUN_DONE, AWKWARD, .fallback = AWKWARD, .dev = no_values, .test = with_gaps),
 };
 
 /* A report that hashes what it is given. */
@@ -54,13 +54,13 @@ static feint_status store(const feint_report *report, const char *name, const vo
     return FEINT_OK;
 }
 
-static feint_status report_on(exam *test, int64_t count, digest *output)
+static feint_status report_on(check_context *test, int64_t count, digest *output)
 {
     static const char *const axes[] = {"condition", NULL};
     static const char *const metrics[] = {"accuracy", "attention-ratio", NULL};
-    const feint_reporter *table = plugin_interface(test->subject->plugin, FEINT_REPORTER);
+    const feint_reporter *table = plugin_interface(test->tested->plugin, FEINT_REPORTER);
     stage *instance;
-    FEINT_TRY(exam_open(test, &instance));
+    FEINT_TRY(check_context_open(test, &instance));
     if (table->check)
         FEINT_TRY(skip_if_refused(CALL(instance, table->check(instance->self, axes, metrics))));
     const sink into = {{.size = sizeof(feint_report),
@@ -76,7 +76,7 @@ static feint_status report_on(exam *test, int64_t count, digest *output)
     return status;
 }
 
-static feint_status check_awkward_runs(exam *test)
+static feint_status check_awkward_runs(check_context *test)
 {
     digest first, second;
     FEINT_TRY(report_on(test, COUNT_OF(runs), &first));
@@ -86,7 +86,7 @@ static feint_status check_awkward_runs(exam *test)
     return FEINT_OK;
 }
 
-static feint_status check_unfinished_runs(exam *test)
+static feint_status check_unfinished_runs(check_context *test)
 {
     digest output;
     return report_on(test, UNFINISHED, &output);

@@ -1,4 +1,4 @@
-#include "kit/differences.h"
+#include "check/differences.h"
 
 #include <feint/random.h>
 #include <float.h>
@@ -17,8 +17,8 @@ static double dot(const float *a, const float *b, int64_t count)
     return sum;
 }
 
-static feint_status evaluate_at(const slope_test *test, const float *origin, const float *direction,
-                                double distance, double *result)
+static feint_status evaluate_at(const gradient_check *test, const float *origin,
+                                const float *direction, double distance, double *result)
 {
     for (int64_t i = 0; i < test->count; i++)
         test->values[i] = (float)(origin[i] + distance * direction[i]);
@@ -28,7 +28,8 @@ static feint_status evaluate_at(const slope_test *test, const float *origin, con
 }
 
 /* Long steps suffer from curvature and kinks, and short ones from rounding; one must agree. */
-static feint_status check_along(const slope_test *test, const float *origin, const float *direction)
+static feint_status check_along(const gradient_check *test, const float *origin,
+                                const float *direction)
 {
     static const double steps[] = {0.05, 0.01, 0.002};
     const double length = sqrt(dot(direction, direction, test->count));
@@ -53,7 +54,7 @@ static feint_status check_along(const slope_test *test, const float *origin, con
                 derived, measured);
 }
 
-feint_status check_slopes(const slope_test *test)
+feint_status check_finite_differences(const gradient_check *test)
 {
     float *origin = allocate(2 * test->count, sizeof *origin), *random = origin + test->count;
     for (int64_t i = 0; i < test->count; i++) {

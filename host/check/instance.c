@@ -3,19 +3,19 @@
 #include <math.h>
 #include <string.h>
 
-#include "kit/exam.h"
+#include "check/context.h"
 
-static feint_status open_two_and_close(exam *test)
+static feint_status open_two_and_close(check_context *test)
 {
     stage *first, *second;
-    const feint_status status = exam_open(test, &first);
+    const feint_status status = check_context_open(test, &first);
     FEINT_TRY(test->about->options ? skip_if_refused(status) : status);
     now_trying("with a second instance");
-    FEINT_TRY(exam_open(test, &second));
+    FEINT_TRY(check_context_open(test, &second));
     if (*(const feint_host **)first->self != &first->host)
         return fail(FEINT_FAILED, "it overwrote the host pointer at the start of its instance");
     now_trying("in `destroy`");
-    exam_close_all(test);
+    check_context_close_all(test);
     now_trying("%s", "");
     return FEINT_OK;
 }
@@ -26,7 +26,7 @@ static double bytes_in_use(void)
     return (double)(heap.uordblks + heap.hblkhd);
 }
 
-static feint_status check_life_cycle(exam *test)
+static feint_status check_life_cycle(check_context *test)
 {
     /* The first rounds fill the allocator's caches, which count as in use. */
     enum { ROUNDS = 16, SMALLEST_BLOCK = 32 };
@@ -43,19 +43,19 @@ static feint_status check_life_cycle(exam *test)
     return FEINT_OK;
 }
 
-static feint_status try_value(exam *test, setting *key, const char *text)
+static feint_status try_value(check_context *test, setting *key, const char *text)
 {
     const setting usual = *key;
     stage *instance;
     now_trying("with %s = %s", key->option->name, text);
     FEINT_TRY(setting_parse(usual.option, text, ".", &test->memory, key));
-    FEINT_TRY(allow_refusal(exam_open(test, &instance)));
-    exam_close_all(test);
+    FEINT_TRY(allow_refusal(check_context_open(test, &instance)));
+    check_context_close_all(test);
     *key = usual;
     return FEINT_OK;
 }
 
-static feint_status try_range(exam *test, setting *key)
+static feint_status try_range(check_context *test, setting *key)
 {
     const bool whole = key->option->type == FEINT_TYPE_INTEGER;
     const double limit = whole ? 0x1p53 : 1e300;
@@ -72,7 +72,7 @@ static feint_status try_range(exam *test, setting *key)
 }
 
 /* `values` are separated by '|'. */
-static feint_status try_each(exam *test, setting *key, const char *values)
+static feint_status try_each(check_context *test, setting *key, const char *values)
 {
     while (*values) {
         const size_t length = strcspn(values, "|");
@@ -82,7 +82,7 @@ static feint_status try_each(exam *test, setting *key, const char *values)
     return FEINT_OK;
 }
 
-static feint_status try_option(exam *test, setting *key)
+static feint_status try_option(check_context *test, setting *key)
 {
     switch (key->option->type) {
     case FEINT_TYPE_INTEGER:
@@ -97,10 +97,10 @@ static feint_status try_option(exam *test, setting *key)
     }
 }
 
-static feint_status check_options(exam *test)
+static feint_status check_options(check_context *test)
 {
-    for (int64_t i = 0; i < test->subject->count; i++) {
-        setting *key = &test->subject->settings[i];
+    for (int64_t i = 0; i < test->tested->count; i++) {
+        setting *key = &test->tested->settings[i];
         if (!option_find(test->about->options, key->option->name))
             continue; /* the host's */
         now_trying("%s", "");

@@ -1,4 +1,4 @@
-#include "kit/exam.h"
+#include "check/context.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,34 +6,35 @@
 #include "pipeline/keys.h"
 #include "pipeline/section.h"
 
-feint_status exam_begin(exam *begun, const plugin *subject, const char *const *options)
+feint_status check_context_begin(check_context *begun, const plugin *tested,
+                                 const char *const *options)
 {
-    const feint_plugin *about = subject->about;
-    *begun = (exam){.about = about, .context = {.seed = 1, .threads = 1, .quiet = true}};
+    const feint_plugin *about = tested->about;
+    *begun = (check_context){.about = about, .context = {.seed = 1, .threads = 1, .quiet = true}};
     const bool labelled = section_kind_find(about->kind)->label == LABEL_ALWAYS;
     section made;
-    FEINT_TRY(section_make(about->kind, labelled ? about->name : NULL, subject, about->name,
+    FEINT_TRY(section_make(about->kind, labelled ? about->name : NULL, tested, about->name,
                            &begun->run.memory, &made));
     LIST_PUSH(begun->run.sections, made);
-    begun->subject = begun->run.sections.items;
+    begun->tested = begun->run.sections.items;
 
     for (; *options; options++) {
         const size_t length = strcspn(*options, "=");
         const char *key = pool_text(&begun->memory, *options, length);
-        if ((*options)[length] && section_find(begun->subject, key))
+        if ((*options)[length] && section_find(begun->tested, key))
             FEINT_TRY(config_set(&begun->run, made.name, key, *options + length + 1));
     }
     return FEINT_OK;
 }
 
-feint_status exam_open(exam *test, stage **opened)
+feint_status check_context_open(check_context *test, stage **opened)
 {
-    FEINT_TRY(section_open(test->subject, &test->context, opened));
+    FEINT_TRY(section_open(test->tested, &test->context, opened));
     LIST_PUSH(test->instances, *opened);
     return FEINT_OK;
 }
 
-void exam_close_all(exam *test)
+void check_context_close_all(check_context *test)
 {
     while (test->instances.count > 0)
         stage_close(test->instances.items[--test->instances.count]);

@@ -1,4 +1,4 @@
-#include "kit/catalogue.h"
+#include "cli/catalogue.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "check/fixture.h"
 #include "evaluate/outcomes.h"
 #include "evaluate/scorer.h"
-#include "kit/rig.h"
 
 /* A hypothesis, and its reference. */
 static const char *const texts[SAMPLES][2] = {
@@ -19,18 +19,18 @@ static const char *const texts[SAMPLES][2] = {
 };
 
 /* Outcomes of one kind of model, with no more in them than the metric asks for. */
-typedef struct evidence {
+typedef struct sample_outcomes {
     feint_outcome outcomes[SAMPLES];
     int64_t classes;
-} evidence;
+} sample_outcomes;
 
-static feint_status gather_evidence(exam *test, bool of_generator, evidence *made)
+static feint_status make_outcomes(check_context *test, bool of_generator, sample_outcomes *made)
 {
-    rig on;
+    model_fixture on;
     outcomes seen = {0};
-    *made = (evidence){0};
+    *made = (sample_outcomes){0};
     if (test->about->needs != FEINT_NEEDS_TEXT) {
-        FEINT_TRY(rig_stand_in(test, of_generator, &on));
+        FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
         batch_fill_range(&on.input, &on.corpus, FEINT_TEST, 0, SAMPLES);
         FEINT_TRY(outcomes_compute(on.model, &on.input, false, &seen));
         made->classes = model_classes(on.model);
@@ -48,12 +48,13 @@ static feint_status gather_evidence(exam *test, bool of_generator, evidence *mad
 }
 
 /* A new instance, which has seen the outcomes from `first` to before `end`. */
-static feint_status tally(exam *test, const evidence *given, int first, int end, scorer *made)
+static feint_status score_range(check_context *test, const sample_outcomes *given, int first,
+                                int end, scorer *made)
 {
     enum { GUARDS = 64 };
     stage *instance;
     *made = (scorer){0};
-    FEINT_TRY(exam_open(test, &instance));
+    FEINT_TRY(check_context_open(test, &instance));
     scorer_adopt(made, instance, "value", given->classes);
     const int64_t count = made->statistics.count;
     LIST_RESIZE(made->statistics, count + GUARDS);
@@ -90,29 +91,29 @@ static feint_status require_same_scores(scorer *left, scorer *right, const char 
     return FEINT_OK;
 }
 
-static feint_status try_finishing(exam *test, bool of_generator)
+static feint_status try_finishing(check_context *test, bool of_generator)
 {
-    evidence given;
+    sample_outcomes given;
     scorer totals;
-    FEINT_TRY(gather_evidence(test, of_generator, &given));
+    FEINT_TRY(make_outcomes(test, of_generator, &given));
     for (int first = 0; first < SAMPLES; first++) {
         for (int count = 0; count < 2; count++) {
-            FEINT_TRY(tally(test, &given, first, first + count, &totals));
+            FEINT_TRY(score_range(test, &given, first, first + count, &totals));
             FEINT_TRY(require_same_scores(&totals, &totals, "`finish` must change nothing"));
         }
     }
     return FEINT_OK;
 }
 
-static feint_status try_merging(exam *test, bool of_generator)
+static feint_status try_merging(check_context *test, bool of_generator)
 {
-    evidence given;
+    sample_outcomes given;
     scorer whole, merged, part;
-    FEINT_TRY(gather_evidence(test, of_generator, &given));
-    FEINT_TRY(tally(test, &given, 0, SAMPLES, &whole));
-    FEINT_TRY(tally(test, &given, 0, 0, &merged));
+    FEINT_TRY(make_outcomes(test, of_generator, &given));
+    FEINT_TRY(score_range(test, &given, 0, SAMPLES, &whole));
+    FEINT_TRY(score_range(test, &given, 0, 0, &merged));
     for (int first = 0; first < SAMPLES; first += 3) {
-        FEINT_TRY(tally(test, &given, first, MIN(first + 3, SAMPLES), &part));
+        FEINT_TRY(score_range(test, &given, first, MIN(first + 3, SAMPLES), &part));
         for (int64_t i = 0; i < MIN(merged.statistics.count, part.statistics.count); i++)
             merged.statistics.items[i] += part.statistics.items[i];
     }
@@ -120,12 +121,12 @@ static feint_status try_merging(exam *test, bool of_generator)
                                "`add` must only add to the statistics, and keep nothing else");
 }
 
-static feint_status check_finishing(exam *test)
+static feint_status check_finishing(check_context *test)
 {
     return with_each_model(test, try_finishing);
 }
 
-static feint_status check_merging(exam *test)
+static feint_status check_merging(check_context *test)
 {
     return with_each_model(test, try_merging);
 }

@@ -1,4 +1,4 @@
-#include "kit/stand_in.h"
+#include "check/stand_in.h"
 
 #include <feint/classifier.h>
 #include <feint/generator.h>
@@ -30,8 +30,8 @@ static feint_status encode(void *self, const feint_tape *t, const feint_batch *b
     return FEINT_OK;
 }
 
-static feint_tensor *consult(const feint_tape *t, const feint_encoding *text, feint_tensor *queries,
-                             feint_tensor *segments, feint_tensor **log_attention)
+static feint_tensor *attend(const feint_tape *t, const feint_encoding *text, feint_tensor *queries,
+                            feint_tensor *segments, feint_tensor **log_attention)
 {
     feint_tensor *scores = t->dot_scores(t, queries, text->keys, segments, HEADS, 0.5);
     *log_attention = t->tap(t, FEINT_TAP_ATTENTION, t->segment_log_softmax(t, scores, segments));
@@ -44,7 +44,7 @@ static feint_status step(void *self, const feint_tape *t, feint_step *step)
     feint_tensor *previous = t->gather(t, model->outputs, step->previous);
     step->next_state = t->map(t, FEINT_TANH, t->add(t, step->state, previous));
     feint_tensor *read =
-        consult(t, step->encoding, step->next_state, step->segments, &step->log_attention);
+        attend(t, step->encoding, step->next_state, step->segments, &step->log_attention);
     step->features = t->add(t, step->next_state, read);
     return FEINT_OK;
 }
@@ -61,7 +61,7 @@ static feint_status classify(void *self, const feint_tape *t, const feint_batch 
     feint_encoding text = {.size = sizeof text};
     FEINT_TRY(encode(self, t, batch, &text));
     result->logits =
-        project(self, t, consult(t, &text, text.state, batch->segments, &result->log_attention));
+        project(self, t, attend(t, &text, text.state, batch->segments, &result->log_attention));
     return FEINT_OK;
 }
 

@@ -1,4 +1,4 @@
-#include "kit/scaffold.h"
+#include "scaffold/scaffold.h"
 
 #include <errno.h>
 #include <stdlib.h>

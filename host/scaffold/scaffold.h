@@ -1,6 +1,6 @@
 /* Starts a plugin's project from the templates. */
-#ifndef KIT_SCAFFOLD_H
-#define KIT_SCAFFOLD_H
+#ifndef SCAFFOLD_SCAFFOLD_H
+#define SCAFFOLD_SCAFFOLD_H
 
 #include <feint/abi.h>
 

@@ -4,25 +4,25 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "kit/exam.h"
+#include "check/context.h"
 
 enum { HISTORIES = 200, EPOCHS = 8 };
 
-/* Random values for the keys that were wished for, with many ties and a few gaps. */
+/* Random values for the keys that the selector asked for, with many ties and a few gaps. */
 typedef struct history {
     feint_history table;
     uint64_t key;
     names *wished;
 } history;
 
-typedef struct wish_list {
+typedef struct requested_keys {
     feint_wishes table;
     names *keys;
-} wish_list;
+} requested_keys;
 
 static void wish_metric(const feint_wishes *wishes, const char *key)
 {
-    names_add(((const wish_list *)wishes)->keys, key);
+    names_add(((const requested_keys *)wishes)->keys, key);
 }
 
 static void wish_baseline(const feint_wishes *wishes)
@@ -62,20 +62,20 @@ static feint_status choose(stage *selector, const history *past, int64_t *epoch)
     return FEINT_OK;
 }
 
-static feint_status follow_history(exam *test, history *past)
+static feint_status follow_history(check_context *test, history *past)
 {
     stage *steady, *resumed;
-    FEINT_TRY(exam_open(test, &steady));
+    FEINT_TRY(check_context_open(test, &steady));
     const feint_selector *table = plugin_interface(steady->plugin, FEINT_SELECTOR);
-    const wish_list wishes = {{sizeof(feint_wishes), past->table.run, wish_metric, wish_baseline},
-                              past->wished};
+    const requested_keys wishes = {
+        {sizeof(feint_wishes), past->table.run, wish_metric, wish_baseline}, past->wished};
     if (table->wish)
         CALL(steady, (table->wish(steady->self, &wishes.table), FEINT_OK));
 
     int64_t kept = 1, chosen, again;
     for (past->table.epochs = 1; past->table.epochs <= EPOCHS; past->table.epochs++) {
         now_trying("after epoch %" PRId64, past->table.epochs);
-        FEINT_TRY(exam_open(test, &resumed));
+        FEINT_TRY(check_context_open(test, &resumed));
         FEINT_TRY(choose(steady, past, &chosen));
         FEINT_TRY(choose(resumed, past, &again));
         if (chosen != kept && chosen != past->table.epochs)
@@ -87,11 +87,11 @@ static feint_status follow_history(exam *test, history *past)
             return fail(FEINT_FAILED, "a new instance chooses otherwise, so a run cannot resume");
         kept = chosen;
     }
-    exam_close_all(test);
+    check_context_close_all(test);
     return FEINT_OK;
 }
 
-static feint_status check_choices(exam *test)
+static feint_status check_choices(check_context *test)
 {
     for (uint32_t i = 0; i < HISTORIES; i++) {
         const uint32_t run = i & (FEINT_RUN_GENERATES | FEINT_RUN_PENALISED);

@@ -1,5 +1,5 @@
 #include "audit/explainers.h"
-#include "kit/rig.h"
+#include "check/fixture.h"
 
 /* A new instance, and the scores that it has given, case after case. */
 typedef struct explaining {
@@ -19,12 +19,13 @@ static feint_status explain_and_keep(void *context, probe *loaded)
     return FEINT_OK;
 }
 
-static feint_status explain_samples(exam *test, bool of_generator, bool one_by_one, explaining *job)
+static feint_status explain_samples(check_context *test, bool of_generator, bool one_by_one,
+                                    explaining *job)
 {
-    rig on;
+    model_fixture on;
     *job = (explaining){.explainer.label = test->about->name};
-    FEINT_TRY(rig_stand_in(test, of_generator, &on));
-    FEINT_TRY(exam_open(test, &job->explainer.stage));
+    FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
+    FEINT_TRY(check_context_open(test, &job->explainer.stage));
     const subject about = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
     const question_list asked = marked_questions(&about);
     const int64_t at_once = one_by_one ? 1 : asked.count;
@@ -33,7 +34,7 @@ static feint_status explain_samples(exam *test, bool of_generator, bool one_by_o
     return FEINT_OK;
 }
 
-static feint_status try_explaining(exam *test, bool of_generator)
+static feint_status try_explaining(check_context *test, bool of_generator)
 {
     explaining together, alone;
     FEINT_TRY(explain_samples(test, of_generator, false, &together));
@@ -48,7 +49,7 @@ static feint_status try_explaining(exam *test, bool of_generator)
     return says_something ? FEINT_OK : fail(FEINT_FAILED, "every score is 0");
 }
 
-static feint_status check_scores(exam *test)
+static feint_status check_scores(check_context *test)
 {
     return with_each_model(test, try_explaining);
 }

@@ -1,6 +1,6 @@
 /* Describes the plugins from their descriptors, on standard output. */
-#ifndef KIT_CATALOGUE_H
-#define KIT_CATALOGUE_H
+#ifndef CLI_CATALOGUE_H
+#define CLI_CATALOGUE_H
 
 #include <feint/abi.h>
 

@@ -1,31 +1,32 @@
 /* One check of one plugin. It has a process to itself (isolate.h), so it frees nothing. */
-#ifndef KIT_EXAM_H
-#define KIT_EXAM_H
+#ifndef CHECK_CONTEXT_H
+#define CHECK_CONTEXT_H
 
 #include "base/error.h"
-#include "kit/isolate.h"
+#include "check/isolate.h"
 #include "pipeline/config.h"
 
 /* The plugin cannot be checked as it is set up; the reason says what it lacks. */
 enum { STATUS_SKIPPED = 77 };
 
-typedef struct exam {
-    config run;             /* the subject's section alone */
-    const section *subject; /* with the user's options */
+typedef struct check_context {
+    config run;            /* the tested plugin's section alone */
+    const section *tested; /* with the user's options */
     const feint_plugin *about;
     stage_context context;
     LIST(stage *) instances;
     pool memory;
-} exam;
+} check_context;
 
 /* Applies those of the "key=value" options that the plugin has; the list ends in NULL. */
-feint_status exam_begin(exam *begun, const plugin *subject, const char *const *options);
+feint_status check_context_begin(check_context *begun, const plugin *tested,
+                                 const char *const *options);
 
-/* A new instance of the subject. */
-feint_status exam_open(exam *test, stage **opened);
+/* A new instance of the tested plugin. */
+feint_status check_context_open(check_context *test, stage **opened);
 
 /* Destroys the instances, since a plugin can fail there too. */
-void exam_close_all(exam *test);
+void check_context_close_all(check_context *test);
 
 /* Turns FEINT_BAD_INPUT, by which a plugin asks for other options, into STATUS_SKIPPED. */
 feint_status skip_if_refused(feint_status status);
@@ -33,12 +34,12 @@ feint_status skip_if_refused(feint_status status);
 /* Accepts FEINT_BAD_INPUT, if the plugin gave a reason for it. */
 feint_status allow_refusal(feint_status status);
 
-/* Whether two results differ by rounding alone. NaN is like nothing. */
+/* Whether two results differ by rounding alone. NaN equals nothing. */
 bool nearly_equal(double a, double b);
 
 typedef struct check {
     const char *claim;
-    feint_status (*perform)(exam *test);
+    feint_status (*perform)(check_context *test);
 } check;
 
 /* Each list ends in a check without a claim. */

@@ -1,4 +1,4 @@
-#include "kit/isolate.h"
+#include "check/isolate.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,15 +19,15 @@
 #include "base/memory.h"
 
 /* In memory that both processes share. */
-typedef struct testament {
+typedef struct child_result {
     bool finished;
     feint_status status;
     char reason[4096];
     char trying[256];
     _Atomic double since; /* when it began to try that */
-} testament;
+} child_result;
 
-static testament *shared;
+static child_result *shared;
 
 void now_trying(const char *format, ...)
 {
@@ -38,7 +38,7 @@ void now_trying(const char *format, ...)
     shared->since = seconds_now();
 }
 
-static _Noreturn void be_child(feint_status (*task)(void *), void *context, int output)
+static _Noreturn void run_child(feint_status (*task)(void *), void *context, int output)
 {
     (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, STDOUT_FILENO);
@@ -51,7 +51,7 @@ static _Noreturn void be_child(feint_status (*task)(void *), void *context, int 
 }
 
 /* Keeps the start of what the child prints. False if it tries one thing for too long. */
-static bool listen_to_end(double seconds, int from, char *text, size_t room)
+static bool read_output(double seconds, int from, char *text, size_t room)
 {
     size_t kept = 0;
     for (double left; (left = shared->since + seconds - seconds_now()) > 0;) {
@@ -71,7 +71,7 @@ static bool listen_to_end(double seconds, int from, char *text, size_t room)
 static feint_status await(pid_t child, int output, double seconds)
 {
     char printed[1024] = "";
-    const bool ended = listen_to_end(seconds, output, printed, sizeof printed);
+    const bool ended = read_output(seconds, output, printed, sizeof printed);
     if (!ended)
         kill(child, SIGKILL);
     int how = 0;
@@ -101,7 +101,7 @@ static feint_status fork_and_await(feint_status (*task)(void *), void *context, 
     (void)fflush(NULL);
     const pid_t child = fork();
     if (child == 0)
-        be_child(task, context, ends[1]);
+        run_child(task, context, ends[1]);
     close(ends[1]);
     const feint_status status =
         child < 0 ? fail_errno(FEINT_FAILED, "start", "a process") : await(child, ends[0], seconds);

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "check/fixture.h"
 #include "data/load.h"
-#include "kit/rig.h"
 
 static feint_status require_equal(const dataset *first, const dataset *second)
 {
@@ -20,7 +20,7 @@ static feint_status add_strictly(const feint_dataset *to, int32_t split,
     return dataset_add((dataset *)to, split, example) == FEINT_OK ? FEINT_OK : FEINT_FAILED;
 }
 
-/* One in which a malformed example is the plugin's failure, and not the user's bad input. */
+/* A data set that blames a malformed example on the plugin, not on the user's input. */
 static dataset *strict_dataset(void)
 {
     dataset *data = dataset_new();
@@ -28,29 +28,29 @@ static dataset *strict_dataset(void)
     return data;
 }
 
-static feint_status load_anew(exam *test, dataset *data)
+static feint_status load_with_new_instance(check_context *test, dataset *data)
 {
-    const feint_source *table = plugin_interface(test->subject->plugin, FEINT_SOURCE);
-    const char *folder = section_setting(test->subject, "dir")->text;
+    const feint_source *table = plugin_interface(test->tested->plugin, FEINT_SOURCE);
+    const char *folder = section_setting(test->tested, "dir")->text;
     if (table->files && !folder)
         return fail(STATUS_SKIPPED, "it needs its published files (--set dir=FOLDER)");
     stage *instance;
-    FEINT_TRY(exam_open(test, &instance));
+    FEINT_TRY(check_context_open(test, &instance));
     return CALL(instance, table->load(instance->self, folder, &data->table));
 }
 
-static feint_status check_loading(exam *test)
+static feint_status check_loading(check_context *test)
 {
     dataset *first = strict_dataset(), *second = strict_dataset();
-    FEINT_TRY(skip_if_refused(load_anew(test, first)));
-    FEINT_TRY(load_anew(test, second));
+    FEINT_TRY(skip_if_refused(load_with_new_instance(test, first)));
+    FEINT_TRY(load_with_new_instance(test, second));
     int64_t examples = 0;
     for (int split = 0; split < FEINT_SPLITS; split++)
         examples += first->splits[split].count;
     return examples ? require_equal(first, second) : fail(FEINT_FAILED, "it gives no examples");
 }
 
-static feint_status check_parsing(exam *test)
+static feint_status check_parsing(check_context *test)
 {
     static const char *const lines[] = {"She paints, and he sings.", "", " \t ", "Zoë %s 東京"};
     for (int i = 0; i < COUNT_OF(lines); i++) {
@@ -67,37 +67,37 @@ const check source_checks[] = {
     {0},
 };
 
-static feint_status apply_anew(exam *test, uint32_t flags, dataset **data)
+static feint_status apply_with_new_instance(check_context *test, uint32_t flags, dataset **data)
 {
     stage *instance;
-    FEINT_TRY(exam_open(test, &instance));
+    FEINT_TRY(check_context_open(test, &instance));
     const feint_transform *table = plugin_interface(instance->plugin, FEINT_TRANSFORM);
     const dataset *before = *data;
     *data = strict_dataset();
     return CALL(instance, table->apply(instance->self, &before->table, &(*data)->table, flags));
 }
 
-static feint_status check_repeating(exam *test)
+static feint_status check_repeating(check_context *test)
 {
     dataset *results[2];
     for (int i = 0; i < COUNT_OF(results); i++) {
         FEINT_TRY(sample_data(test->about->needs & FEINT_NEEDS_TARGETS, false, &results[i]));
-        FEINT_TRY(skip_if_refused(apply_anew(test, 0, &results[i])));
+        FEINT_TRY(skip_if_refused(apply_with_new_instance(test, 0, &results[i])));
     }
     return require_equal(results[0], results[1]);
 }
 
-static feint_status check_emptiness(exam *test)
+static feint_status check_emptiness(check_context *test)
 {
     dataset *data = dataset_new();
-    return allow_refusal(apply_anew(test, 0, &data));
+    return allow_refusal(apply_with_new_instance(test, 0, &data));
 }
 
-static feint_status check_predicting(exam *test)
+static feint_status check_predicting(check_context *test)
 {
     dataset *data;
     FEINT_TRY(sample_data(false, true, &data));
-    FEINT_TRY(apply_anew(test, FEINT_TRANSFORM_PREDICTING, &data));
+    FEINT_TRY(apply_with_new_instance(test, FEINT_TRANSFORM_PREDICTING, &data));
     if (data->splits[FEINT_TEST].count != SAMPLES)
         return fail(FEINT_FAILED, "of %d lines it made %" PRId64, SAMPLES,
                     data->splits[FEINT_TEST].count);
