@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from agreement import Published, Runs, faults, mean, read_published
+from agreement import NAMES, Published, Range, Runs, allowed_ranges, faults, mean, read_published
 from runs import Cell, Run, latest, read_record, read_results, write_record
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "results.md"
@@ -30,7 +30,6 @@ TABLES = {
     "table5": Table("5", ".*", ("accuracy", "attention", "bleu", "bleu_nltk")),
     "table6": Table("6", ".*"),
 }
-HEADS = {"bleu": "BLEU", "bleu_nltk": "NLTK's BLEU"}
 
 
 def number(x: float) -> str:
@@ -46,26 +45,34 @@ def spell(runs: list[Run], measure: str) -> str:
     return f"{text} ± {number(statistics.stdev(values))}" if has_spread else text
 
 
+def spell_range(allowed: Range) -> str:
+    """Leaves out an end that no percentage can pass."""
+    if allowed.low <= 0:
+        return f"≤ {allowed.high:.3g}"
+    if allowed.high >= 100:
+        return f"≥ {allowed.low:.3g}"
+    return f"{allowed.low:.3g} to {allowed.high:.3g}"
+
+
 def verdict(cell: Cell, ours: Runs, published: Published) -> str:
-    if any(run.stand_in for run in ours[cell]):
-        return "stand-in data"
     wrong = faults(cell, ours, published)
     return f"**no**: {', '.join(wrong)}" if wrong else "yes"
 
 
 def columns(table: Table, cell: Cell, ours: Runs, published: Published) -> list[tuple[str, str]]:
-    """A row, as pairs of heading and text."""
+    """A row, as pairs of heading and text. Runs on stand-in data are not judged."""
     runs = ours[cell]
+    is_judged = not any(run.stand_in for run in runs)
+    ranges = allowed_ranges(cell, ours, published) if is_judged else {}
     row = [*cell._asdict().items(), ("seeds", str(len(runs)))]
     for measure in table.measures:
-        theirs = published.texts.get(measure, "").replace("/", " / ")
+        theirs = " / ".join(published.texts[measure])
         is_shown = theirs or measure != "attention"
-        row.append((HEADS.get(measure, measure), spell(runs, measure) if is_shown else ""))
+        row.append((NAMES.get(measure, measure), spell(runs, measure) if is_shown else ""))
         if measure != "bleu_nltk":
             row.append(("published", theirs))
-    seconds = statistics.median(run.seconds for run in runs)
-    row.append(("seconds", "" if math.isnan(seconds) else f"{seconds:,.0f}"))
-    return [*row, ("agrees", verdict(cell, ours, published))]
+            row.append(("allowed", spell_range(ranges[measure]) if measure in ranges else ""))
+    return [*row, ("agrees", verdict(cell, ours, published) if is_judged else "stand-in data")]
 
 
 def published_cells(table: Table) -> dict[Cell, Published]:
@@ -73,28 +80,15 @@ def published_cells(table: Table) -> dict[Cell, Published]:
     return {cell: cells[cell] for cell in cells if re.fullmatch(table.models, cell.model)}
 
 
-def bullets(heading: str, items: list[str]) -> str:
-    """A Markdown list under its heading. Empty if there are no items."""
-    lines = "".join(f"- {item}\n" for item in items)
-    return lines and f"\n{heading}:\n\n{lines}"
-
-
-def run_on(setups: list[str]) -> str:
-    if len(setups) == 1:
-        return f"\nRun on {setups[0]}.\n"
-    return bullets("Run on", setups)
-
-
 def markdown(table: Table, ours: Runs) -> str:
-    """The cells that have been run, and on what. Empty if there are none."""
+    """The cells that have been run. Empty if there are none."""
     cells = {cell: each for cell, each in published_cells(table).items() if cell in ours}
     rows = [columns(table, cell, ours, published) for cell, published in cells.items()]
     if not rows:
         return ""
     heads = [head for head, _ in rows[0]]
     lines = [heads, ["---"] * len(heads), *([text for _, text in row] for row in rows)]
-    setups = sorted({run.setup for cell in cells for run in ours[cell]} - {""})
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + run_on(setups)
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def not_run(table: Table, ours: Runs) -> str:
@@ -102,8 +96,8 @@ def not_run(table: Table, ours: Runs) -> str:
     for cell in published_cells(table):
         if cell not in ours:
             missing[f"{cell.data}, {cell.model}"].append(cell.condition)
-    items = [f"{name}: {', '.join(conditions)}" for name, conditions in missing.items()]
-    return bullets("Not run", items)
+    lines = "".join(f"- {name}: {', '.join(conditions)}\n" for name, conditions in missing.items())
+    return lines and f"\nNot run:\n\n{lines}"
 
 
 def by_cell(runs: list[Run]) -> Runs:
