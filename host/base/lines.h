@@ -8,7 +8,7 @@
 /* Ends each of the file's lines in place. The list is for free(). */
 const char **split_lines(text_file *file, int64_t *count);
 
-/* Splits at Unicode white space, as the plugins do. The list is never NULL. */
+/* Splits a copy at Unicode white space. The list is never NULL. */
 const char *const *split_words(const char *text, pool *memory, int64_t *count);
 
 #endif

@@ -5,9 +5,13 @@
 
 #include <feint/abi.h>
 
+#include "support/pool.h"
+
 #define COUNT_OF(array) ((int64_t)(sizeof(array) / sizeof *(array)))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+__attribute__((noreturn)) void exit_out_of_memory(void);
 
 /* Zeroed, and for free(). */
 __attribute__((returns_nonnull)) void *allocate(int64_t count, size_t item_size);
@@ -34,21 +38,11 @@ FEINT_PRINTF(1, 2) __attribute__((returns_nonnull)) char *text_format(const char
 __attribute__((returns_nonnull)) void *reserve(void *items, int64_t *capacity, int64_t count,
                                                size_t item_size);
 
-/* Many small allocations that end together. Starts zeroed. */
-typedef struct pool {
-    struct pool_block *blocks;
-    size_t used; /* of the first block */
-} pool;
-
-/* Not initialised, and aligned for any type. */
+/* From a pool, and aligned for any type. `pool_take` does not initialise. */
 __attribute__((returns_nonnull)) void *pool_take(pool *from, size_t bytes);
 __attribute__((returns_nonnull)) void *pool_zeroed(pool *from, int64_t count, size_t item_size);
 __attribute__((returns_nonnull)) char *pool_text(pool *from, const char *text, size_t length);
 FEINT_PRINTF(2, 3)
 __attribute__((returns_nonnull)) char *pool_format(pool *from, const char *format, ...);
-
-/* Ends every allocation, but keeps room for as many again. */
-void pool_reset(pool *from);
-void pool_free(pool *from);
 
 #endif

@@ -1,54 +1,23 @@
 #include "base/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-uint64_t hash_text(const char *text)
+int64_t names_add(names *set, const char *name)
 {
-    uint64_t hash = 0xcbf29ce484222325ULL;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3ULL;
-    return hash;
-}
-
-static uint32_t *find_slot(const names *set, const char *name)
-{
-    const uint64_t mask = (uint64_t)set->slot_count - 1;
-    const uint64_t hash = hash_text(name);
-    uint64_t at = (hash ^ hash >> 32) & mask;
-    while (set->slots[at] && strcmp(set->list.items[set->slots[at] - 1], name) != 0)
-        at = (at + 1) & mask;
-    return &set->slots[at];
+    const int64_t number = text_set_add(&set->list, name);
+    if (number < 0)
+        exit_out_of_memory();
+    return number;
 }
 
 int64_t names_find(const names *set, const char *name)
 {
-    return set->slots ? (int64_t)*find_slot(set, name) - 1 : -1;
-}
-
-int64_t names_add(names *set, const char *name)
-{
-    if (2 * set->list.count >= set->slot_count) {
-        free(set->slots);
-        set->slot_count = MAX(16, 2 * set->slot_count);
-        set->slots = allocate(set->slot_count, sizeof *set->slots);
-        for (int64_t i = 0; i < set->list.count; i++)
-            *find_slot(set, set->list.items[i]) = (uint32_t)i + 1;
-    }
-    uint32_t *slot = find_slot(set, name);
-    if (!*slot) {
-        LIST_PUSH(set->list, pool_text(&set->text, name, strlen(name)));
-        *slot = (uint32_t)set->list.count;
-    }
-    return (int64_t)*slot - 1;
+    return text_set_find(&set->list, name);
 }
 
 void names_free(names *set)
 {
-    free(set->list.items);
-    free(set->slots);
-    pool_free(&set->text);
-    *set = (names){0};
+    text_set_free(&set->list);
 }
 
 enum { LONGEST_COMPARED = 64 };

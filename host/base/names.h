@@ -1,15 +1,14 @@
-/* A set of strings, numbered from 0 in the order in which they were added. */
+/* Sets of names, and suggestions for a misspelt one. */
 #ifndef BASE_NAMES_H
 #define BASE_NAMES_H
 
 #include "base/memory.h"
+#include "support/hash.h"
+#include "support/text_set.h"
 
-/* Starts zeroed. The strings are copies, and never move. */
+/* A text_set whose additions cannot fail. Starts zeroed. */
 typedef struct names {
-    LIST(const char *) list;
-    uint32_t *slots; /* a name's number plus 1, or 0 */
-    int64_t slot_count;
-    pool text;
+    text_set list;
 } names;
 
 /* The name's number, old or new. */
@@ -20,10 +19,7 @@ int64_t names_find(const names *set, const char *name);
 
 void names_free(names *set);
 
-/* FNV-1a. Seeds depend on it, so it never changes. */
-uint64_t hash_text(const char *text);
-
-/* Follows the candidate that is most like a misspelt name: start with {.wanted = name}. */
+/* Keeps the candidate that is most like a misspelt name: start with {.wanted = name}. */
 typedef struct suggestion {
     const char *wanted;
     const char *best; /* NULL while none is near enough */

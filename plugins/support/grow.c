@@ -5,11 +5,11 @@
 
 bool grow_array(void *array_pointer, int64_t *capacity, int64_t count, size_t item_size)
 {
-    if (*capacity > 0 && count <= *capacity)
-        return true;
-    const int64_t wanted = count + count / 2 + 8;
     void *array;
     memcpy(&array, array_pointer, sizeof array);
+    if (array && count <= *capacity)
+        return true;
+    const int64_t wanted = count + count / 2 + 8;
     array = reallocarray(array, (size_t)wanted, item_size);
     if (!array)
         return false;

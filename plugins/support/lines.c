@@ -25,9 +25,7 @@ char *lines_next(lines *file)
     char *line = file->next;
     if (line == file->end)
         return NULL;
-    char *line_end = memchr(line, '\n', (size_t)(file->end - line));
-    *line_end = '\0';
-    file->next = line_end + 1;
+    file->next += cut_line(line, file->end) + 1; /* the host ends every line */
     file->number++;
     return line;
 }
@@ -37,6 +35,14 @@ void lines_close(lines *file)
     if (file->text)
         file->host->release_text(file->host, file->text);
     file->text = file->next = file->end = NULL;
+}
+
+int64_t cut_line(char *text, const char *end)
+{
+    char *line_end = memchr(text, '\n', (size_t)(end - text));
+    if (line_end)
+        *line_end = '\0';
+    return (line_end ? line_end : end) - text;
 }
 
 int64_t count_line_ends(const char *from, const char *to)

@@ -25,6 +25,9 @@ char *lines_next(lines *file);
 
 void lines_close(lines *file);
 
+/* Replaces the first line end before `end`, if any, by NUL. Returns the first line's length. */
+int64_t cut_line(char *text, const char *end);
+
 int64_t count_line_ends(const char *from, const char *to);
 
 /* Says "PATH:LINE: reason", and yields FEINT_BAD_INPUT. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/grow.h"
+#include "support/hash.h"
 
 /* One of the hypothesis's distinct n-grams, in an open hash table. */
 struct ngram_slot {
@@ -15,13 +16,10 @@ struct ngram_slot {
     int64_t seen;      /* in that reference */
 };
 
-/* FNV-1a, then mixed so that all bits are good for the table. */
+/* Mixes the hash, so that all its bits are good for choosing a slot. */
 static uint64_t symbol_of(const char *bytes, size_t length)
 {
-    uint64_t hash = 0xcbf29ce484222325ULL;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3ULL;
-    return feint_random_key(hash, 0);
+    return feint_random_key(hash_bytes(bytes, length), 0);
 }
 
 static size_t unit_length(const char *text, ngram_unit unit)

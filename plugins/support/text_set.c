@@ -4,27 +4,66 @@
 #include <string.h>
 
 #include "support/grow.h"
+#include "support/hash.h"
+
+/* The slot that holds the string, or else the free one where it belongs. */
+static uint32_t *find_slot(const text_set *set, const char *bytes, size_t length)
+{
+    const uint64_t hash = hash_bytes(bytes, length);
+    for (uint64_t at = hash ^ hash >> 32;; at++) {
+        uint32_t *slot = &set->slots[at & (uint64_t)(set->slot_count - 1)];
+        if (*slot == 0)
+            return slot;
+        const char *item = set->items[*slot - 1];
+        if (strncmp(item, bytes, length) == 0 && item[length] == '\0')
+            return slot;
+    }
+}
+
+static bool double_slots(text_set *set)
+{
+    const int64_t count = set->slots ? 2 * set->slot_count : 16;
+    uint32_t *slots = calloc((size_t)count, sizeof *slots);
+    if (!slots)
+        return false;
+    free(set->slots);
+    set->slots = slots;
+    set->slot_count = count;
+    for (int64_t i = 0; i < set->count; i++)
+        *find_slot(set, set->items[i], strlen(set->items[i])) = (uint32_t)i + 1;
+    return true;
+}
+
+static int64_t fail_to_add(text_set *set)
+{
+    set->failed = true;
+    return -1;
+}
+
+int64_t text_set_find_bytes(const text_set *in, const char *bytes, size_t length)
+{
+    return in->slots ? (int64_t)*find_slot(in, bytes, length) - 1 : -1;
+}
 
 int64_t text_set_find(const text_set *in, const char *text)
 {
-    for (int64_t i = 0; i < in->count; i++)
-        if (strcmp(in->items[i], text) == 0)
-            return i;
-    return -1;
+    return text_set_find_bytes(in, text, strlen(text));
 }
 
 int64_t text_set_add(text_set *to, const char *text)
 {
-    const int64_t found = text_set_find(to, text);
-    if (found >= 0)
-        return found;
-    char *copy = grow(to->items, to->capacity, to->count + 1) ? strdup(text) : NULL;
-    if (!copy) {
-        to->failed = true;
-        return -1;
+    if (2 * to->count >= to->slot_count && !double_slots(to))
+        return fail_to_add(to);
+    const size_t length = strlen(text);
+    uint32_t *slot = find_slot(to, text, length);
+    if (*slot == 0) {
+        const char *copy = pool_try_text(&to->text, text, length);
+        if (!copy || !grow(to->items, to->capacity, to->count + 1))
+            return fail_to_add(to);
+        to->items[to->count++] = copy;
+        *slot = (uint32_t)to->count;
     }
-    to->items[to->count] = copy;
-    return to->count++;
+    return (int64_t)*slot - 1;
 }
 
 void text_set_add_all(text_set *to, const char *const *list)
@@ -33,10 +72,10 @@ void text_set_add_all(text_set *to, const char *const *list)
         text_set_add(to, *list);
 }
 
-void text_set_free(text_set *freed)
+void text_set_free(text_set *set)
 {
-    for (int64_t i = 0; i < freed->count; i++)
-        free(freed->items[i]);
-    free(freed->items);
-    *freed = (text_set){0};
+    free(set->items);
+    free(set->slots);
+    pool_free(&set->text);
+    *set = (text_set){0};
 }

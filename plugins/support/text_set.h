@@ -1,27 +1,36 @@
-/* A few distinct texts, in the order of their arrival. */
+/* A hashed set of strings, numbered from 0 in the order in which they were added. For a map, keep
+ * the values in an array under the same numbers. */
 #ifndef SUPPORT_TEXT_SET_H
 #define SUPPORT_TEXT_SET_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts zeroed, and owns its texts. Like a buffer, it remembers that memory ran out. */
+#include "support/pool.h"
+
+/* Starts zeroed. Running out of memory sets `failed`, so a caller may check once, at the end. */
 typedef struct text_set {
-    char **items;
+    const char **items; /* copies, whose text never moves */
     int64_t count;
     int64_t capacity;
+    uint32_t *slots;    /* a string's number plus 1, or 0 */
+    int64_t slot_count; /* a power of two, at least twice `count` */
+    pool text;
     bool failed;
 } text_set;
 
-/* The text's place, or -1. It searches the whole set. */
+/* The string's number, or -1. */
 int64_t text_set_find(const text_set *in, const char *text);
 
-/* The text's place, where a copy is added if it is new; -1 on failure. */
+/* The same for `length` bytes, of which none is NUL. */
+int64_t text_set_find_bytes(const text_set *in, const char *bytes, size_t length);
+
+/* The string's number, old or new; -1 if memory ran out. */
 int64_t text_set_add(text_set *to, const char *text);
 
 /* The list ends in NULL, and may be NULL. */
 void text_set_add_all(text_set *to, const char *const *list);
 
-void text_set_free(text_set *freed);
+void text_set_free(text_set *set);
 
 #endif

@@ -16,6 +16,26 @@ bool is_white_space(int32_t code_point)
            category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
 }
 
+int64_t cut_words(char *text, int64_t length, const char **items)
+{
+    int64_t count = 0;
+    bool in_word = false;
+    for (int64_t at = 0; at < length;) {
+        int32_t code_point = (unsigned char)text[at];
+        int64_t width = 1;
+        if (code_point >= 0x80)
+            width = utf8proc_iterate((const uint8_t *)text + at, length - at, &code_point);
+        const bool space = width > 0 && is_white_space(code_point);
+        if (space)
+            text[at] = '\0';
+        else if (!in_word)
+            items[count++] = text + at;
+        in_word = !space;
+        at += width > 0 ? width : 1;
+    }
+    return count;
+}
+
 bool words_split(words *into, const char *line)
 {
     const int64_t length = (int64_t)strlen(line);
@@ -24,21 +44,7 @@ bool words_split(words *into, const char *line)
         !grow(into->items, into->capacity, length / 2 + 1))
         return false;
     memcpy(into->text, line, (size_t)length + 1);
-
-    bool in_word = false;
-    for (int64_t at = 0; at < length;) {
-        int32_t code_point = (unsigned char)line[at];
-        int64_t width = 1;
-        if (code_point >= 0x80)
-            width = utf8proc_iterate((const uint8_t *)line + at, length - at, &code_point);
-        const bool space = width > 0 && is_white_space(code_point);
-        if (space)
-            into->text[at] = '\0';
-        else if (!in_word)
-            into->items[into->count++] = into->text + at;
-        in_word = !space;
-        at += width > 0 ? width : 1;
-    }
+    into->count = cut_words(into->text, length, into->items);
     return true;
 }
 

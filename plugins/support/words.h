@@ -16,6 +16,9 @@ typedef struct words {
 
 bool is_white_space(int32_t code_point);
 
+/* Splits a string in place, and counts its words. `items` needs room for length / 2 + 1. */
+int64_t cut_words(char *text, int64_t length, const char **items);
+
 /* Splits a copy of `line`. False if memory ran out. */
 bool words_split(words *into, const char *line);
 

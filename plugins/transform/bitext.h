@@ -2,8 +2,7 @@
 #ifndef TRANSFORM_BITEXT_H
 #define TRANSFORM_BITEXT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "support/text_set.h"
 
 /* One side of the pairs. Words are numbered from 0 as they first appear. */
 typedef struct language {
@@ -12,8 +11,8 @@ typedef struct language {
     int64_t sentence_count;
     int32_t vocabulary;
 
-    struct numbered_word *slots;
-    int64_t slot_count, word_capacity, start_capacity;
+    text_set spellings;
+    int64_t word_capacity, start_capacity;
 } language;
 
 /* Starts zeroed. */
@@ -21,7 +20,7 @@ typedef struct bitext {
     language source, target;
 } bitext;
 
-/* Equal words must be equal pointers. False if memory ran out. */
+/* False if memory ran out. */
 bool language_add(language *side, const char *const *sentence, int64_t count);
 
 static inline int32_t sentence_length(const language *side, int64_t sentence)

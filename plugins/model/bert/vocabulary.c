@@ -7,6 +7,7 @@
 #include <utf8proc.h>
 
 #include "support/grow.h"
+#include "support/lines.h"
 #include "wordpiece.h"
 
 enum { LARGEST_FILE = 64 << 20 };
@@ -59,8 +60,7 @@ static feint_status index_lines(wordpiece *tokenizer, const feint_host *host, co
                                 char *line, const char *end)
 {
     while (line < end) {
-        char *newline = memchr(line, '\n', end - line);
-        size_t length = (newline ? newline : end) - line;
+        size_t length = (size_t)cut_line(line, end);
         char *next = line + length + 1;
         if (length > 0 && line[length - 1] == '\r')
             length--;
@@ -68,9 +68,11 @@ static feint_status index_lines(wordpiece *tokenizer, const feint_host *host, co
             return feint_fail(host, FEINT_BAD_INPUT, "%s:%lld: not UTF-8 text", path,
                               (long long)tokenizer->count + 1);
         line[length] = '\0';
-        if (!grow(tokenizer->spelling, tokenizer->spelling_capacity, tokenizer->count + 1) ||
-            json_object_set_new_nocheck(tokenizer->ids, line, json_integer(tokenizer->count)) != 0)
+        const int64_t entry = text_set_add(&tokenizer->entries, line);
+        if (entry < 0 || !grow(tokenizer->ids, tokenizer->id_capacity, entry + 1) ||
+            !grow(tokenizer->spelling, tokenizer->spelling_capacity, tokenizer->count + 1))
             return out_of_memory(host);
+        tokenizer->ids[entry] = tokenizer->count;
         tokenizer->spelling[tokenizer->count++] = line;
         line = next;
     }
@@ -112,15 +114,14 @@ feint_status wordpiece_read(wordpiece *tokenizer, const feint_host *host, const 
     char *start = tokenizer->text;
     if (strncmp(start, byte_order_mark, strlen(byte_order_mark)) == 0)
         start += strlen(byte_order_mark);
-    tokenizer->ids = json_object();
     FEINT_TRY(index_lines(tokenizer, host, path, start, tokenizer->text + length));
     return find_specials(tokenizer, host, path, settings);
 }
 
 int64_t wordpiece_find(const wordpiece *tokenizer, const char *spelling, size_t length)
 {
-    const json_t *id = json_object_getn(tokenizer->ids, spelling, length);
-    return id ? json_integer_value(id) : -1;
+    const int64_t entry = text_set_find_bytes(&tokenizer->entries, spelling, length);
+    return entry < 0 ? -1 : tokenizer->ids[entry];
 }
 
 void wordpiece_free(wordpiece *tokenizer)
@@ -128,5 +129,6 @@ void wordpiece_free(wordpiece *tokenizer)
     free(tokenizer->text);
     free(tokenizer->spelling);
     free(tokenizer->pieces);
-    json_decref(tokenizer->ids);
+    free(tokenizer->ids);
+    text_set_free(&tokenizer->entries);
 }

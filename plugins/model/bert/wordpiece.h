@@ -6,6 +6,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "support/text_set.h"
+
 enum { SPECIAL_UNK, SPECIAL_CLS, SPECIAL_SEP, SPECIAL_PAD, SPECIAL_MASK, SPECIALS };
 
 /* Starts zeroed. */
@@ -19,7 +21,9 @@ typedef struct wordpiece {
     const char **spelling; /* by id */
     int64_t count;
     int64_t spelling_capacity;
-    json_t *ids; /* by spelling */
+    text_set entries; /* the distinct spellings */
+    int64_t *ids;     /* by entry */
+    int64_t id_capacity;
 
     int64_t *pieces; /* of the word that was split last */
     int64_t piece_count;

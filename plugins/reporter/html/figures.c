@@ -99,7 +99,7 @@ void draw_tradeoff(const study *of, figure *into)
 {
     if (of->accuracy < 0 || of->attention < 0 || of->condition_count < 2)
         return;
-    char *const *keys = of->grid.values.items;
+    const char *const *keys = of->grid.values.items;
     scale x = {.title = keys[of->attention], .note = "(log scale)", .spacing = LOGARITHMIC};
     scale y = {.title = keys[of->accuracy],
                .note = of->options->table.split == TABLE_DEV ? "(dev)" : "(test)"};

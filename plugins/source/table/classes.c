@@ -4,19 +4,24 @@
 #include <string.h>
 
 #include "support/buffer.h"
+#include "support/grow.h"
 #include "support/letters.h"
 #include "support/words.h"
 
 enum { MOST_NAMED = 10 };
 
+struct label_class {
+    const char *name;
+    int64_t count; /* of the spelling that gave the name; INT64_MAX once the name is final */
+};
+
 bool classes_count(classes *known, const char *label)
 {
-    if (!known->counts)
-        *known = (classes){json_object(), json_object(), json_object()};
-    json_t *count = json_object_get(known->counts, label);
-    if (count)
-        return json_integer_set(count, json_integer_value(count) + 1) == 0;
-    return json_object_set_new(known->counts, label, json_integer(1)) == 0;
+    const int64_t before = known->in_file.count, number = text_set_add(&known->in_file, label);
+    if (number < 0 || !grow(known->counts, known->count_capacity, number + 1))
+        return false;
+    known->counts[number] = number < before ? known->counts[number] + 1 : 1;
+    return true;
 }
 
 /* Writes "+01.50" as "1.5", and "1,0" as "1". Writes nothing unless the label is a number. */
@@ -61,58 +66,68 @@ static bool make_key(buffer *key, const char *label)
     return strcmp(buffer_text(key), "true") == 0 || strcmp(buffer_text(key), "false") == 0;
 }
 
-/* A class is [name, its count in the file that named it]; the count is dropped when that ends. */
-static bool nominate(classes *known, const char *label, json_t *count, buffer *key)
+/* Puts a label into its class, which takes its name if it is the most frequent so far. */
+static bool assign_class(classes *known, const char *label, int64_t count, buffer *key)
 {
-    const char *name = make_key(key, label) ? buffer_text(key) : label;
-    json_t *class = json_object_get(known->by_key, buffer_text(key));
-    if (!class) {
-        class = json_pack("[sO]", name, count);
-        if (json_object_set_new(known->by_key, buffer_text(key), class) != 0)
-            return false;
-    }
-    const json_t *to_beat = json_array_get(class, 1);
-    if (to_beat && json_integer_value(count) > json_integer_value(to_beat) &&
-        (json_string_set(json_array_get(class, 0), name) != 0 ||
-         json_array_set(class, 1, count) != 0))
+    const bool key_is_name = make_key(key, label);
+    const int64_t before = known->keys.count;
+    const int64_t which = text_set_add(&known->keys, buffer_text(key));
+    const int64_t number = text_set_add(&known->labels, label);
+    if (key->failed || which < 0 || number < 0 || !grow(known->items, known->capacity, which + 1) ||
+        !grow(known->class_numbers, known->number_capacity, number + 1))
         return false;
-    return !key->failed && json_object_set(known->renamed, label, class) == 0;
+    known->class_numbers[number] = which;
+    if (which == before || count > known->items[which].count)
+        known->items[which] = (struct label_class){
+            key_is_name ? known->keys.items[which] : known->labels.items[number], count};
+    return true;
 }
 
-bool classes_settle(classes *known, const feint_host *host, const char *path)
+static void warn_of_merges(const classes *known, const feint_host *host, const char *path,
+                           buffer *text)
 {
-    const char *label;
-    json_t *count;
-    buffer text = {0};
-    json_object_foreach (known->counts, label, count)
-        text.failed |= !nominate(known, label, count, &text);
-
-    buffer_clear(&text);
     int64_t merged = 0;
-    json_object_foreach (known->counts, label, count) {
-        json_array_remove(json_object_get(known->renamed, label), 1);
-        if (!text.failed && strcmp(class_of(known, label), label) != 0 && merged++ < MOST_NAMED)
-            buffer_format(&text, "%s'%.40s' as '%.40s'", merged > 1 ? ", " : "", label,
-                          class_of(known, label));
+    buffer_clear(text);
+    for (int64_t i = 0; i < known->in_file.count; i++) {
+        const char *label = known->in_file.items[i], *name = class_of(known, label);
+        if (strcmp(name, label) != 0 && merged++ < MOST_NAMED)
+            buffer_format(text, "%s'%.40s' as '%.40s'", merged > 1 ? ", " : "", label, name);
     }
     if (merged > 0)
-        feint_warn(host, "%s: read the label %s%s", path, buffer_text(&text),
+        feint_warn(host, "%s: read the label %s%s", path, buffer_text(text),
                    merged > MOST_NAMED ? ", and more" : "");
-    json_object_clear(known->counts);
-    const bool settled = !text.failed;
+}
+
+bool classes_end_file(classes *known, const feint_host *host, const char *path)
+{
+    buffer text = {0};
+    bool done = true;
+    for (int64_t i = 0; done && i < known->in_file.count; i++)
+        done = assign_class(known, known->in_file.items[i], known->counts[i], &text);
+    if (done) {
+        for (int64_t which = 0; which < known->keys.count; which++)
+            known->items[which].count = INT64_MAX;
+        warn_of_merges(known, host, path, &text);
+        done = !text.failed;
+    }
+    text_set_free(&known->in_file);
     buffer_free(&text);
-    return settled;
+    return done;
 }
 
 const char *class_of(const classes *known, const char *label)
 {
-    return json_string_value(json_array_get(json_object_get(known->renamed, label), 0));
+    const int64_t number = text_set_find(&known->labels, label);
+    return number < 0 ? NULL : known->items[known->class_numbers[number]].name;
 }
 
 void classes_free(classes *known)
 {
-    json_decref(known->counts);
-    json_decref(known->by_key);
-    json_decref(known->renamed);
+    text_set_free(&known->in_file);
+    text_set_free(&known->labels);
+    text_set_free(&known->keys);
+    free(known->counts);
+    free(known->class_numbers);
+    free(known->items);
     *known = (classes){0};
 }

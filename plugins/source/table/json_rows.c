@@ -7,6 +7,7 @@
 
 #include "support/grow.h"
 #include "support/letters.h"
+#include "support/text_set.h"
 
 #define JSON_SPACE " \t\n"
 
@@ -15,7 +16,7 @@ struct reading {
     const lines *file;
     const char *at;
     int64_t line;
-    json_t *columns; /* each key's number */
+    text_set columns; /* the objects' keys */
 };
 
 static const char *after_space(const char *text)
@@ -95,13 +96,11 @@ static feint_status add_row(struct reading *reading, json_t *object)
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
-        const json_t *known = json_object_get(reading->columns, key);
-        const json_int_t column =
-            known ? json_integer_value(known) : (json_int_t)json_object_size(reading->columns);
+        const int64_t column = text_set_add(&reading->columns, key);
         if (column == MOST_COLUMNS)
             return refuse_at(reading->file, reading->line,
                              "the objects have more than 16,384 keys");
-        if (!known && json_object_set_new(reading->columns, key, json_integer(column)) != 0)
+        if (column < 0)
             return out_of_memory(reading->file->host);
         add_value(reading->grid, (int32_t)column, value);
     }
@@ -161,15 +160,13 @@ static feint_status read_objects(struct reading *reading)
 }
 
 /* The keys are known only at the end, so their row is added last and then moved up. */
-static void add_header(grid *to, json_t *columns)
+static void add_header(grid *to, const text_set *columns)
 {
-    const char *key;
-    json_t *column;
-    json_object_foreach (columns, key, column)
-        add_text(to, (int32_t)json_integer_value(column), composed(key));
+    for (int32_t column = 0; column < columns->count; column++)
+        add_text(to, column, composed(columns->items[column]));
     if (to->row_count == 0)
         return;
-    grid_end_row(to, to->rows[0].line, (int32_t)json_object_size(columns));
+    grid_end_row(to, to->rows[0].line, (int32_t)columns->count);
     const grid_row header = to->rows[to->row_count - 1];
     memmove(to->rows + 1, to->rows, (size_t)(to->row_count - 1) * sizeof header);
     to->rows[0] = header;
@@ -178,10 +175,10 @@ static void add_header(grid *to, json_t *columns)
 feint_status json_rows_read(grid *into, lines *file)
 {
     blank_non_numbers(file->next);
-    struct reading reading = {into, file, file->next, file->number + 1, json_object()};
-    feint_status status = reading.columns ? read_objects(&reading) : out_of_memory(file->host);
+    struct reading reading = {into, file, file->next, file->number + 1, {0}};
+    const feint_status status = read_objects(&reading);
     if (status == FEINT_OK)
-        add_header(into, reading.columns);
-    json_decref(reading.columns);
+        add_header(into, &reading.columns);
+    text_set_free(&reading.columns);
     return status == FEINT_OK && into->text.failed ? out_of_memory(file->host) : status;
 }

@@ -113,7 +113,7 @@ static feint_status read_split(struct table *source, int32_t split, const char *
     struct survey found = {0};
     FEINT_TRY(survey_rows(source, in, &found));
     FEINT_TRY(judge_survey(in, split, &found));
-    if (!classes_settle(&source->classes, source->host, path))
+    if (!classes_end_file(&source->classes, source->host, path))
         return out_of_memory(source->host);
 
     dealer deal = {
