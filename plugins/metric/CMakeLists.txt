@@ -1,2 +1,2 @@
 add_shipped_plugin(model-metrics model_metrics.c f1.c attention_ratio.c)
-add_shipped_plugin(text-metrics text_metrics.c bleu.c mteval.c chrf.c rouge.c)
+add_shipped_plugin(text-metrics text_metrics.c bleu.c mteval.c ngrams.c chrf.c rouge.c)

@@ -3,8 +3,8 @@
 #define METRIC_TEXT_METRICS_H
 
 #include "metrics.h"
+#include "ngrams.h"
 #include "support/buffer.h"
-#include "support/ngrams.h"
 
 extern const feint_plugin bleu_compare_mt_plugin, bleu_nltk_plugin, bleu_sacre_plugin, chrf_plugin,
     rouge_1_plugin, rouge_2_plugin, rouge_l_plugin;

@@ -1,4 +1,10 @@
+add_library(reporter_results STATIC results/build.c results/check.c results/figures.c
+            results/notes.c results/table.c)
+target_include_directories(reporter_results PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(reporter_results PUBLIC feint_support)
+
 add_shipped_plugin(table-reporters table_reporters.c csv.c latex.c text/text.c text/grid.c
                    text/screen.c)
+target_link_libraries(table-reporters PRIVATE reporter_results)
 
 add_subdirectories()

@@ -2,7 +2,7 @@
 #ifndef REPORTER_FORMATS_H
 #define REPORTER_FORMATS_H
 
-#include "support/table.h"
+#include "results/figures.h"
 
 /* Keeps within `width` columns of a terminal where it can. */
 void write_text(const table *results, int64_t width, buffer *out);

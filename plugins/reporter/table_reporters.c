@@ -1,5 +1,7 @@
 /* The library of reporters that give one table. */
 #include "formats.h"
+#include "results/build.h"
+#include "results/check.h"
 #include "support/grow.h"
 
 struct text_reporter {

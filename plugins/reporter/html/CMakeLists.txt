@@ -7,4 +7,4 @@ add_custom_command(OUTPUT assets.c DEPENDS embed.cmake ${assets} VERBATIM
 add_shipped_plugin(html assets.c figures.c markup.c plot.c plugin.c run_files.c samples.c study.c
                    tables.c verdicts.c)
 target_include_directories(html PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(html PRIVATE PkgConfig::jansson)
+target_link_libraries(html PRIVATE reporter_results PkgConfig::jansson)

@@ -3,6 +3,7 @@
 
 #include "assets.h"
 #include "markup.h"
+#include "results/check.h"
 #include "sections.h"
 #include "support/grow.h"
 

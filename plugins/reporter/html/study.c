@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "results/build.h"
 #include "run_files.h"
 #include "support/grow.h"
 

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "support/table.h"
+#include "results/figures.h"
 
 /* The reporter's instance. */
 typedef struct page_options {

@@ -2,7 +2,7 @@
 #ifndef TEXT_SCREEN_H
 #define TEXT_SCREEN_H
 
-#include "support/table.h"
+#include "results/figures.h"
 
 enum { COLUMN_GAP = 3, INDENT = 2 };
 

@@ -1,9 +1,8 @@
-/* Folds a cell's seeds, and puts figures and headings into words. */
+#include "results/figures.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-#include "support/table.h"
 
 const feint_named_value *table_scores(const table *in, const feint_run *run)
 {

@@ -1,7 +1,8 @@
-/* Checks a table's options against the pipeline, before any run starts. */
+#include "results/check.h"
+
 #include <string.h>
 
-#include "support/table.h"
+#include "support/buffer.h"
 
 /* How often the first `length` bytes of `name` stand in a list, which may be NULL. */
 static int64_t occurrences(const char *const *list, const char *name, size_t length)

@@ -1,4 +1,4 @@
-#include "support/ngrams.h"
+#include "ngrams.h"
 
 #include <feint/random.h>
 #include <stdlib.h>

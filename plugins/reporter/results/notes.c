@@ -1,8 +1,9 @@
-/* What a reader must know beside the figures. */
-#include "support/table_notes.h"
+#include "results/notes.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "results/figures.h"
 
 static const char *failure_of(const feint_run *run)
 {

@@ -1,7 +1,7 @@
 /* Counts the n-grams that a hypothesis shares with its references. Words and n-grams are compared
  * by 64-bit fingerprints, so nothing is allocated for each. */
-#ifndef SUPPORT_NGRAMS_H
-#define SUPPORT_NGRAMS_H
+#ifndef METRIC_NGRAMS_H
+#define METRIC_NGRAMS_H
 
 #include "support/words.h"
 

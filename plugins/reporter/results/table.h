@@ -1,11 +1,10 @@
 /* A sweep's results as a table, for any reporter to lay out. Each axis of the sweep runs down the
  * rows or across the columns; only seeds are folded. All text is the user's: escape it. */
-#ifndef SUPPORT_TABLE_H
-#define SUPPORT_TABLE_H
+#ifndef RESULTS_TABLE_H
+#define RESULTS_TABLE_H
 
 #include <feint/reporter.h>
 
-#include "support/buffer.h"
 #include "support/text_set.h"
 
 #define TABLE_FOLDED_AXIS "train.seed"
@@ -67,30 +66,6 @@ typedef struct table {
     const feint_run **runs_by_cell;
 } table;
 
-/* One value of a cell over its finished runs; NaN where they are too few. */
-typedef struct table_figure {
-    double mean;
-    double deviation; /* of a sample: by n - 1 */
-    int64_t count;
-} table_figure;
-
-/* A figure for people to read. No number but 0 is shown as 0. */
-typedef struct table_digits {
-    char mean[32];      /* "99.9", "0.0047" or "<0.001"; empty if there is none */
-    char deviation[32]; /* empty if there is none, or if it is as small as a mean of "<0.001" */
-} table_digits;
-
-/* A reporter's `check` slot. */
-feint_status table_check(void *self, const char *const *axes, const char *const *metrics);
-
-/* Refuses an option's `key`, which may be NULL, unless it is of one of the metrics. */
-feint_status table_check_key(const feint_host *host, const char *option, const char *key,
-                             const char *const *metrics);
-
-/* Unless the options name the values, a table of many cells leaves out the metrics' parts if it is
- * `brief`. Call `table_free` even after a failure. */
-feint_status table_build(const table_options *options, const feint_report *report, bool brief,
-                         table *built);
 void table_free(table *freed);
 
 const table_cell *table_cell_at(const table *in, int64_t row, int64_t column);
@@ -100,20 +75,5 @@ const char *table_point(const table_side *side, int64_t index, int64_t axis);
 
 /* On how many of the first axes a row or column agrees with the one before. */
 int64_t table_shared_axes(const table_side *side, int64_t index);
-
-/* ---- Figures and words ---- */
-
-/* A finished run's scores on the chosen split; for any other run, none. */
-const feint_named_value *table_scores(const table *in, const feint_run *run);
-
-table_figure table_fold(const table *in, const table_cell *cell, int64_t value);
-table_digits table_round(const table *in, table_figure figure);
-
-/* Names a row or column by its first `axes` axes: "gender, penalty.lambda = 0.1". */
-void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,
-                   escape_table escapes);
-
-/* Says what the figures are: "test split, mean ± SD of 5/5 seeds". */
-void table_caption(const table *of, buffer *to);
 
 #endif
