@@ -10,20 +10,9 @@
 
 #include "base/error.h"
 
-#define WINDOWS_1252 "WINDOWS-1252"
+#define STARTS_WITH(text, literal) starts_with(text, literal, sizeof(literal) - 1)
 
-typedef struct signature {
-    const char *bytes;
-    int64_t length;
-    const char *meaning;
-} signature;
-
-#define SIGNATURE(literal, meaning)                                                                \
-    {                                                                                              \
-        literal, sizeof(literal) - 1, meaning                                                      \
-    }
-
-feint_status buffer_refuse_at(const text_buffer *text, int64_t offset, const char *cause)
+feint_status text_refuse_at(const text_buffer *text, int64_t offset, const char *cause)
 {
     const char *bytes = text->bytes.items;
     int64_t line = text->first_line;
@@ -32,51 +21,51 @@ feint_status buffer_refuse_at(const text_buffer *text, int64_t offset, const cha
     return fail(FEINT_BAD_INPUT, "%s:%" PRId64 ": %s", text->name, line, cause);
 }
 
-feint_status buffer_refuse_size(const text_buffer *text, const char *when)
+feint_status text_refuse_size(const text_buffer *text, const char *when)
 {
     return fail(FEINT_BAD_INPUT, "%s: %sit is larger than the limit of %" PRId64 " MiB", text->name,
                 when, text->most_bytes >> 20);
 }
 
-void buffer_replace(text_buffer *text, const text_buffer *other)
+void text_replace(text_buffer *text, const text_buffer *other)
 {
     free(text->bytes.items);
     text->bytes = other->bytes;
 }
 
-static const char *match(const text_buffer *text, const signature *known, int64_t count)
+static bool starts_with(const text_buffer *text, const char *start, size_t length)
 {
-    for (const signature *each = known; each < known + count; each++)
-        if (text->bytes.count >= each->length &&
-            memcmp(text->bytes.items, each->bytes, (size_t)each->length) == 0)
-            return each->meaning;
-    return NULL;
+    return text->bytes.count >= (int64_t)length && memcmp(text->bytes.items, start, length) == 0;
 }
 
-/* Refuses bytes that are no text, by their format's name if it is a common one. */
+/* Refuses bytes that are not text, and names their format if it is a common one. */
 static feint_status refuse_bytes(const text_buffer *text, int64_t offset, const char *cause)
 {
-    static const signature formats[] = {
-        SIGNATURE("PK\3\4", "a zip archive or a spreadsheet; unpack it, or save it as CSV"),
-        SIGNATURE("\xd0\xcf\x11\xe0", "an Office document; save it as CSV or plain text"),
-        SIGNATURE("PAR1", "a Parquet file; export it as CSV or JSON Lines"),
-        SIGNATURE("%PDF", "a PDF document"),
-        SIGNATURE("BZh", "packed with bzip2; unpack it, or pack it with gzip"),
-        SIGNATURE("\375"
-                  "7zXZ",
-                  "packed with xz; unpack it, or pack it with gzip"),
-        SIGNATURE("\x28\xb5\x2f\xfd", "packed with zstd; unpack it, or pack it with gzip"),
+    static const char *const formats[][2] = {
+        {"PK\3\4", "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
+        {"\xd0\xcf\x11\xe0", "an Office document; save it as CSV or plain text"},
+        {"PAR1", "a Parquet file; export it as CSV or JSON Lines"},
+        {"%PDF", "a PDF document"},
+        {"BZh", "packed with bzip2; unpack it, or pack it with gzip"},
+        {"\3757zXZ", "packed with xz; unpack it, or pack it with gzip"},
+        {"\x28\xb5\x2f\xfd", "packed with zstd; unpack it, or pack it with gzip"},
     };
-    const char *format = match(text, formats, COUNT_OF(formats));
-    if (format)
-        return fail(FEINT_BAD_INPUT, "%s: this is not text, but %s", text->name, format);
-    return buffer_refuse_at(text, offset, cause);
+    for (int i = 0; i < COUNT_OF(formats); i++)
+        if (starts_with(text, formats[i][0], strlen(formats[i][0])))
+            return fail(FEINT_BAD_INPUT, "%s: this is not text, but %s", text->name, formats[i][1]);
+    return text_refuse_at(text, offset, cause);
 }
 
-/* UTF-16 without a mark shows by its ASCII characters, each with a zero byte beside it. Text in
- * other scripts still has spaces and line ends. */
-static const char *guess_utf16(const text_buffer *text)
+/* UTF-16 or UTF-32 by iconv's name, or NULL. UTF-16 without a byte-order mark shows by its ASCII
+ * characters, each with a zero byte beside it; any script has spaces and line ends. */
+static const char *wide_encoding(const text_buffer *text)
 {
+    if (STARTS_WITH(text, "\xff\xfe"))
+        return STARTS_WITH(text, "\xff\xfe\0\0") ? "UTF-32LE" : "UTF-16LE";
+    if (STARTS_WITH(text, "\xfe\xff"))
+        return "UTF-16BE";
+    if (STARTS_WITH(text, "\0\0\xfe\xff"))
+        return "UTF-32BE";
     const unsigned char *bytes = (const unsigned char *)text->bytes.items;
     const int64_t units = MIN(text->bytes.count / 2, 4096);
     int64_t little = 0, big = 0;
@@ -91,47 +80,21 @@ static const char *guess_utf16(const text_buffer *text)
     return little > big ? "UTF-16LE" : "UTF-16BE";
 }
 
-static const char *wide_encoding(const text_buffer *text)
-{
-    static const signature marks[] = {
-        SIGNATURE("\xff\xfe\0\0", "UTF-32LE"),
-        SIGNATURE("\0\0\xfe\xff", "UTF-32BE"),
-        SIGNATURE("\xff\xfe", "UTF-16LE"),
-        SIGNATURE("\xfe\xff", "UTF-16BE"),
-    };
-    const char *marked = match(text, marks, COUNT_OF(marks));
-    return marked ? marked : guess_utf16(text);
-}
-
-/* Returns 0, or the errno with which iconv stopped; E2BIG means the limit on size. */
-static int run_converter(iconv_t converter, const text_buffer *from, text_buffer *to)
-{
-    enum { CHUNK = 1 << 16 };
-    char *in = from->bytes.items;
-    size_t in_left = (size_t)from->bytes.count;
-    int problem = E2BIG;
-    while (problem == E2BIG && to->bytes.count <= from->most_bytes) {
-        LIST_RESIZE(to->bytes, to->bytes.count + CHUNK);
-        char *out = to->bytes.items + to->bytes.count - CHUNK;
-        size_t room = CHUNK;
-        problem = iconv(converter, &in, &in_left, &out, &room) == (size_t)-1 ? errno : 0;
-        to->bytes.count -= (int64_t)room;
-    }
-    return to->bytes.count > from->most_bytes ? E2BIG : problem;
-}
-
 static feint_status convert(text_buffer *text, const char *encoding)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return fail(FEINT_BAD_INPUT, "%s: this system cannot convert %s; save the file as UTF-8",
                     text->name, encoding);
-    text_buffer converted = {0};
-    const int problem = run_converter(converter, text, &converted);
+    /* One byte becomes at most three. The 4 lets a last character show that the limit is passed. */
+    const int64_t room = MIN(3 * text->bytes.count, text->most_bytes) + 4;
+    char *converted = allocate(room, 1), *in = text->bytes.items, *out = converted;
+    size_t in_left = (size_t)text->bytes.count, out_left = (size_t)room;
+    const int problem = iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1 ? errno : 0;
     iconv_close(converter);
-    buffer_replace(text, &converted);
-    if (problem == E2BIG)
-        return buffer_refuse_size(text, "as UTF-8, ");
+    text_replace(text, &(text_buffer){.bytes = {converted, out - converted, room}});
+    if (text->bytes.count > text->most_bytes)
+        return text_refuse_size(text, "as UTF-8, ");
     if (problem == 0)
         return FEINT_OK;
     error_set(problem == EINVAL ? "the %s text ends in the middle of a character"
@@ -175,7 +138,7 @@ static feint_status convert_unless_utf8(text_buffer *text)
                                 "this line is not UTF-8, but other parts of the file are; save "
                                 "all of it as UTF-8");
         if (text->bytes.count + invalid > text->most_bytes) /* each will take two bytes or more */
-            return buffer_refuse_size(text, "as UTF-8, ");
+            return text_refuse_size(text, "as UTF-8, ");
         at = skip_ascii(text, at + MAX(length, 1));
     }
     if (invalid == 0)
@@ -184,10 +147,10 @@ static feint_status convert_unless_utf8(text_buffer *text)
     for (int64_t at = 0; at < text->bytes.count; at++)
         if ((unsigned char)text->bytes.items[at] < '\t')
             return refuse_bytes(text, at, "this is binary data, not text");
-    return convert(text, WINDOWS_1252);
+    return convert(text, "WINDOWS-1252");
 }
 
-feint_status buffer_to_utf8(text_buffer *text)
+feint_status text_to_utf8(text_buffer *text)
 {
     const char *wide = wide_encoding(text);
     if (wide)
@@ -200,77 +163,52 @@ feint_status buffer_to_utf8(text_buffer *text)
     return wide ? FEINT_OK : convert_unless_utf8(text);
 }
 
-/* ---- Composition. It works on clusters, a character and those that may join it, and so passes
- * quickly over text that needs none. ---- */
+/* ---- Composition. utf8proc gets one character and its marks at a time: a whole file would cost
+ * it four bytes a character, and it sorts a run of marks in quadratic time. ---- */
 
 enum {
-    FIRST_UNSTABLE = 0x300,
     CODE_POINTS = 0x110000,
-    LONGEST_CLUSTER = 128, /* sorting marks takes quadratic time; Unicode expects at most 30 */
-    LONGEST_DECOMPOSITION = 4,
-    CLUSTER_ROOM = LONGEST_CLUSTER * LONGEST_DECOMPOSITION + 1,
+    MOST_MARKS = 126,                      /* after a first one; Unicode expects at most 30 */
+    MOST_CODES = 4 * (MOST_MARKS + 2) + 1, /* a character decomposes into at most 4 */
 };
 
-typedef enum { UNSEEN, STAYS, CHANGES, JOINS } behaviour;
-
-/* Leaves UTF-8 in `room`, and returns its length. */
-static int64_t compose_cluster(const char *bytes, int64_t length, int32_t room[CLUSTER_ROOM])
-{
-    const utf8proc_option_t options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
-    const utf8proc_ssize_t codes =
-        utf8proc_decompose((const uint8_t *)bytes, length, room, CLUSTER_ROOM, options);
-    return utf8proc_reencode(room, codes, options);
-}
-
-static behaviour work_out_behaviour(int32_t code)
+/* A combining mark, or a Hangul vowel or final consonant. */
+static bool is_mark(int32_t code)
 {
     const utf8proc_category_t category = utf8proc_category(code);
-    const bool is_later_jamo = code >= 0x1160 && code <= 0x11ff;
-    if (is_later_jamo || category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC)
-        return JOINS;
-    uint8_t bytes[4];
-    int32_t room[CLUSTER_ROOM];
-    const int64_t length = utf8proc_encode_char(code, bytes);
-    const bool same = compose_cluster((const char *)bytes, length, room) == length &&
-                      memcmp(room, bytes, (size_t)length) == 0;
-    return same ? STAYS : CHANGES;
+    return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC ||
+           (code >= 0x1160 && code <= 0x11ff);
 }
 
-static behaviour behaviour_of(int32_t code)
+/* Leaves the NFC form in `room` as UTF-8, and returns its length; 0 if that is what it had. */
+static int64_t compose(const char *bytes, int64_t length, int32_t room[MOST_CODES])
 {
-    static uint8_t known[CODE_POINTS];
-    if (code < FIRST_UNSTABLE)
-        return STAYS;
-    if (known[code] == UNSEEN)
-        known[code] = (uint8_t)work_out_behaviour(code);
-    return known[code];
+    const utf8proc_option_t nfc = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    const int64_t codes = utf8proc_decompose((const uint8_t *)bytes, length, room, MOST_CODES, nfc);
+    const int64_t composed = utf8proc_reencode(room, codes, nfc);
+    return composed == length && memcmp(room, bytes, (size_t)length) == 0 ? 0 : composed;
 }
 
-/* Finds the first cluster from `*end` on that composition might change. */
-static bool next_cluster(const text_buffer *text, int64_t *start, int64_t *end)
+/* Whether a character is no mark, and is its own NFC form. That is remembered, since most are. */
+static bool is_stable(int32_t code, const char *bytes, int64_t length)
 {
-    const int64_t from = *end;
-    int32_t code = 0;
-    int64_t at = from;
-    while ((at = skip_ascii(text, at)) < text->bytes.count) {
-        *end = at + read_character(text, at, &code);
-        if (behaviour_of(code) != STAYS)
+    static bool stable[CODE_POINTS];
+    int32_t room[MOST_CODES];
+    if (!stable[code])
+        stable[code] = !is_mark(code) && compose(bytes, length, room) == 0;
+    return stable[code];
+}
+
+static int64_t skip_marks(const text_buffer *text, int64_t at)
+{
+    for (int count = 0; count < MOST_MARKS && at < text->bytes.count; count++) {
+        int32_t code;
+        const int64_t length = read_character(text, at, &code);
+        if (!is_mark(code))
             break;
-        at = *end;
+        at += length;
     }
-    if (at == text->bytes.count)
-        return false;
-    *start = at;
-    if (behaviour_of(code) == JOINS)
-        while (*start > from && (text->bytes.items[--*start] & 0xc0) == 0x80)
-            continue;
-    for (int count = 2; count < LONGEST_CLUSTER && *end < text->bytes.count; count++) {
-        const int64_t length = read_character(text, *end, &code);
-        if (behaviour_of(code) != JOINS)
-            break;
-        *end += length;
-    }
-    return true;
+    return at;
 }
 
 static void append(text_buffer *to, const void *bytes, int64_t length)
@@ -279,22 +217,29 @@ static void append(text_buffer *to, const void *bytes, int64_t length)
     memcpy(to->bytes.items + to->bytes.count - length, bytes, (size_t)length);
 }
 
-void buffer_compose(text_buffer *text)
+void text_compose(text_buffer *text)
 {
     const char *bytes = text->bytes.items;
     text_buffer composed = {0};
-    int64_t copied = 0;
-    for (int64_t start, end = 0; next_cluster(text, &start, &end);) {
-        int32_t room[CLUSTER_ROOM];
-        const int64_t length = compose_cluster(bytes + start, end - start, room);
-        if (length == end - start && memcmp(room, bytes + start, (size_t)length) == 0)
+    int64_t copied = 0, done = 0;
+    for (int64_t start, end = 0; (start = skip_ascii(text, end)) < text->bytes.count;) {
+        int32_t code, room[MOST_CODES];
+        end = start + read_character(text, start, &code);
+        if (is_stable(code, bytes + start, end - start))
             continue;
-        append(&composed, bytes + copied, start - copied);
-        append(&composed, room, length);
-        copied = end;
+        if (is_mark(code)) /* go back to the letter that it follows */
+            while (start > done && (bytes[--start] & 0xc0) == 0x80)
+                continue;
+        done = end = skip_marks(text, end);
+        const int64_t length = compose(bytes + start, end - start, room);
+        if (length > 0) {
+            append(&composed, bytes + copied, start - copied);
+            append(&composed, room, length);
+            copied = end;
+        }
     }
     if (copied > 0) {
         append(&composed, bytes + copied, text->bytes.count - copied);
-        buffer_replace(text, &composed);
+        text_replace(text, &composed);
     }
 }

@@ -13,18 +13,18 @@ typedef struct text_buffer {
 } text_buffer;
 
 /* Fails with "name:line: `cause`", for the line that holds the byte at `offset`. */
-feint_status buffer_refuse_at(const text_buffer *text, int64_t offset, const char *cause);
+feint_status text_refuse_at(const text_buffer *text, int64_t offset, const char *cause);
 
 /* Fails because the text, in the state that `when` describes, passes `most_bytes`. */
-feint_status buffer_refuse_size(const text_buffer *text, const char *when);
+feint_status text_refuse_size(const text_buffer *text, const char *when);
 
 /* Takes the bytes of `other` in place of its own. */
-void buffer_replace(text_buffer *text, const text_buffer *other);
+void text_replace(text_buffer *text, const text_buffer *other);
 
 /* To valid UTF-8 without NUL, from whichever encoding the bytes are in. */
-feint_status buffer_to_utf8(text_buffer *text);
+feint_status text_to_utf8(text_buffer *text);
 
 /* From valid UTF-8 to its composed form, NFC. */
-void buffer_compose(text_buffer *text);
+void text_compose(text_buffer *text);
 
 #endif

@@ -24,7 +24,7 @@ static feint_status read_bytes(int file, text_buffer *text)
     if (S_ISDIR(about.st_mode))
         return fail(FEINT_BAD_INPUT, "%s: this is a folder, not a file", text->name);
     if (about.st_size > text->most_bytes)
-        return buffer_refuse_size(text, "");
+        return text_refuse_size(text, "");
     for (int64_t room = about.st_size + 1;; room = CHUNK) {
         LIST_RESIZE(text->bytes, text->bytes.count + room);
         text->bytes.count -= room;
@@ -35,11 +35,11 @@ static feint_status read_bytes(int file, text_buffer *text)
             return fail_errno(FEINT_BAD_INPUT, "read", text->name);
         text->bytes.count += MAX(length, 0);
         if (text->bytes.count > text->most_bytes)
-            return buffer_refuse_size(text, "");
+            return text_refuse_size(text, "");
     }
 }
 
-/* Returns zlib's last word, which is Z_OK if the limit on size stopped it. */
+/* Returns zlib's last result, which is Z_OK if the limit on size stopped it. */
 static int inflate_members(z_stream *stream, int64_t most_bytes, text_buffer *to)
 {
     int result = Z_OK;
@@ -69,10 +69,10 @@ static feint_status unpack_if_gzip(text_buffer *text)
         return fail(FEINT_FAILED, "%s: zlib cannot start", text->name);
     text_buffer unpacked = {0};
     const int result = inflate_members(&stream, text->most_bytes, &unpacked);
-    buffer_replace(text, &unpacked);
+    text_replace(text, &unpacked);
     feint_status status = FEINT_OK;
     if (text->bytes.count > text->most_bytes)
-        status = buffer_refuse_size(text, "unpacked, ");
+        status = text_refuse_size(text, "unpacked, ");
     else if (result == Z_BUF_ERROR)
         status = fail(FEINT_BAD_INPUT, "%s: the gzip data is cut short", text->name);
     else if (result != Z_STREAM_END)
@@ -82,7 +82,7 @@ static feint_status unpack_if_gzip(text_buffer *text)
     return status;
 }
 
-/* Files that were joined keep their marks in the middle. */
+/* Files that were joined keep their byte-order marks in the middle. */
 static void drop_byte_order_marks(text_buffer *text)
 {
     const size_t length = strlen(BYTE_ORDER_MARK);
@@ -134,7 +134,7 @@ static feint_status check_lines(const text_buffer *text)
             memchr(bytes + at, '\n', (size_t)MIN(text->bytes.count - at, TEXT_MOST_LINE_BYTES + 1));
         if (!end) {
             error_set("the line is longer than the limit of %d MiB", TEXT_MOST_LINE_BYTES >> 20);
-            return buffer_refuse_at(text, at, error_message());
+            return text_refuse_at(text, at, error_message());
         }
         if (lines > TEXT_MOST_LINES)
             return fail(FEINT_BAD_INPUT, "%s: it has more than the limit of %d lines", text->name,
@@ -148,12 +148,12 @@ static feint_status clean(text_buffer *text, text_file *file)
 {
     file->hash = digest_bytes(text->bytes.items, (size_t)text->bytes.count);
     FEINT_TRY(unpack_if_gzip(text));
-    FEINT_TRY(buffer_to_utf8(text));
+    FEINT_TRY(text_to_utf8(text));
     drop_byte_order_marks(text);
     unify_line_ends(text);
     end_last_line(text);
     FEINT_TRY(check_lines(text));
-    buffer_compose(text);
+    text_compose(text);
     file->length = text->bytes.count;
     LIST_PUSH(text->bytes, '\0');
     file->text = text->bytes.items;
@@ -196,7 +196,7 @@ feint_status text_decode(const void *bytes, size_t length, const char *name, int
     text_buffer text = {.name = name, .first_line = first_line, .most_bytes = TEXT_MOST_BYTES};
     *file = (text_file){0};
     if (length > TEXT_MOST_BYTES)
-        return buffer_refuse_size(&text, "");
+        return text_refuse_size(&text, "");
     LIST_RESIZE(text.bytes, (int64_t)length);
     memcpy(text.bytes.items, bytes, length);
     return finish(FEINT_OK, &text, file);

@@ -147,12 +147,31 @@ static void composes_as_utf8proc_does(void **state)
     }
 }
 
+/* Sorting all of these marks at once would take hours. */
+static void composes_a_long_run_of_marks_in_parts(void **state)
+{
+    (void)state;
+    enum { PAIRS = 250000 };
+    char *bytes = allocate(4 * PAIRS + 2, 1), *end = stpcpy(bytes, "e");
+    for (int i = 0; i < PAIRS; i++)
+        end = stpcpy(end, "\u0301\u0323");
+    text_file file;
+    assert_ok(text_decode(bytes, (size_t)(end - bytes), "marks", 1, &file));
+    assert_memory_equal(file.text, "\u1eb9\u0323", 5);
+    assert_int_equal(file.length, 4 * PAIRS + 2);
+    free(file.text);
+    free(bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_every_usual_form),    cmocka_unit_test(names_what_it_cannot_read),
-        cmocka_unit_test(unpacks_every_member),      cmocka_unit_test(refuses_text_past_its_limits),
+        cmocka_unit_test(reads_every_usual_form),
+        cmocka_unit_test(names_what_it_cannot_read),
+        cmocka_unit_test(unpacks_every_member),
+        cmocka_unit_test(refuses_text_past_its_limits),
         cmocka_unit_test(composes_as_utf8proc_does),
+        cmocka_unit_test(composes_a_long_run_of_marks_in_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
