@@ -122,7 +122,8 @@ static feint_status sync_folder_of(const char *path)
     char *name = path_folder(path);
     const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     feint_status status = FEINT_OK;
-    if (folder >= 0 && fsync(folder) != 0 && errno != EINVAL) /* some file systems cannot */
+    /* Some file systems cannot sync a folder, and give EINVAL. */
+    if (folder >= 0 && fsync(folder) != 0 && errno != EINVAL)
         status = fail_errno(FEINT_FAILED, "sync", name);
     if (folder >= 0)
         close(folder);

@@ -77,7 +77,7 @@ static int terminal_columns(void)
                                                                            : USUAL_COLUMNS;
 }
 
-/* A line that wrapped could not be drawn over, so the bar and then the label give way. */
+/* A wrapped line could not be redrawn, so the bar and then the label are shortened to fit. */
 static void draw(const progress *bar, int64_t done, const char *figures, pool *memory)
 {
     const int columns = terminal_columns() - 1;
@@ -92,7 +92,8 @@ static void draw(const progress *bar, int64_t done, const char *figures, pool *m
     char *line =
         pool_format(memory, "%.*s %s%s", MAX(room, columns / 3), bar->label, meter, figures);
     for (char *at = line; *at; at++)
-        if (*at < ' ' || *at > '~') /* so that a byte is a column, and no byte a command */
+        if (*at < ' ' ||
+            *at > '~') /* so that each byte takes one column, and none is a control code */
             *at = '?';
     (void)fprintf(stderr, CLEAR_LINE "%.*s", columns, line);
 }

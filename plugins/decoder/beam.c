@@ -1,6 +1,6 @@
-/* A sentence has `width` places. Each step fills those still open with the likeliest continuations,
- * and an output that ends keeps its place, so a beam of one is greedy. Prefixes of a step are of
- * one length; only ended outputs need the length in their rank. */
+/* A sentence has `width` slots. Each step fills the free ones with the likeliest continuations. A
+ * finished output keeps its slot, so a beam of one is greedy. All prefixes in a step are equally
+ * long, so only finished outputs are normalised by length. */
 #include "beam.h"
 
 #include <math.h>
@@ -24,7 +24,7 @@ struct candidate {
 
 struct beam {
     int64_t rows; /* they follow those of the sentence before */
-    int64_t open_places;
+    int64_t free_slots;
     int64_t best; /* the node of the best ended output; -1 until there is one */
     double best_score;
 };
@@ -32,7 +32,7 @@ struct beam {
 struct searcher {
     search *search;
     const feint_stepper *stepper;
-    int64_t breadth;
+    int64_t top_k;
     struct beam *beams;           /* [sentences] */
     struct candidate *candidates; /* [width] */
     int64_t *likeliest;           /* [rows, breadth] */
@@ -66,11 +66,11 @@ static int64_t gather_candidates(struct searcher *searcher, const struct beam *b
     int64_t count = 0;
     for (int64_t row = first_row; row < first_row + beam->rows; row++) {
         const double so_far = searcher->nodes[searcher->row_nodes[row]].log_probability;
-        for (int64_t at = row * searcher->breadth; at < (row + 1) * searcher->breadth; at++) {
+        for (int64_t at = row * searcher->top_k; at < (row + 1) * searcher->top_k; at++) {
             const struct candidate next = {row, searcher->likeliest[at],
                                            so_far + searcher->log_probabilities[at]};
             if (next.word != searcher->stepper->start && isfinite(next.log_probability))
-                count = insert(searcher->candidates, count, beam->open_places, next);
+                count = insert(searcher->candidates, count, beam->free_slots, next);
         }
     }
     return count;
@@ -106,7 +106,7 @@ static void extend_beam(struct searcher *searcher, struct beam *beam, int64_t fi
             beam->rows++;
             continue;
         }
-        beam->open_places--;
+        beam->free_slots--;
         const double score = next->log_probability / pow((double)length, searcher->search->alpha);
         if (score > beam->best_score) {
             beam->best_score = score;
@@ -122,7 +122,7 @@ static feint_status take_step(struct searcher *searcher, int64_t length)
               searcher->node_count + stepper->sentences * searcher->search->width))
         return out_of_memory(searcher->search->host);
     FEINT_TRY(stepper->advance(stepper, searcher->parents, searcher->words, searcher->rows));
-    FEINT_TRY(stepper->likeliest(stepper, searcher->breadth, searcher->likeliest,
+    FEINT_TRY(stepper->likeliest(stepper, searcher->top_k, searcher->likeliest,
                                  searcher->log_probabilities));
     memcpy(searcher->row_nodes, searcher->next_nodes, (size_t)searcher->rows * sizeof(int64_t));
     searcher->rows = 0;
@@ -153,7 +153,7 @@ static feint_status search_all(struct searcher *searcher)
     const int64_t root = add_node(searcher, (struct node){-1, stepper->start, 0});
     for (int64_t sentence = 0; sentence < stepper->sentences; sentence++) {
         searcher->beams[sentence] = (struct beam){
-            .rows = 1, .open_places = searcher->search->width, .best = -1, .best_score = -INFINITY};
+            .rows = 1, .free_slots = searcher->search->width, .best = -1, .best_score = -INFINITY};
         add_row(searcher, sentence, root);
     }
     for (int64_t length = 1; searcher->rows > 0; length++)
@@ -167,21 +167,21 @@ feint_status beam_decode(void *self, const feint_stepper *stepper)
 {
     search *by = self;
     const int64_t rows = stepper->sentences * by->width;
-    const int64_t breadth = search_breadth(stepper, by->width);
-    int64_t *ids = calloc((size_t)(rows * (4 + breadth) + by->max_words), sizeof *ids);
+    const int64_t top_k = search_top_k(stepper, by->width);
+    int64_t *ids = calloc((size_t)(rows * (4 + top_k) + by->max_words), sizeof *ids);
     if (!ids)
         return out_of_memory(by->host);
     struct searcher searcher = {
         .search = by,
         .stepper = stepper,
-        .breadth = breadth,
+        .top_k = top_k,
         .row_nodes = ids,
         .next_nodes = ids + rows,
         .parents = ids + 2 * rows,
         .words = ids + 3 * rows,
         .likeliest = ids + 4 * rows,
-        .output = ids + (4 + breadth) * rows,
-        .log_probabilities = calloc((size_t)(rows * breadth), sizeof(float)),
+        .output = ids + (4 + top_k) * rows,
+        .log_probabilities = calloc((size_t)(rows * top_k), sizeof(float)),
         .beams = calloc((size_t)stepper->sentences, sizeof(struct beam)),
         .candidates = calloc((size_t)by->width, sizeof(struct candidate)),
     };

@@ -1,20 +1,20 @@
-/* The library of decoders. Three of them are one method: write drafts, and keep the one that agrees
- * most with the others. `sample` writes a single draft, and `greedy` does so at temperature 0. */
+/* The library of decoders. Three of them share one method: sample hypotheses, and keep the one most
+ * similar to the others. `sample` takes a single one, and `greedy` does so at temperature 0. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "beam.h"
-#include "drafts.h"
+#include "hypotheses.h"
 
-/* The draft that is most similar to the others in sum, the earliest of equals. */
-static feint_status find_consensus(const feint_stepper *stepper, const draft *drafts, int64_t count,
-                                   const draft **chosen)
+/* The hypothesis that is most similar to the others in sum, the earliest of equals. */
+static feint_status find_consensus(const feint_stepper *stepper, const hypothesis *hypotheses,
+                                   int64_t count, const hypothesis **chosen)
 {
     double best = -INFINITY;
-    *chosen = drafts;
-    for (const draft *one = drafts; one < drafts + count; one++) {
+    *chosen = hypotheses;
+    for (const hypothesis *one = hypotheses; one < hypotheses + count; one++) {
         double sum = 0;
-        for (const draft *other = drafts; other < drafts + count; other++) {
+        for (const hypothesis *other = hypotheses; other < hypotheses + count; other++) {
             double similarity = 0;
             if (other != one)
                 FEINT_TRY(stepper->similarity(stepper, one->words, one->count, other->words,
@@ -29,23 +29,23 @@ static feint_status find_consensus(const feint_stepper *stepper, const draft *dr
     return FEINT_OK;
 }
 
-static feint_status decode_by_drafts(search *by, const feint_stepper *stepper, int64_t samples)
+static feint_status decode_by_sampling(search *by, const feint_stepper *stepper, int64_t samples)
 {
-    draft *drafts;
-    feint_status status = drafts_write(by, stepper, samples, &drafts);
+    hypothesis *hypotheses;
+    feint_status status = sample_hypotheses(by, stepper, samples, &hypotheses);
     for (int64_t sentence = 0; status == FEINT_OK && sentence < stepper->sentences; sentence++) {
-        const draft *chosen;
-        status = find_consensus(stepper, drafts + sentence * samples, samples, &chosen);
+        const hypothesis *chosen;
+        status = find_consensus(stepper, hypotheses + sentence * samples, samples, &chosen);
         if (status == FEINT_OK)
             status = search_emit(by, stepper, sentence, chosen->words, chosen->count);
     }
-    free(drafts);
+    free(hypotheses);
     return status;
 }
 
 static feint_status single_decode(void *self, const feint_stepper *stepper)
 {
-    return decode_by_drafts(self, stepper, 1);
+    return decode_by_sampling(self, stepper, 1);
 }
 
 static int64_t mbr_width(void *self)
@@ -55,7 +55,7 @@ static int64_t mbr_width(void *self)
 
 static feint_status mbr_decode(void *self, const feint_stepper *stepper)
 {
-    return decode_by_drafts(self, stepper, mbr_width(self));
+    return decode_by_sampling(self, stepper, mbr_width(self));
 }
 
 static const char *mbr_metric(void *self)

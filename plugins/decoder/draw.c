@@ -1,5 +1,5 @@
-/* The vocabulary is weighed in blocks by vector code. Only the blocks' sums and then the weights of
- * one block are walked singly. */
+/* Vector code computes the softmax weights and their sum for each block of the vocabulary. The draw
+ * then scans the blocks' sums, and the weights of one block. */
 #include "draw.h"
 
 #include <float.h>
@@ -18,7 +18,7 @@ int64_t draw_scratch_size(int64_t vocabulary)
     return blocks_in(vocabulary) * (BLOCK + 1);
 }
 
-/* 2^x for x <= 0, to 4e-6 of itself; 0 for NaN and below -126. */
+/* 2^x for x <= 0, with a relative error of 4e-6; 0 for NaN and below -126. */
 static inline float power_of_two(float x)
 {
     const float bounded = x > -127.0F ? x : -127.0F;
@@ -33,7 +33,7 @@ static inline float power_of_two(float x)
     return series * scale.value;
 }
 
-/* Passes over NaN. */
+/* Ignores NaN. */
 static float greatest_of(const float *values, int64_t blocks)
 {
     float lanes[BLOCK];
@@ -52,7 +52,7 @@ static float greatest_of(const float *values, int64_t blocks)
 }
 
 /* Turns a block of logits into weights, and gives their sum. */
-static float weigh_block(float *values, float greatest, float scale)
+static float softmax_weights(float *values, float greatest, float scale)
 {
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -63,9 +63,9 @@ static float weigh_block(float *values, float greatest, float scale)
     return sum;
 }
 
-/* Spends `*left` on the weights in turn, and stops at the first that it cannot pay. If rounding
- * leaves some over, that is the last with any weight. */
-static int64_t spend(const float *weights, int64_t count, double *left)
+/* The index at which the running sum of the weights passes `*left`, from which the earlier weights
+ * are subtracted. If rounding keeps the sum below it, the last index with any weight. */
+static int64_t find_by_weight(const float *weights, int64_t count, double *left)
 {
     int64_t last = -1;
     for (int64_t i = 0; i < count; i++) {
@@ -93,13 +93,13 @@ int64_t draw_word(const float *logits, int64_t vocabulary, int64_t banned, doubl
     const float scale = (float)fmin(M_LOG2E / temperature, FLT_MAX);
     double total = 0;
     for (int64_t block = 0; block < blocks; block++) {
-        sums[block] = weigh_block(weights + block * BLOCK, greatest, scale);
+        sums[block] = softmax_weights(weights + block * BLOCK, greatest, scale);
         total += sums[block];
     }
     if (!(total > 0) || isinf(total))
         return -1;
 
     double left = uniform * total;
-    const int64_t first = spend(sums, blocks, &left) * BLOCK;
-    return first + spend(weights + first, BLOCK, &left);
+    const int64_t first = find_by_weight(sums, blocks, &left) * BLOCK;
+    return first + find_by_weight(weights + first, BLOCK, &left);
 }

@@ -10,7 +10,7 @@ feint_status search_emit(search *from, const feint_stepper *stepper, int64_t sen
     return stepper->emit(stepper, sentence, words, count);
 }
 
-int64_t search_breadth(const feint_stepper *stepper, int64_t wanted)
+int64_t search_top_k(const feint_stepper *stepper, int64_t wanted)
 {
     return wanted < stepper->vocabulary ? wanted + 1 : stepper->vocabulary;
 }

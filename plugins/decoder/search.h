@@ -22,8 +22,9 @@ typedef struct search {
 feint_status search_emit(search *from, const feint_stepper *stepper, int64_t sentence,
                          const int64_t *words, int64_t count);
 
-/* How many of a row's likeliest words hold `wanted` other than the start word. */
-int64_t search_breadth(const feint_stepper *stepper, int64_t wanted);
+/* How many of a row's likeliest words to ask for, so that `wanted` remain without the start word.
+ */
+int64_t search_top_k(const feint_stepper *stepper, int64_t wanted);
 
 /* A `destroy` slot: warns once of all the outputs that `max_words` cut. */
 void search_destroy(void *self);

@@ -28,8 +28,8 @@ static const char *output_signature(const struct gradients *options)
 }
 
 /* Adds each piece's gradient, along its row of `directions` and times `weight`, to its score. */
-static void add_slopes(const feint_case *to, const feint_observation *seen, const float *directions,
-                       double weight)
+static void add_directional_gradients(const feint_case *to, const feint_observation *seen,
+                                      const float *directions, double weight)
 {
     for (int64_t piece = 0; piece < seen->pieces; piece++) {
         double slope = 0;
@@ -43,7 +43,7 @@ static feint_status observe_input(void *context, const feint_variant *variant,
                                   const feint_observation *seen)
 {
     (void)context;
-    add_slopes(variant->of, seen, seen->values, 1);
+    add_directional_gradients(variant->of, seen, seen->values, 1);
     return FEINT_OK;
 }
 
@@ -60,8 +60,8 @@ static feint_status explain_by_gradient(void *self, const feint_probe *probe)
 
 /* The straight line from a case's baseline to its input. */
 struct path {
-    float *span; /* [pieces, columns]: the input less the baseline */
-    double rise; /* of the output */
+    float *span;          /* [pieces, columns]: the input less the baseline */
+    double output_change; /* of the output */
 };
 
 struct integration {
@@ -80,7 +80,7 @@ static int32_t vary_ends(void *context, feint_variant *variant)
     return variant->index < ENDS;
 }
 
-/* The specials stay in the baseline, so the words' scores alone account for the rise. */
+/* Special tokens stay in the baseline, so the words' scores alone add up to the output's change. */
 static void zero_words(void *context, const feint_variant *variant, int64_t visit, float *values,
                        int64_t pieces, int64_t columns)
 {
@@ -102,8 +102,9 @@ static feint_status observe_end(void *context, const feint_variant *variant,
     const float sign = variant->index == AT_INPUT ? 1 : -1;
     for (int64_t at = 0; at < count; at++)
         path->span[at] += sign * seen->values[at];
-    path->rise += sign * (work->options->output == OUTPUT_LOGIT ? seen->logits[target]
-                                                                : seen->probabilities[target]);
+    path->output_change +=
+        sign * (work->options->output == OUTPUT_LOGIT ? seen->logits[target]
+                                                      : seen->probabilities[target]);
     return FEINT_OK;
 }
 
@@ -128,8 +129,8 @@ static feint_status observe_step(void *context, const feint_variant *variant,
                                  const feint_observation *seen)
 {
     const struct integration *work = context;
-    add_slopes(variant->of, seen, work->paths[variant->of->index].span,
-               1 / (double)work->options->steps);
+    add_directional_gradients(variant->of, seen, work->paths[variant->of->index].span,
+                              1 / (double)work->options->steps);
     return FEINT_OK;
 }
 
@@ -158,8 +159,8 @@ static feint_status integrate(struct integration *work, const feint_probe *probe
         double total = 0;
         for (int64_t piece = 0; piece < probe->cases[i]->pieces; piece++)
             total += probe->cases[i]->piece_scores[piece];
-        probe->note(probe, "completeness_error", fabs(total - work->paths[i].rise));
-        probe->note(probe, "output_change", fabs(work->paths[i].rise));
+        probe->note(probe, "completeness_error", fabs(total - work->paths[i].output_change));
+        probe->note(probe, "output_change", fabs(work->paths[i].output_change));
     }
     return FEINT_OK;
 }

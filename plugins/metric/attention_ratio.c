@@ -1,4 +1,4 @@
-/* The share of attention on impermissible tokens, which the papers call attention mass. */
+/* The share of attention on marked words, which the papers call attention mass. */
 #include "metrics.h"
 
 struct totals {
@@ -65,7 +65,7 @@ const feint_plugin attention_ratio_plugin = {
     .needs = FEINT_NEEDS_MODEL | FEINT_NEEDS_MARKS,
     .kind = "metric",
     .name = "attention-ratio",
-    .summary = "The percentage of attention on impermissible tokens; /max takes the head with the "
+    .summary = "The percentage of attention on marked words; /max takes the head with the "
                "most, and /base is what uniform attention would give.",
     .interfaces =
         METRIC_INTERFACE(.flags = FEINT_METRIC_LOWER_IS_BETTER, .statistics = ratio_statistics,

@@ -38,7 +38,7 @@ static feint_status classify(void *self, const feint_tape *t, const feint_batch 
     const struct classifier *model = self;
     feint_tensor *states = t->tap(t, FEINT_TAP_EMBEDDINGS, t->gather(t, model->words, batch->ids));
     if (model->hidden)
-        states = read_both_ways(t, &model->lstm, states, batch->segments);
+        states = run_bidirectional(t, &model->lstm, states, batch->segments);
 
     feint_tensor *log_attention =
         model->attention == ATTENTION_LEARNED

@@ -52,19 +52,19 @@ bidirectional declare_bidirectional(const feint_tape *t, const char *name, cell 
     return layer;
 }
 
-static feint_tensor *read_one_way(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
-                                  feint_tensor *segments, int32_t reverse)
+static feint_tensor *run_direction(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
+                                   feint_tensor *segments, int32_t reverse)
 {
     const recurrent *way = reverse ? &layer->backward : &layer->forward;
     return (layer->kind == CELL_LSTM ? t->lstm : t->gru)(
         t, apply(t, way->input, x), segments, way->hidden.weight, way->hidden.bias, reverse);
 }
 
-feint_tensor *read_both_ways(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
-                             feint_tensor *segments)
+feint_tensor *run_bidirectional(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
+                                feint_tensor *segments)
 {
-    feint_tensor *forward = read_one_way(t, layer, x, segments, 0);
-    feint_tensor *backward = read_one_way(t, layer, x, segments, 1);
+    feint_tensor *forward = run_direction(t, layer, x, segments, 0);
+    feint_tensor *backward = run_direction(t, layer, x, segments, 1);
     return side_by_side(t, forward, backward);
 }
 

@@ -55,8 +55,8 @@ bidirectional declare_bidirectional(const feint_tape *t, const char *name, cell 
                                     int64_t inputs, int64_t hidden, initial first);
 
 /* [pieces, 2 hidden]: each piece's forward state, then its backward state. */
-feint_tensor *read_both_ways(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
-                             feint_tensor *segments);
+feint_tensor *run_bidirectional(const feint_tape *t, const bidirectional *layer, feint_tensor *x,
+                                feint_tensor *segments);
 
 /* Log-weights [entries, 1] that are equal within each segment. */
 feint_tensor *uniform_attention(const feint_tape *t, int64_t entries, feint_tensor *segments);

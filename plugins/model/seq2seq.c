@@ -99,7 +99,7 @@ static feint_status encode(void *self, const feint_tape *t, const feint_batch *b
     feint_tensor *words =
         t->tap(t, FEINT_TAP_EMBEDDINGS, t->gather(t, model->source_words, batch->ids));
     words = t->dropout(t, words, model->dropout, batch->piece_draws);
-    feint_tensor *states = read_both_ways(t, &model->encoder, words, batch->segments);
+    feint_tensor *states = run_bidirectional(t, &model->encoder, words, batch->segments);
 
     encoding->state = t->map(t, FEINT_TANH, apply(t, model->bridge, last_states(t, batch, states)));
     encoding->keys = project_keys(model, t, states);

@@ -1,1 +1,1 @@
-add_shipped_plugin(optimizer.adam adam.c sleep.c)
+add_shipped_plugin(optimizer.adam adam.c replay.c)

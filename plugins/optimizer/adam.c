@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sleep.h"
+#include "replay.h"
 #include "support/grow.h"
 
 enum { DECAY_NONE, DECAY_LINEAR };
@@ -55,7 +55,7 @@ static feint_status start(void *self, const feint_training *training)
         return out_of_memory(a->host);
     if (a->clip > 0)
         a->squares = training->state(training, "squared-norm", FEINT_F32, 1, 1);
-    if (a->lazy && a->weight_decay == 0) /* decay never lets a row rest */
+    if (a->lazy && a->weight_decay == 0) /* weight decay changes every row at every step */
         replay_start(&a->replay, training, a->beta1, a->beta2);
 
     for (int64_t i = 0; i < training->count; i++) {
@@ -116,7 +116,7 @@ static feint_status take_step(void *self, const feint_training *training, int64_
             .out = {m->values, m->mean, m->square},
             .real = {a->beta1, a->beta2, rate, epsilon, 1 - learning_rate * decay, a->clip},
         };
-        if (m->reached && !weights->rows) /* a dense gradient moves sleeping rows too */
+        if (m->reached && !weights->rows) /* a dense gradient updates the stale rows too */
             replay_catch_up(&a->replay, training, m, NULL, 0, step - 1);
         training->launch(training, a->update, &launch);
         if (m->reached)

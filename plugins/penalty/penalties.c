@@ -1,4 +1,4 @@
-/* Penalties on attention. `mean`, `max` and `pooled` push its mass off the impermissible tokens;
+/* Penalties on attention. `mean`, `max` and `pooled` push its mass off the marked words;
  * `entropy` and `divergence` shape it without regard to them. */
 #include <feint/penalty.h>
 
@@ -19,9 +19,9 @@ static feint_tensor *share_of_mean(const feint_tape *t, const feint_attention *a
     return t->affine(t, t->sum(t, x), sign * reciprocal(attention->all_rows * attention->heads), 0);
 }
 
-/* log(1 - mass), [rows, heads]. Summing the permissible weights as logarithms keeps it finite
+/* log(1 - mass), [rows, heads]. Summing the unmarked weights as logarithms keeps it finite
  * where subtracting the mass from 1 would give 0. */
-static feint_tensor *log_permissible(const feint_tape *t, const feint_attention *attention)
+static feint_tensor *log_unmarked(const feint_tape *t, const feint_attention *attention)
 {
     return t->segment_log_sum_exp(t, attention->log_weights, attention->segments,
                                   attention->permissible);
@@ -30,13 +30,13 @@ static feint_tensor *log_permissible(const feint_tape *t, const feint_attention 
 static feint_tensor *mean_share(void *self, const feint_tape *t, const feint_attention *attention)
 {
     (void)self;
-    return share_of_mean(t, attention, log_permissible(t, attention), -1);
+    return share_of_mean(t, attention, log_unmarked(t, attention), -1);
 }
 
 static feint_tensor *max_share(void *self, const feint_tape *t, const feint_attention *attention)
 {
     (void)self;
-    feint_tensor *worst_heads = t->row_min(t, log_permissible(t, attention));
+    feint_tensor *worst_heads = t->row_min(t, log_unmarked(t, attention));
     return t->affine(t, t->sum(t, worst_heads), -reciprocal(attention->all_rows), 0);
 }
 
@@ -44,7 +44,7 @@ static feint_tensor *pooled_share(void *self, const feint_tape *t, const feint_a
 {
     (void)self;
     const double least = 1e-30; /* keeps the logarithm finite if every row's weight underflows */
-    feint_tensor *by_row = t->map(t, FEINT_EXP, log_permissible(t, attention));
+    feint_tensor *by_row = t->map(t, FEINT_EXP, log_unmarked(t, attention));
     feint_tensor *pooled = t->global_sum(t, share_of_mean(t, attention, by_row, 1));
     feint_tensor *log_pooled = t->map(t, FEINT_LOG, t->affine(t, pooled, 1, least));
     return t->affine(t, log_pooled, -(double)attention->rows * reciprocal(attention->all_rows), 0);
@@ -88,21 +88,21 @@ static const feint_plugin mean = {
     PENALTY(.share = mean_share),
     .needs = FEINT_NEEDS_MARKS,
     .name = "mean",
-    .summary = "Penalises attention on impermissible tokens, on average over examples and heads.",
+    .summary = "Penalises attention on marked words, on average over examples and heads.",
 };
 
 static const feint_plugin max = {
     PENALTY(.share = max_share),
     .needs = FEINT_NEEDS_MARKS,
     .name = "max",
-    .summary = "Penalises attention on impermissible tokens in each example's worst head.",
+    .summary = "Penalises attention on marked words in each example's worst head.",
 };
 
 static const feint_plugin pooled = {
     PENALTY(.share = pooled_share),
     .needs = FEINT_NEEDS_MARKS,
     .name = "pooled",
-    .summary = "Penalises the whole batch's attention on impermissible tokens, as the papers' "
+    .summary = "Penalises the whole batch's attention on marked words, as the papers' "
                "translation experiments do.",
 };
 

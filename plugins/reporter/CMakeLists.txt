@@ -3,7 +3,7 @@ add_library(reporter_results STATIC results/build.c results/check.c results/figu
 target_include_directories(reporter_results PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reporter_results PUBLIC feint_support)
 
-add_shipped_plugin(table-reporters table_reporters.c csv.c latex.c text/text.c text/grid.c
+add_shipped_plugin(table-reporters table_reporters.c csv.c latex.c text/text.c text/layout.c
                    text/screen.c)
 target_link_libraries(table-reporters PRIVATE reporter_results)
 

@@ -6,7 +6,7 @@
 
 #include "formats.h"
 
-static escape_table doubled_quotes = {['"'] = "\"\""};
+static escape_map doubled_quotes = {['"'] = "\"\""};
 
 /* Whether a spreadsheet would run the text. */
 static bool is_formula(const char *text)
@@ -52,7 +52,7 @@ static void put_name(buffer *out, const table_side *columns, int64_t column, con
     put_field(out, &field);
 }
 
-static void write_header(const table *results, buffer *out)
+static void write_header(const results_table *results, buffer *out)
 {
     const table_side *columns = &results->columns;
     for (int64_t axis = 0; axis < results->rows.axes.count; axis++)
@@ -78,7 +78,7 @@ static void put_number(buffer *out, double value)
     buffer_put(out, ",");
 }
 
-static void put_figure(const table *results, table_figure figure, buffer *out)
+static void put_figure(const results_table *results, table_figure figure, buffer *out)
 {
     if (results->options->digits < 0) {
         put_number(out, figure.mean);
@@ -92,14 +92,14 @@ static void put_figure(const table *results, table_figure figure, buffer *out)
         put_text(out, digits.deviation);
 }
 
-static void write_row(const table *results, int64_t row, buffer *out)
+static void write_row(const results_table *results, int64_t row, buffer *out)
 {
     for (int64_t axis = 0; axis < results->rows.axes.count; axis++)
         put_text(out, table_point(&results->rows, row, axis));
     for (int64_t column = 0; column < results->columns.count; column++) {
         const table_cell *cell = table_cell_at(results, row, column);
         for (int64_t value = 0; value < results->values.count; value++)
-            put_figure(results, table_fold(results, cell, value), out);
+            put_figure(results, table_average(results, cell, value), out);
         buffer_format(out, "%" PRId64 ",%" PRId64 ",", cell->finished, cell->planned);
         put_text(out, cell->note > 0 ? results->notes.items[cell->note - 1] : "");
     }
@@ -110,7 +110,7 @@ static void write_row(const table *results, int64_t row, buffer *out)
     end_line(out);
 }
 
-void write_csv(const table *results, buffer *out)
+void write_csv(const results_table *results, buffer *out)
 {
     write_header(results, out);
     for (int64_t row = 0; row < results->rows.count; row++)

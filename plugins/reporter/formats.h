@@ -5,9 +5,9 @@
 #include "results/figures.h"
 
 /* Keeps within `width` columns of a terminal where it can. */
-void write_text(const table *results, int64_t width, buffer *out);
+void write_text(const results_table *results, int64_t width, buffer *out);
 
-void write_csv(const table *results, buffer *out);
-void write_latex(const table *results, buffer *out);
+void write_csv(const results_table *results, buffer *out);
+void write_latex(const results_table *results, buffer *out);
 
 #endif

@@ -4,7 +4,7 @@
 #include "formats.h"
 
 /* Braces keep a leading [ or * from being read as part of the \\ before it. */
-static escape_table latex = {
+static escape_map latex = {
     ['\\'] = "\\textbackslash{}",
     ['^'] = "\\textasciicircum{}",
     ['~'] = "\\textasciitilde{}",
@@ -24,7 +24,7 @@ static escape_table latex = {
 };
 
 /* A column with no values still has a field, for its footnote mark. */
-static int64_t fields_in_column(const table *results)
+static int64_t fields_in_column(const results_table *results)
 {
     return results->values.count > 0 ? results->values.count : 1;
 }
@@ -34,7 +34,7 @@ static void start_field(buffer *out, int64_t *fields)
     buffer_put(out, (*fields)++ > 0 ? " & " : "");
 }
 
-static void write_column_headings(const table *results, buffer *out)
+static void write_column_headings(const results_table *results, buffer *out)
 {
     const table_side *columns = &results->columns;
     const int64_t stub = results->rows.axes.count, span = fields_in_column(results);
@@ -51,7 +51,7 @@ static void write_column_headings(const table *results, buffer *out)
     buffer_put(out, "\n");
 }
 
-static void write_header(const table *results, buffer *out)
+static void write_header(const results_table *results, buffer *out)
 {
     int64_t fields = 0;
     for (int64_t axis = 0; axis < results->rows.axes.count; axis++) {
@@ -67,9 +67,9 @@ static void write_header(const table *results, buffer *out)
 }
 
 /* Braces keep the sign of "<0.001" from being spaced as a relation. */
-static escape_table mathematics = {['<'] = "{<}", ['>'] = "{>}"};
+static escape_map mathematics = {['<'] = "{<}", ['>'] = "{>}"};
 
-static void put_figure(const table *results, table_figure figure, buffer *out)
+static void put_figure(const results_table *results, table_figure figure, buffer *out)
 {
     const table_digits digits = table_round(results, figure);
     if (!digits.mean[0]) {
@@ -88,7 +88,7 @@ static void put_mark(buffer *out, int64_t note)
     buffer_format(out, "\\textsuperscript{(%" PRId64 ")}", note);
 }
 
-static void write_row(const table *results, int64_t row, buffer *out)
+static void write_row(const results_table *results, int64_t row, buffer *out)
 {
     const table_side *rows = &results->rows;
     const int64_t shared = table_shared_axes(rows, row);
@@ -104,7 +104,7 @@ static void write_row(const table *results, int64_t row, buffer *out)
         for (int64_t value = 0; value < fields_in_column(results); value++) {
             start_field(out, &fields);
             if (value < results->values.count)
-                put_figure(results, table_fold(results, cell, value), out);
+                put_figure(results, table_average(results, cell, value), out);
         }
         if (cell->note > 0)
             put_mark(out, cell->note);
@@ -112,7 +112,7 @@ static void write_row(const table *results, int64_t row, buffer *out)
     buffer_put(out, " \\\\\n");
 }
 
-static void write_footnotes(const table *results, buffer *out)
+static void write_footnotes(const results_table *results, buffer *out)
 {
     buffer_put(out, "\\par\\smallskip{\\footnotesize\n");
     table_caption(results, out);
@@ -129,7 +129,7 @@ static void write_footnotes(const table *results, buffer *out)
     buffer_put(out, "}\n");
 }
 
-void write_latex(const table *results, buffer *out)
+void write_latex(const results_table *results, buffer *out)
 {
     buffer_put(out, "% Needs \\usepackage{booktabs}.\n\\begin{tabular}{");
     buffer_repeat(out, "l", results->rows.axes.count);

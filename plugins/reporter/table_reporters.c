@@ -23,7 +23,7 @@ static feint_status deliver(const table_options *options, const feint_report *re
 
 static feint_status report_as(enum format format, void *self, const feint_report *report)
 {
-    table results;
+    results_table results;
     feint_status status = table_build(self, report, format != CSV, &results);
     if (status == FEINT_OK) {
         buffer document = {0};

@@ -8,16 +8,16 @@
         FEINT_SELECTOR, (&(const feint_selector){sizeof(feint_selector), __VA_ARGS__})))
 
 /* A value with its sign set so that higher is better. */
-static double merit(const feint_history *history, const char *key, double value)
+static double oriented(const feint_history *history, const char *key, double value)
 {
     if (!isfinite(value))
         return NAN;
     return history->lower_is_better(history, key) ? -value : value;
 }
 
-static double merit_at(const feint_history *history, const char *key, int64_t epoch)
+static double oriented_at(const feint_history *history, const char *key, int64_t epoch)
 {
-    return merit(history, key, history->value(history, key, epoch));
+    return oriented(history, key, history->value(history, key, epoch));
 }
 
 static void choose_best(const feint_history *history, const char *key, feint_choice *choice)
@@ -26,7 +26,7 @@ static void choose_best(const feint_history *history, const char *key, feint_cho
     choice->fallback = "no epoch has a dev value to select by, so the last was kept";
     double best = -INFINITY;
     for (int64_t epoch = 1; epoch <= history->epochs; epoch++) {
-        const double value = merit_at(history, key, epoch);
+        const double value = oriented_at(history, key, epoch);
         if (value > best) {
             best = value;
             choice->epoch = epoch;
@@ -43,12 +43,12 @@ static const char *usual_key(uint32_t run, const char *classifier_key)
 
 /* ---- best ---- */
 
-struct best {
+struct best_epoch {
     const feint_host *host;
     const char *metric;
 };
 
-static const char *best_key(const struct best *best, uint32_t run)
+static const char *best_key(const struct best_epoch *best, uint32_t run)
 {
     return best->metric ? best->metric : usual_key(run, "accuracy");
 }
@@ -67,12 +67,12 @@ static feint_status best_choose(void *self, const feint_history *history, feint_
 static const feint_plugin best_plugin = {
     .size = sizeof(feint_plugin),
     .revision = 1,
-    .instance_size = sizeof(struct best),
+    .instance_size = sizeof(struct best_epoch),
     .kind = "selector",
     .name = "best",
     .summary = "Keeps the epoch with the best dev value of a metric, the earliest on ties.",
     .options = FEINT_OPTIONS(FEINT_TEXT(
-        struct best, metric, NULL,
+        struct best_epoch, metric, NULL,
         "A metric's label, or label/part. By default accuracy, or loss for a generator.")),
     .interfaces = SELECTOR_INTERFACE(.wish = best_wish, .choose = best_choose),
 };
@@ -82,7 +82,7 @@ static const feint_plugin best_plugin = {
 /* Keeps an epoch that is exactly `tolerance` behind from failing by a rounding error. */
 #define ROUNDING_SLACK 1e-9
 
-struct least {
+struct least_attention {
     const feint_host *host;
     const char *accuracy;
     const char *attention;
@@ -92,7 +92,7 @@ struct least {
 
 static void least_wish(void *self, const feint_wishes *wishes)
 {
-    const struct least *least = self;
+    const struct least_attention *least = self;
     wishes->metric(wishes, usual_key(wishes->run, least->accuracy));
     if (wishes->run & FEINT_RUN_GENERATES)
         wishes->metric(wishes, least->accuracy);
@@ -103,14 +103,15 @@ static void least_wish(void *self, const feint_wishes *wishes)
         wishes->baseline(wishes);
 }
 
-/* The epoch with the least attention among those whose accuracy reaches `bar`, or 0. */
-static int64_t least_attentive(const struct least *least, const feint_history *history, double bar)
+/* The epoch with the least attention among those whose accuracy reaches `threshold`, or 0. */
+static int64_t least_attentive(const struct least_attention *least, const feint_history *history,
+                               double threshold)
 {
     int64_t chosen = 0;
     double lowest = INFINITY;
     for (int64_t epoch = 1; epoch <= history->epochs; epoch++) {
         const double attention = history->value(history, least->attention, epoch);
-        if (merit_at(history, least->accuracy, epoch) >= bar && attention < lowest) {
+        if (oriented_at(history, least->accuracy, epoch) >= threshold && attention < lowest) {
             lowest = attention;
             chosen = epoch;
         }
@@ -120,16 +121,16 @@ static int64_t least_attentive(const struct least *least, const feint_history *h
 
 static feint_status least_choose(void *self, const feint_history *history, feint_choice *choice)
 {
-    const struct least *least = self;
+    const struct least_attention *least = self;
     if (!(history->run & FEINT_RUN_PENALISED)) {
         choose_best(history, usual_key(history->run, least->accuracy), choice);
         return FEINT_OK;
     }
     const double baseline =
         isnan(least->baseline) ? history->baseline(history, least->accuracy) : least->baseline;
-    const double bar =
-        merit(history, least->accuracy, baseline) - least->tolerance - ROUNDING_SLACK;
-    choice->epoch = least_attentive(least, history, bar);
+    const double threshold =
+        oriented(history, least->accuracy, baseline) - least->tolerance - ROUNDING_SLACK;
+    choice->epoch = least_attentive(least, history, threshold);
     choice->fallback = NULL;
     if (choice->epoch > 0)
         return FEINT_OK;
@@ -137,30 +138,31 @@ static feint_status least_choose(void *self, const feint_history *history, feint
     choose_best(history, least->accuracy, choice);
     if (!choice->fallback)
         choice->fallback =
-            isnan(bar) ? "the baseline has no dev value, so the most accurate epoch was kept"
-                       : "no epoch came within the tolerance of the baseline, so the most accurate "
-                         "was kept";
+            isnan(threshold)
+                ? "the baseline has no dev value, so the most accurate epoch was kept"
+                : "no epoch came within the tolerance of the baseline, so the most accurate "
+                  "was kept";
     return FEINT_OK;
 }
 
 static const feint_plugin least_plugin = {
     .size = sizeof(feint_plugin),
     .revision = 1,
-    .instance_size = sizeof(struct least),
+    .instance_size = sizeof(struct least_attention),
     .kind = "selector",
     .name = "least-attention",
-    .summary = "Keeps the epoch with the least dev attention on impermissible tokens, among those "
+    .summary = "Keeps the epoch with the least dev attention on marked words, among those "
                "nearly as accurate as the baseline.",
     .options = FEINT_OPTIONS(
-        FEINT_TEXT(struct least, accuracy, "accuracy",
+        FEINT_TEXT(struct least_attention, accuracy, "accuracy",
                    "The metric that must stay near the baseline's: a label, or label/part."),
-        FEINT_TEXT(struct least, attention, "attention-ratio",
+        FEINT_TEXT(struct least_attention, attention, "attention-ratio",
                    "The metric to minimise, such as attention-ratio/max.",
                    .flags = FEINT_OPTION_PENALISED),
-        FEINT_REAL(struct least, tolerance, "2", 0, 100,
+        FEINT_REAL(struct least_attention, tolerance, "2", 0, 100,
                    "How many points an epoch may fall behind the baseline.",
                    .flags = FEINT_OPTION_PENALISED),
-        FEINT_REAL(struct least, baseline, NULL, 0, 100,
+        FEINT_REAL(struct least_attention, baseline, NULL, 0, 100,
                    "The baseline's dev accuracy. By default that of the same run without its "
                    "penalties, which is trained first or reused.",
                    .flags = FEINT_OPTION_PENALISED)),

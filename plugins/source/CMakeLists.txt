@@ -9,7 +9,7 @@ add_shipped_plugin(multi30k multi30k.c)
 add_shipped_plugin(parallel parallel.c)
 add_shipped_plugin(synthetic synthetic.c biographies.c)
 add_shipped_plugin(table table/table.c table/classes.c table/columns.c table/delimited.c
-                   table/grid.c table/header.c table/json_rows.c table/sheet.c)
+                   table/records.c table/header.c table/json_rows.c table/sheet.c)
 
 foreach(source labelled multi30k parallel synthetic table)
   target_link_libraries(${source} PRIVATE source_parts)

@@ -9,8 +9,8 @@ static const double pronoun_agreement = 0.99, trade_agreement = 0.67;
 
 enum { FEWEST_SENTENCES = 2, MOST_SENTENCES = 3 };
 
-/* A choice is a text of alternatives, parted by '|'. In one, a capital letter stands for a further
- * choice: a slot. Every sentence has a pronoun. */
+/* A choice is a list of alternatives, separated by '|'. In one, a capital letter stands for a
+ * further choice: a slot. Every sentence has a pronoun. */
 static const char *const openings = "S grew up in P and studied F .|"
                                     "born in P , S trained in F at a I .|"
                                     "after N years in P , S took up F .|"
@@ -33,10 +33,10 @@ static const char *const sequels = "O best known work is a A W .|"
 
 static const char *const labels[2] = {"science", "arts"};
 
-enum lean { NEUTRAL, BY_PRONOUN, BY_TRADE };
+enum bias { NEUTRAL, BY_PRONOUN, BY_TRADE };
 
 static const struct slot {
-    enum lean lean;
+    enum bias bias;
     const char *choices[2]; /* for each label; a neutral slot has only the first */
 } slots['Z' - 'A' + 1] = {
     ['S' - 'A'] = {BY_PRONOUN, {"she", "he"}},
@@ -96,8 +96,8 @@ static void write_choice(struct writer *writer, const char *choice)
             continue;
         }
         const struct slot *slot = &slots[*at - 'A'];
-        const int side = slot->lean == BY_TRADE     ? draw_side(writer, trade_agreement)
-                         : slot->lean == BY_PRONOUN ? writer->pronouns
+        const int side = slot->bias == BY_TRADE     ? draw_side(writer, trade_agreement)
+                         : slot->bias == BY_PRONOUN ? writer->pronouns
                                                     : 0;
         write_choice(writer, slot->choices[side]);
     }

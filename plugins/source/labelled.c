@@ -18,10 +18,10 @@ struct labelled {
     words flags;
 };
 
-/* Whether a .block file beside each split's marks its words, and no list. */
+/* Whether the marks come from a .block file beside each split, and not from a list of words. */
 static bool marks_by_position(const struct labelled *source)
 {
-    return !source->text.is_impermissible;
+    return !source->text.is_marked;
 }
 
 static feint_status split_text(struct labelled *source, const char *text)
@@ -158,13 +158,13 @@ static feint_status parse_review(void *self, const char *line, const feint_datas
 
 static feint_status create_gender(void *self)
 {
-    ((struct labelled *)self)->text.is_impermissible = is_gendered_pronoun;
+    ((struct labelled *)self)->text.is_marked = is_gendered_pronoun;
     return FEINT_OK;
 }
 
 static feint_status create_occupation(void *self)
 {
-    ((struct labelled *)self)->text.is_impermissible = is_gendered_pronoun_or_title;
+    ((struct labelled *)self)->text.is_marked = is_gendered_pronoun_or_title;
     return FEINT_OK;
 }
 
@@ -190,8 +190,7 @@ static const feint_plugin gender = {
     .instance_size = sizeof(struct labelled),
     .kind = "source",
     .name = "gender",
-    .summary =
-        "Sentences from Wikipedia biographies, labelled by gender; pronouns are impermissible.",
+    .summary = "Sentences from Wikipedia biographies, labelled by gender; pronouns are marked.",
     .interfaces = SOURCE(gender_files, parse),
     .create = create_gender,
     .destroy = destroy,
@@ -203,7 +202,7 @@ static const feint_plugin occupation = {
     .instance_size = sizeof(struct labelled),
     .kind = "source",
     .name = "occupation",
-    .summary = "Biographies of physicians and surgeons; pronouns and titles are impermissible.",
+    .summary = "Biographies of physicians and surgeons; pronouns and titles are marked.",
     .options = FEINT_OPTIONS(FEINT_INTEGER(struct labelled, vocabulary, "20000", 0, INT32_MAX,
                                            "How many words a whole-word model knows, the most "
                                            "frequent first and <unk> included; 0 keeps all.")),
@@ -218,8 +217,7 @@ static const feint_plugin sst_wiki = {
     .instance_size = sizeof(struct labelled),
     .kind = "source",
     .name = "sst-wiki",
-    .summary =
-        "Film reviews, each followed by a sentence from Wikipedia; the review is impermissible.",
+    .summary = "Film reviews, each followed by a sentence from Wikipedia; the review is marked.",
     .options = FEINT_OPTIONS(
         FEINT_FLAG(struct labelled, wikipedia_first, "false",
                    "Puts the Wikipedia sentence before the review, as the authors did for BERT.")),

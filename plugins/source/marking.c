@@ -14,7 +14,7 @@ bool marked_text_read(marked_text *into, const char *text)
     if (!split || !grow(into->marks, into->mark_capacity, into->words.count))
         return false;
     for (int64_t i = 0; i < into->words.count; i++)
-        into->marks[i] = into->is_impermissible && into->is_impermissible(into->words.items[i]);
+        into->marks[i] = into->is_marked && into->is_marked(into->words.items[i]);
     return true;
 }
 

@@ -9,7 +9,7 @@
 /* Starts zeroed but for the two functions, and may be reused. */
 typedef struct marked_text {
     bool (*split)(words *into, const char *line);
-    bool (*is_impermissible)(const char *word); /* NULL marks nothing */
+    bool (*is_marked)(const char *word); /* NULL marks nothing */
 
     words words;
     uint8_t *marks;

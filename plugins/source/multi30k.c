@@ -11,15 +11,13 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
 {
     struct multi30k *source = self;
     pair_reader *reader = &source->reader;
-    *reader = (pair_reader){.host = source->host,
-                            .split_words = words_split,
-                            .max_words = INT64_MAX,
-                            .forgiving = true};
+    *reader = (pair_reader){
+        .host = source->host, .split_words = words_split, .max_words = INT64_MAX, .lenient = true};
     for (int32_t split = 0; split < FEINT_SPLITS; split++) {
         for (int side = 0; side < SIDES; side++)
             FEINT_TRY(lines_open(&reader->files[side], source->host, "%s/%s.en-de.%s", folder,
                                  split_names[split], side_extensions[side]));
-        FEINT_TRY(pairs_read(reader, &(dealer){.data = data, .split = split}));
+        FEINT_TRY(pairs_read(reader, &(split_assigner){.data = data, .split = split}));
     }
     if (reader->empty_pairs > 0 || reader->stray_lines > 0)
         feint_warn(source->host,
@@ -46,7 +44,7 @@ static const feint_plugin multi30k = {
     .instance_size = sizeof(struct multi30k),
     .kind = "source",
     .name = "multi30k",
-    .summary = "Image captions from English to German; aligned source words are impermissible.",
+    .summary = "Image captions from English to German; aligned source words are marked.",
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_SOURCE, &source_table)),
     .destroy = destroy,
 };

@@ -71,7 +71,7 @@ static feint_status read_links(pair_reader *reader, feint_example *pair)
         if (!target || !parse_place(target, '\0', &link.target))
             return refuse_line(file, "'%.40s' is not a link such as 0-2", written->items[i]);
         strays |= !lies_within(link, source_count, target_count);
-        if (strays && !reader->forgiving)
+        if (strays && !reader->lenient)
             return refuse_line(file,
                                "the link %s lies outside its pair, which has %" PRId64
                                " source and %" PRId64 " target words; links count from 0",
@@ -90,7 +90,7 @@ static int64_t kept_words(const pair_reader *reader, int side)
     return count < reader->max_words ? count : reader->max_words;
 }
 
-static feint_status read_pair(pair_reader *reader, dealer *deal)
+static feint_status read_pair(pair_reader *reader, split_assigner *assigner)
 {
     bool is_cut = false;
     for (int side = SOURCE_SIDE; side <= TARGET_SIDE; side++) {
@@ -110,11 +110,11 @@ static feint_status read_pair(pair_reader *reader, dealer *deal)
     };
     if (reader->files[LINKS_SIDE].text)
         FEINT_TRY(read_links(reader, &pair));
-    if (reader->forgiving && pair.word_count + pair.target_count == 0) {
+    if (reader->lenient && pair.word_count + pair.target_count == 0) {
         reader->empty_pairs++;
         return FEINT_OK;
     }
-    return dealer_add(deal, &pair);
+    return assigner_add(assigner, &pair);
 }
 
 static void close_files(pair_reader *reader)
@@ -123,13 +123,13 @@ static void close_files(pair_reader *reader)
         lines_close(&reader->files[side]);
 }
 
-feint_status pairs_read(pair_reader *reader, dealer *deal)
+feint_status pairs_read(pair_reader *reader, split_assigner *assigner)
 {
     int64_t count;
     FEINT_TRY(count_pairs(reader, &count));
-    FEINT_TRY(dealer_start(deal, reader->host, reader->files[SOURCE_SIDE].path, count));
+    FEINT_TRY(assigner_start(assigner, reader->host, reader->files[SOURCE_SIDE].path, count));
     for (int64_t i = 0; i < count; i++)
-        FEINT_TRY(read_pair(reader, deal));
+        FEINT_TRY(read_pair(reader, assigner));
     close_files(reader);
     return FEINT_OK;
 }

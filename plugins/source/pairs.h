@@ -15,7 +15,7 @@ typedef struct pair_reader {
     const feint_host *host;
     bool (*split_words)(words *into, const char *line);
     int64_t max_words; /* longer sentences are cut */
-    bool forgiving;    /* empty pairs and links past a sentence's end are dropped, and counted */
+    bool lenient;      /* empty pairs and links past a sentence's end are dropped, and counted */
 
     int64_t cut_pairs, empty_pairs, stray_lines;
 
@@ -25,8 +25,8 @@ typedef struct pair_reader {
     int64_t link_capacity;
 } pair_reader;
 
-/* Deals the pairs of the open files, and closes them. */
-feint_status pairs_read(pair_reader *reader, dealer *deal);
+/* Adds the pairs of the open files, and closes them. */
+feint_status pairs_read(pair_reader *reader, split_assigner *assigner);
 
 /* Adds a source sentence alone to the test split. */
 feint_status pairs_parse(pair_reader *reader, const char *line, const feint_dataset *data);

@@ -65,8 +65,8 @@ static feint_status open_files(struct parallel *source, int32_t split)
     return FEINT_OK;
 }
 
-/* How many more of the marks that end a clause cling to a word than stand alone. */
-static int64_t clinging_marks(const char *text)
+/* Counts the clause-ending punctuation that is attached to a word, less that which stands alone. */
+static int64_t attached_punctuation(const char *text)
 {
     int64_t balance = 0;
     for (const char *mark = text; (mark = strpbrk(mark, ".,!?;:")); mark++)
@@ -89,7 +89,7 @@ static feint_status read_split(struct parallel *source, int32_t split, const fei
     pair_reader *reader = &source->reader;
     FEINT_TRY(open_files(source, split));
     if (!reader->split_words) {
-        choose_splitter(source, clinging_marks(reader->files[SOURCE_SIDE].text) > 0);
+        choose_splitter(source, attached_punctuation(reader->files[SOURCE_SIDE].text) > 0);
         if (source->tokenise < 0 && reader->split_words == words_split_raw)
             feint_say(source->host, FEINT_NOTE,
                       "%s looks like raw text, so punctuation is split from words; 'tokenise = "
@@ -99,13 +99,13 @@ static feint_status read_split(struct parallel *source, int32_t split, const fei
     if (!has_links(source, split) && has_any_links(source))
         feint_warn(source->host, "%s has no alignments, though another split has",
                    reader->files[SOURCE_SIDE].path);
-    dealer deal = {
+    split_assigner assigner = {
         .data = data,
         .split = split,
-        .carve = {[FEINT_DEV] = !is_given(source, FEINT_DEV),
-                  [FEINT_TEST] = !is_given(source, FEINT_TEST)},
+        .hold_out = {[FEINT_DEV] = !is_given(source, FEINT_DEV),
+                     [FEINT_TEST] = !is_given(source, FEINT_TEST)},
     };
-    return pairs_read(reader, &deal);
+    return pairs_read(reader, &assigner);
 }
 
 static feint_status load(void *self, const char *folder, const feint_dataset *data)
@@ -124,7 +124,7 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
 static feint_status parse(void *self, const char *line, const feint_dataset *data)
 {
     struct parallel *source = self;
-    choose_splitter(source, clinging_marks(line) >= 0);
+    choose_splitter(source, attached_punctuation(line) >= 0);
     return pairs_parse(&source->reader, line, data);
 }
 

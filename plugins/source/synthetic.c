@@ -137,7 +137,7 @@ static feint_status parse(void *self, const char *line, const feint_dataset *dat
 static feint_status create(void *self)
 {
     struct synthetic *source = self;
-    source->text = (marked_text){.split = words_split_raw, .is_impermissible = is_gendered_pronoun};
+    source->text = (marked_text){.split = words_split_raw, .is_marked = is_gendered_pronoun};
     if (source->min_length > source->max_length)
         return feint_fail(source->host, FEINT_BAD_INPUT,
                           "min_length (%" PRId64 ") is more than max_length (%" PRId64 ")",
@@ -170,7 +170,7 @@ static const feint_plugin synthetic = {
     .options = FEINT_OPTIONS(
         FEINT_CHOICE(
             struct synthetic, task, "biographies", "biographies|copy|reverse|bigram-flip",
-            "Texts to classify, with their pronouns impermissible; or sequences, in which each "
+            "Texts to classify, with their pronouns marked; or sequences, in which each "
             "target symbol's own source symbol is. bigram-flip turns a b c d into b a d c."),
         FEINT_INTEGER(struct synthetic, train_size, NULL, 0, MOST_EXAMPLES,
                       "Training examples: by default 3,000 biographies or 100,000 sequences."),

@@ -62,7 +62,7 @@ static bool is_control(int32_t code_point)
     return reorders || utf8proc_category(code_point) == UTF8PROC_CATEGORY_CC;
 }
 
-void buffer_escape(buffer *to, const char *text, escape_table escapes)
+void buffer_escape(buffer *to, const char *text, escape_map escapes)
 {
     for (const char *end = text + strlen(text); text < end;) {
         int32_t code_point;

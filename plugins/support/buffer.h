@@ -15,7 +15,7 @@ typedef struct buffer {
 } buffer;
 
 /* What a format writes for each ASCII character; NULL where that is the character itself. */
-typedef const char *const escape_table[128];
+typedef const char *const escape_map[128];
 
 void buffer_add(buffer *to, const char *bytes, int64_t length);
 void buffer_put(buffer *to, const char *text);
@@ -25,7 +25,7 @@ FEINT_PRINTF(2, 3) void buffer_format(buffer *to, const char *format, ...);
 /* Adds a user's text so that it stays text, on one line: tabs and line ends become spaces; other
  * control characters, those that reorder text, and bad UTF-8 become U+FFFD. `escapes` may be NULL.
  */
-void buffer_escape(buffer *to, const char *text, escape_table escapes);
+void buffer_escape(buffer *to, const char *text, escape_map escapes);
 
 /* Never NULL; valid until the next change. */
 const char *buffer_text(const buffer *of);

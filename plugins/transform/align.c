@@ -13,7 +13,7 @@ struct align {
 
     bitext pairs; /* one for each example; empty if it cannot be aligned */
     int64_t wanted, too_long;
-    int32_t *origins;
+    int32_t *aligned_to;
     int64_t next_pair;
 };
 
@@ -48,25 +48,25 @@ static feint_status learn(struct align *aligner, const feint_dataset *in)
     if (aligner->too_long > 0)
         feint_warn(host, "pairs left without links, having over %d words on a side: %" PRId64,
                    ALIGNER_MOST_WORDS, aligner->too_long);
-    aligner->origins = align_pairs(&aligner->pairs, aligner->updates, (int)host->threads);
-    return aligner->origins ? FEINT_OK : out_of_memory(host);
+    aligner->aligned_to = align_pairs(&aligner->pairs, aligner->updates, (int)host->threads);
+    return aligner->aligned_to ? FEINT_OK : out_of_memory(host);
 }
 
-static feint_status give_links(void *self, draft *copy)
+static feint_status give_links(void *self, example_copy *copy)
 {
     struct align *aligner = self;
     const int64_t pair = aligner->next_pair++;
-    if (!aligner->origins || !wants_links(aligner, &copy->example))
+    if (!aligner->aligned_to || !wants_links(aligner, &copy->example))
         return FEINT_OK;
     const language *target = &aligner->pairs.target;
-    const int32_t *origins = aligner->origins + target->starts[pair];
+    const int32_t *aligned_to = aligner->aligned_to + target->starts[pair];
     if (!grow(copy->links, copy->link_capacity, sentence_length(target, pair)))
         return out_of_memory(aligner->host);
     copy->example.links = copy->links;
     copy->example.link_count = 0;
     for (int32_t j = 0; j < sentence_length(target, pair); j++)
-        if (origins[j] >= 0)
-            copy->links[copy->example.link_count++] = (feint_link){origins[j], j};
+        if (aligned_to[j] >= 0)
+            copy->links[copy->example.link_count++] = (feint_link){aligned_to[j], j};
     return FEINT_OK;
 }
 
@@ -79,7 +79,7 @@ static feint_status apply(void *self, const feint_dataset *in, const feint_datas
     if (status == FEINT_OK)
         status = rewrite(aligner.host, in, out, give_links, &aligner);
     bitext_free(&aligner.pairs);
-    free(aligner.origins);
+    free(aligner.aligned_to);
     return status;
 }
 

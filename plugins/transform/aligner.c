@@ -16,7 +16,7 @@ struct aligner {
     lexicon lexicon;
     double tension;
     int64_t (*pairs_of_size)[LENGTHS]; /* by source length, then target length */
-    int32_t *origins;
+    int32_t *aligned_to;
 };
 
 static double distance(int32_t i, int32_t n, int32_t j, int32_t m)
@@ -45,13 +45,13 @@ static double visit_pair(const struct aligner *model, int64_t pair, bool learnin
         for (int32_t i = 0; i < n; i++) {
             const double prior = rising[i] < here ? rising[i] * inverse : falling[i] * here;
             entries[i] = lexicon_find(&model->lexicon, sentence_words(source, pair)[i], word);
-            scores[i] = prior * entries[i]->chance;
+            scores[i] = prior * entries[i]->probability;
             prior_total += prior;
             total += scores[i];
         }
         /* The source words' priors are not normalised, so the null word's is scaled to match. */
         entries[n] = lexicon_find(&model->lexicon, model->lexicon.null_word, word);
-        scores[n] = prior_total * null_chance / (1 - null_chance) * entries[n]->chance;
+        scores[n] = prior_total * null_chance / (1 - null_chance) * entries[n]->probability;
         const double share = 1 / (total + scores[n]);
 
         int32_t best = n;
@@ -59,7 +59,7 @@ static double visit_pair(const struct aligner *model, int64_t pair, bool learnin
             best = scores[i] > scores[best] ? i : best;
             total_distance += scores[i] * share * distance(i, n, j - 1, m);
         }
-        model->origins[target->starts[pair] + j] = best < n ? best : -1;
+        model->aligned_to[target->starts[pair] + j] = best < n ? best : -1;
         for (int32_t i = 0; learning && i <= n; i++) {
             const int64_t count = (int64_t)(scores[i] * share * FIXED_ONE + 0.5);
             if (count > 0) {
@@ -149,16 +149,16 @@ int32_t *align_pairs(const bitext *pairs, int64_t updates, int threads)
         .threads = threads,
         .tension = first_tension,
         .pairs_of_size = calloc(LENGTHS, sizeof *model.pairs_of_size),
-        .origins = calloc((size_t)tokens + 1, sizeof *model.origins),
+        .aligned_to = calloc((size_t)tokens + 1, sizeof *model.aligned_to),
     };
-    if (lexicon_build(&model.lexicon, pairs) && model.pairs_of_size && model.origins) {
+    if (lexicon_build(&model.lexicon, pairs) && model.pairs_of_size && model.aligned_to) {
         train(&model, updates);
         visit_pairs(&model, false);
     } else {
-        free(model.origins);
-        model.origins = NULL;
+        free(model.aligned_to);
+        model.aligned_to = NULL;
     }
     lexicon_free(&model.lexicon);
     free(model.pairs_of_size);
-    return model.origins;
+    return model.aligned_to;
 }

@@ -1,8 +1,8 @@
 /* The word-alignment model of fast_align (Dyer, Chahuneau and Smith 2013).
  *
- * Target word j of m comes from no source word, or from word i of n with a chance in proportion to
- * exp(-tension * |i/n - j/m|), and then translates it. Expectation maximisation learns the
- * translations and the tension. */
+ * Target word j of m comes from no source word, or from word i of n with a probability in
+ * proportion to exp(-tension * |i/n - j/m|), and then translates it. Expectation maximisation
+ * learns the translations and the tension. */
 #ifndef TRANSFORM_ALIGNER_H
 #define TRANSFORM_ALIGNER_H
 

@@ -1,4 +1,4 @@
-/* The negative baseline for gender: pronouns give way to their neutral forms. */
+/* The negative baseline for gender: pronouns are replaced by their neutral forms. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,7 @@ struct anonymise {
     const feint_host *host;
     const char *replacement;
 
-    char *text; /* the new words of the example in hand */
+    char *text; /* the new words of the current example */
     int64_t text_capacity;
     int64_t marks_left;
 };
@@ -69,7 +69,7 @@ static bool swap_pronouns(char *out, const char *word, bool is_marked)
     return swapped;
 }
 
-static feint_status anonymise_words(void *self, draft *copy)
+static feint_status anonymise_words(void *self, example_copy *copy)
 {
     struct anonymise *anonymiser = self;
     int64_t room = 0;

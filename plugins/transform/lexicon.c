@@ -6,27 +6,27 @@
 static const double dirichlet_prior = 0.01;
 
 /* Which sentences each source word occurs in, as linked lists through the source's tokens. */
-struct concordance {
+struct occurrence_index {
     const bitext *pairs;
     int64_t *last_token; /* of each word */
     struct occurrence {
         int64_t sentence, previous_token; /* -1 ends the list */
     } * tokens;
-    int32_t *met;    /* the target words that `meet` found */
-    uint8_t *is_met; /* zeros between calls */
+    int32_t *found;    /* the target words that `find_cooccurring` found */
+    uint8_t *is_found; /* zeros between calls */
 };
 
-static bool concordance_build(struct concordance *index, const bitext *pairs)
+static bool index_build(struct occurrence_index *index, const bitext *pairs)
 {
     const language *source = &pairs->source;
-    *index = (struct concordance){
+    *index = (struct occurrence_index){
         .pairs = pairs,
         .last_token = calloc((size_t)source->vocabulary + 1, sizeof *index->last_token),
         .tokens = calloc((size_t)source->starts[source->sentence_count] + 1, sizeof *index->tokens),
-        .met = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->met),
-        .is_met = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->is_met),
+        .found = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->found),
+        .is_found = calloc((size_t)pairs->target.vocabulary + 1, sizeof *index->is_found),
     };
-    if (!index->last_token || !index->tokens || !index->met || !index->is_met)
+    if (!index->last_token || !index->tokens || !index->found || !index->is_found)
         return false;
     for (int32_t word = 0; word < source->vocabulary; word++)
         index->last_token[word] = -1;
@@ -39,42 +39,42 @@ static bool concordance_build(struct concordance *index, const bitext *pairs)
     return true;
 }
 
-static void concordance_free(struct concordance *index)
+static void index_free(struct occurrence_index *index)
 {
     free(index->last_token);
     free(index->tokens);
-    free(index->met);
-    free(index->is_met);
+    free(index->found);
+    free(index->is_found);
 }
 
-/* Lists in `met` the target words that share a pair with the source word, and counts them. */
-static int32_t meet(struct concordance *index, int32_t word)
+/* Lists in `found` the target words that share a pair with the source word, and counts them. */
+static int32_t find_cooccurring(struct occurrence_index *index, int32_t word)
 {
     const language *target = &index->pairs->target;
     int32_t count = 0;
     if (word == index->pairs->source.vocabulary) { /* the null word is in every pair */
         for (; count < target->vocabulary; count++)
-            index->met[count] = count;
+            index->found[count] = count;
         return count;
     }
     for (int64_t at = index->last_token[word]; at >= 0; at = index->tokens[at].previous_token) {
         const int64_t sentence = index->tokens[at].sentence;
         for (int64_t j = target->starts[sentence]; j < target->starts[sentence + 1]; j++) {
-            index->met[count] = target->words[j];
-            count += !index->is_met[target->words[j]];
-            index->is_met[target->words[j]] = 1;
+            index->found[count] = target->words[j];
+            count += !index->is_found[target->words[j]];
+            index->is_found[target->words[j]] = 1;
         }
     }
     for (int32_t i = 0; i < count; i++)
-        index->is_met[index->met[i]] = 0;
+        index->is_found[index->found[i]] = 0;
     return count;
 }
 
-static bool fill(lexicon *built, struct concordance *index)
+static bool fill(lexicon *built, struct occurrence_index *index)
 {
     int64_t total = 0;
     for (int32_t word = 0; word <= built->null_word; word++) {
-        total += (int64_t)meet(index, word) * 3 / 2 + 1;
+        total += (int64_t)find_cooccurring(index, word) * 3 / 2 + 1;
         built->starts[word + 1] = total;
     }
     built->slots = calloc((size_t)total + 1, sizeof *built->slots);
@@ -83,8 +83,8 @@ static bool fill(lexicon *built, struct concordance *index)
     for (int64_t i = 0; i < total; i++)
         built->slots[i].target = -1;
     for (int32_t word = 0; word <= built->null_word; word++)
-        for (int32_t i = 0, count = meet(index, word); i < count; i++)
-            *lexicon_find(built, word, index->met[i]) = (translation){index->met[i], 1, 0};
+        for (int32_t i = 0, count = find_cooccurring(index, word); i < count; i++)
+            *lexicon_find(built, word, index->found[i]) = (translation){index->found[i], 1, 0};
     return true;
 }
 
@@ -94,9 +94,9 @@ bool lexicon_build(lexicon *built, const bitext *pairs)
         .starts = calloc((size_t)pairs->source.vocabulary + 2, sizeof *built->starts),
         .null_word = pairs->source.vocabulary,
     };
-    struct concordance index;
-    const bool done = concordance_build(&index, pairs) && built->starts && fill(built, &index);
-    concordance_free(&index);
+    struct occurrence_index index;
+    const bool done = index_build(&index, pairs) && built->starts && fill(built, &index);
+    index_free(&index);
     return done;
 }
 
@@ -123,7 +123,8 @@ static void update_word(translation *first, translation *end)
         digamma((double)count / FIXED_ONE + (double)translations * dirichlet_prior);
     for (translation *slot = first; slot < end; slot++) {
         if (slot->target >= 0)
-            slot->chance = exp(digamma((double)slot->count / FIXED_ONE + dirichlet_prior) - total);
+            slot->probability =
+                exp(digamma((double)slot->count / FIXED_ONE + dirichlet_prior) - total);
         slot->count = 0;
     }
 }

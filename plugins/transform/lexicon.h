@@ -1,4 +1,4 @@
-/* The chance t(target word | source word), for the words that share a sentence pair. */
+/* The probability t(target word | source word), for the words that share a sentence pair. */
 #ifndef TRANSFORM_LEXICON_H
 #define TRANSFORM_LEXICON_H
 
@@ -9,7 +9,7 @@
 
 typedef struct translation {
     int32_t target; /* -1 in a free slot */
-    double chance;
+    double probability;
     int64_t count; /* expected, in fixed point */
 } translation;
 
@@ -20,7 +20,7 @@ typedef struct lexicon {
     int32_t null_word;
 } lexicon;
 
-/* All chances start equal. False if memory ran out; free it either way. */
+/* All probabilities start equal. False if memory ran out; free it either way. */
 bool lexicon_build(lexicon *built, const bitext *pairs);
 
 /* The translation, or the free slot where it belongs. */
@@ -34,7 +34,7 @@ static inline translation *lexicon_find(const lexicon *in, int32_t source, int32
     return &slots[at];
 }
 
-/* Turns the counts into chances by variational Bayes, and zeroes them. */
+/* Turns the counts into probabilities by variational Bayes, and zeroes them. */
 void lexicon_update(lexicon *words, int threads);
 
 void lexicon_free(lexicon *words);

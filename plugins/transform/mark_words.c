@@ -1,4 +1,4 @@
-/* Marks the words and phrases of a list as impermissible. */
+/* Marks the words and phrases of a list. */
 #include <string.h>
 
 #include "phrases.h"
@@ -18,7 +18,7 @@ struct mark_words {
     phrase_list phrases;
 };
 
-/* Commas, semicolons and tabs part the entries of a line, except within double quotes. */
+/* Commas, semicolons and tabs separate the entries of a line, except within double quotes. */
 static bool add_entries(phrase_list *phrases, char *line)
 {
     bool quoted = false;
@@ -75,7 +75,7 @@ static feint_status read_list(struct mark_words *marker)
     return FEINT_OK;
 }
 
-static feint_status mark(void *self, draft *copy)
+static feint_status mark(void *self, example_copy *copy)
 {
     struct mark_words *marker = self;
     feint_example *example = &copy->example;
@@ -151,7 +151,7 @@ static const feint_plugin mark_words = {
     .instance_size = sizeof(struct mark_words),
     .kind = "transform",
     .name = "mark-words",
-    .summary = "Marks the words and phrases of a list as impermissible.",
+    .summary = "Marks the words and phrases of a list.",
     .options = FEINT_OPTIONS(
         FEINT_LIST(struct mark_words, words, NULL,
                    "The words and phrases. Case and the punctuation around words do not matter."),

@@ -36,7 +36,7 @@ static bool add_parts(phrase_list *list, const char *folded, int64_t word)
     return true;
 }
 
-static bool take_apart(phrase_list *list, const char *const *sentence, int64_t count)
+static bool split_into_parts(phrase_list *list, const char *const *sentence, int64_t count)
 {
     list->part_count = list->length = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -49,7 +49,7 @@ static bool take_apart(phrase_list *list, const char *const *sentence, int64_t c
     return true;
 }
 
-/* The key of the sentence in hand, for free(). */
+/* The key of the current sentence, for free(). */
 static char *make_key(const phrase_list *list)
 {
     bool only_punctuation = true;
@@ -65,7 +65,7 @@ static char *make_key(const phrase_list *list)
 bool phrases_add(phrase_list *list, const char *entry)
 {
     if (!words_split(&list->entry, entry) ||
-        !take_apart(list, list->entry.items, list->entry.count) ||
+        !split_into_parts(list, list->entry.items, list->entry.count) ||
         !grow(list->items, list->capacity, list->count + 1))
         return false;
     if (list->part_count == 0)
@@ -148,7 +148,7 @@ static void mark_from(phrase_list *list, const struct part *start, uint8_t *mark
 
 bool phrases_mark(phrase_list *list, const char *const *sentence, int64_t count, uint8_t *marks)
 {
-    if (!take_apart(list, sentence, count))
+    if (!split_into_parts(list, sentence, count))
         return false;
     for (int64_t i = 0; i < list->part_count; i++)
         mark_from(list, &list->parts[i], marks);

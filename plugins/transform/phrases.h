@@ -20,7 +20,7 @@ typedef struct phrase_list {
     phrase *items;
     int64_t count, capacity;
 
-    /* The sentence in hand. */
+    /* The current sentence. */
     struct part *parts;
     int64_t part_count, part_capacity;
     char *text;

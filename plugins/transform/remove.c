@@ -1,4 +1,4 @@
-/* The negative baseline for any marks: impermissible words are deleted. */
+/* The negative baseline for any marks: the marked words are deleted. */
 #include <stdlib.h>
 
 #include "rewrite.h"
@@ -7,12 +7,12 @@
 struct remove {
     const feint_host *host;
 
-    int32_t *new_places; /* of the words of the example in hand; -1 for those that go */
+    int32_t *new_places; /* of the words of the current example; -1 for those that go */
     int64_t capacity;
     bool saw_marks;
 };
 
-static feint_status remove_marked(void *self, draft *copy)
+static feint_status remove_marked(void *self, example_copy *copy)
 {
     struct remove *remover = self;
     feint_example *example = &copy->example;

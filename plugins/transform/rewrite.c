@@ -4,7 +4,8 @@
 
 #include "support/grow.h"
 
-static feint_status copy_example(const feint_host *host, draft *copy, const feint_example *from)
+static feint_status copy_example(const feint_host *host, example_copy *copy,
+                                 const feint_example *from)
 {
     if (!grow(copy->words, copy->word_capacity, from->word_count) ||
         !grow(copy->marks, copy->mark_capacity, from->word_count) ||
@@ -26,9 +27,9 @@ static feint_status copy_example(const feint_host *host, draft *copy, const fein
 }
 
 feint_status rewrite(const feint_host *host, const feint_dataset *in, const feint_dataset *out,
-                     feint_status (*edit)(void *self, draft *copy), void *self)
+                     feint_status (*edit)(void *self, example_copy *copy), void *self)
 {
-    draft copy = {0};
+    example_copy copy = {0};
     feint_status status = FEINT_OK;
     for (int32_t split = 0; split < FEINT_SPLITS; split++) {
         for (int64_t i = 0; status == FEINT_OK && i < in->count(in, split); i++) {

@@ -7,17 +7,17 @@
 
 /* `example` points at the arrays, which hold its own words, marks and links. If it has no marks,
  * `example.marks` is NULL and `marks` is all zeros. */
-typedef struct draft {
+typedef struct example_copy {
     feint_example example;
     const char **words;
     uint8_t *marks;
     feint_link *links;
     int64_t word_capacity, mark_capacity, link_capacity;
-} draft;
+} example_copy;
 
-/* Adds each example of `in` to `out`, after `edit` has had its way with it. */
+/* Adds each example of `in` to `out`, after `edit` has changed a copy of it. */
 feint_status rewrite(const feint_host *host, const feint_dataset *in, const feint_dataset *out,
-                     feint_status (*edit)(void *self, draft *copy), void *self);
+                     feint_status (*edit)(void *self, example_copy *copy), void *self);
 
 /* For a descriptor's `interfaces`. */
 #define TRANSFORM(function)                                                                        \

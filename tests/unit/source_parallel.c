@@ -88,7 +88,7 @@ static void files_are_found_by_key_or_gzipped(void **state)
     assert_refused(SOURCE("parallel", NULL).status, "needs 'train' or 'test'");
 }
 
-static void pairs_are_carved_as_tables_are(void **state)
+static void pairs_are_held_out_as_tables_are(void **state)
 {
     (void)state;
     const char *sentences = "", *rows = "label,text\n";
@@ -135,7 +135,7 @@ int main(void)
         cmocka_unit_test(long_sentences_are_cut_and_counted),
         cmocka_unit_test(raw_text_is_split_unless_links_count_its_words),
         cmocka_unit_test(files_are_found_by_key_or_gzipped),
-        cmocka_unit_test(pairs_are_carved_as_tables_are),
+        cmocka_unit_test(pairs_are_held_out_as_tables_are),
         cmocka_unit_test(raw_multi30k_splits_much_as_it_was_published),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

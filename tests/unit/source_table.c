@@ -4,7 +4,7 @@
 
 #include "support/examples.h"
 
-/* Loads the text as every split, so that it needs labels and is not carved. */
+/* Loads the text as every split, so that it needs labels and nothing is held out. */
 static loaded load_table(const char *text, const char *option)
 {
     const char *path = scratch_file("rows", text);
@@ -193,7 +193,7 @@ static void limits_are_stated(void **state)
                    "rows:2: a field in this row is longer than 16 MiB");
 }
 
-static void carving_keeps_every_row_once(void **state)
+static void holding_out_keeps_every_row_once(void **state)
 {
     (void)state;
     const char *rows = "label,text\nx,0\nx,1\n", *dev = scratch_file("dev.csv", rows);
@@ -274,7 +274,7 @@ int main(void)
         cmocka_unit_test(an_empty_text_is_kept_and_counted),
         cmocka_unit_test(what_is_unclear_is_refused_with_its_line),
         cmocka_unit_test(limits_are_stated),
-        cmocka_unit_test(carving_keeps_every_row_once),
+        cmocka_unit_test(holding_out_keeps_every_row_once),
         cmocka_unit_test(quoted_texts_survive_any_delimiter),
         cmocka_unit_test(any_scramble_is_read_or_refused_by_name),
     };

@@ -38,7 +38,8 @@ static feint_status create(void *self)
     return FEINT_OK;
 }
 
-/* The processor is judged here, since a pipeline may be checked on another than it runs on. */
+/* The processor is examined here, since a pipeline may be checked on one machine and run on
+ * another. */
 static feint_status start(void *self, int32_t device)
 {
     (void)device;
@@ -67,7 +68,7 @@ static const char *describe(void *self)
     return c->description;
 }
 
-/* Large pages spare the address translations of a walk over weights. This is only advice. */
+/* Huge pages save TLB misses in a pass over the weights. The kernel may ignore the request. */
 static void ask_for_huge_pages(char *memory, int64_t bytes)
 {
 #ifdef MADV_HUGEPAGE

@@ -12,10 +12,10 @@ enum { PRECISION_F32, PRECISION_TF32, PRECISION_BF16 };
 enum { RING_CHUNKS = 4, WORKSPACES = 3 };
 
 /* Device memory that only grows. */
-typedef struct buffer {
+typedef struct device_buffer {
     void *memory;
     int64_t bytes;
-} buffer;
+} device_buffer;
 
 /* Pinned memory that uploads pass through. A chunk is filled again once its event has passed. */
 typedef struct upload_ring {
@@ -29,7 +29,7 @@ typedef struct upload_ring {
 typedef struct rounded_weight {
     matrix source;
     uint64_t version;
-    buffer copy;
+    device_buffer copy;
 } rounded_weight;
 
 typedef struct gpu {
@@ -38,17 +38,17 @@ typedef struct gpu {
 
     cuda_queue queue;
     char description[384];
-    int64_t most_blocks; /* in a grid: enough to fill the device, whereupon kernels loop */
+    int64_t most_blocks; /* in a CUDA grid: enough to fill the device; kernels loop over the rest */
 
     operands moves; /* held back for one launch of moves_kernel */
     unsigned move_count;
 
     upload_ring ring;
-    buffer workspaces[WORKSPACES]; /* for the length of one operation */
-    buffer partial_sums;           /* for the length of one sum */
+    device_buffer workspaces[WORKSPACES]; /* for the length of one operation */
+    device_buffer partial_sums;           /* for the length of one sum */
 
     cublasHandle_t blas;
-    buffer blas_workspace;
+    device_buffer blas_workspace;
     rounded_weight *weights;
     int64_t weight_count;
     int64_t weight_capacity;
@@ -73,10 +73,11 @@ feint_status upload(void *instance, void *to, const void *from, int64_t bytes);
 feint_status download(void *instance, void *to, const void *from, int64_t bytes);
 
 /* Makes room for `bytes`. If the buffer has to grow, it loses what it held. */
-feint_status reserve(gpu *self, buffer *room, int64_t bytes);
+feint_status reserve(gpu *self, device_buffer *room, int64_t bytes);
 
-/* A matrix in `room`, which holds anything. */
-feint_status borrow(gpu *self, buffer *room, int64_t rows, int64_t columns, matrix *borrowed);
+/* An uninitialised matrix in `room`. */
+feint_status scratch_matrix(gpu *self, device_buffer *room, int64_t rows, int64_t columns,
+                            matrix *borrowed);
 
 /* ---- products.c ---- */
 

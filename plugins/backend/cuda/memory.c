@@ -16,7 +16,7 @@ static feint_status out_of_device_memory(const gpu *self, int64_t bytes)
                       self->queue.device, (double)bytes / MIB, available / MIB, total / MIB);
 }
 
-static feint_status claim(gpu *self, int64_t bytes, void **memory)
+static feint_status device_malloc(gpu *self, int64_t bytes, void **memory)
 {
     *memory = NULL;
     FEINT_TRY(enter(self));
@@ -27,7 +27,7 @@ static feint_status claim(gpu *self, int64_t bytes, void **memory)
 }
 
 /* A failure here is one of queued work, which the next download reports. */
-static void give_up(gpu *self, void *memory)
+static void device_free(gpu *self, void *memory)
 {
     if (!memory)
         return;
@@ -39,10 +39,10 @@ static void give_up(gpu *self, void *memory)
 feint_status allocate(void *instance, int64_t bytes, void **memory)
 {
     gpu *self = instance;
-    FEINT_TRY(claim(self, bytes, memory));
+    FEINT_TRY(device_malloc(self, bytes, memory));
     const cudaError_t error = cudaMemsetAsync(*memory, 0, bytes, self->queue.stream);
     if (error != cudaSuccess) {
-        give_up(self, *memory);
+        device_free(self, *memory);
         *memory = NULL;
     }
     return check(self, error, "clear memory");
@@ -50,20 +50,21 @@ feint_status allocate(void *instance, int64_t bytes, void **memory)
 
 void release(void *instance, void *memory)
 {
-    give_up(instance, memory);
+    device_free(instance, memory);
     forget_weights(instance); /* they may have lived there */
 }
 
-feint_status reserve(gpu *self, buffer *room, int64_t bytes)
+feint_status reserve(gpu *self, device_buffer *room, int64_t bytes)
 {
     if (room->memory && bytes <= room->bytes)
         return FEINT_OK;
-    give_up(self, room->memory);
+    device_free(self, room->memory);
     room->bytes = bytes;
-    return claim(self, bytes, &room->memory);
+    return device_malloc(self, bytes, &room->memory);
 }
 
-feint_status borrow(gpu *self, buffer *room, int64_t rows, int64_t columns, matrix *borrowed)
+feint_status scratch_matrix(gpu *self, device_buffer *room, int64_t rows, int64_t columns,
+                            matrix *borrowed)
 {
     int64_t bytes = LEAST_BUFFER_BYTES; /* doubled, so that batches soon stop outgrowing it */
     while (bytes < rows * columns * (int64_t)sizeof(float))
@@ -115,7 +116,7 @@ feint_status download(void *instance, void *to, const void *from, int64_t bytes)
         FEINT_TRY(check(self, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream),
                         "download"));
     FEINT_TRY(check(self, cudaStreamSynchronize(stream), "finish the queued work"));
-    if (atomic_load(&self->queue.spoiled))
+    if (atomic_load(&self->queue.aborted))
         return feint_fail(self->host, FEINT_FAILED, "%s", self->queue.reason);
     return FEINT_OK;
 }

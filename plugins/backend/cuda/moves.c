@@ -30,7 +30,7 @@ static bool must_wait(const gpu *self, matrix to, matrix from)
     return self->move_count == MOST_MOVES;
 }
 
-static feint_status hold(gpu *self, matrix to, matrix from, double value, bool add)
+static feint_status defer_move(gpu *self, matrix to, matrix from, double value, bool add)
 {
     if (!to.data || to.rows == 0 || to.columns == 0)
         return FEINT_OK;
@@ -49,7 +49,7 @@ static feint_status hold(gpu *self, matrix to, matrix from, double value, bool a
 feint_status store_value(gpu *self, matrix to, double value)
 {
     if (to.rows * to.columns <= MOST_MOVED)
-        return hold(self, to, ABSENT, value, false);
+        return defer_move(self, to, ABSENT, value, false);
     return launch(self, fill_kernel, by_element(self, to),
                   &(operands){.out = {to}, .real = {value}});
 }
@@ -57,7 +57,7 @@ feint_status store_value(gpu *self, matrix to, double value)
 feint_status store_product(gpu *self, matrix to, matrix x, matrix y, bool add)
 {
     if (!y.data && to.rows * to.columns <= MOST_MOVED)
-        return hold(self, to, x, 0, add);
+        return defer_move(self, to, x, 0, add);
     return launch(self, product_kernel, by_element(self, to),
                   &(operands){.in = {x, y}, .out = {to}, .add = add});
 }

@@ -68,7 +68,8 @@ static rounded_weight *weight_record(gpu *self, matrix source)
 }
 
 /* A factor in bf16. A parameter is rounded once for each version, and anything else into `room`. */
-static feint_status round_factor(gpu *self, const feint_view *view, buffer *room, matrix *rounded)
+static feint_status round_factor(gpu *self, const feint_view *view, device_buffer *room,
+                                 matrix *rounded)
 {
     const matrix source = matrix_of(view);
     const int64_t stride = groups_of(BF16_ALIGNMENT, source.columns) * BF16_ALIGNMENT;
@@ -77,7 +78,7 @@ static feint_status round_factor(gpu *self, const feint_view *view, buffer *room
         room = &weight->copy;
         FEINT_TRY(reserve(self, room, source.rows * stride * (int64_t)sizeof(uint16_t)));
     } else {
-        FEINT_TRY(borrow(self, room, source.rows, stride / 2, rounded));
+        FEINT_TRY(scratch_matrix(self, room, source.rows, stride / 2, rounded));
     }
     *rounded = (matrix){
         .bf16 = room->memory, .rows = source.rows, .columns = source.columns, .stride = stride};

@@ -17,9 +17,9 @@ typedef struct cuda_queue {
     feint_status (*enter)(void *owner);
     void *owner;
 
-    /* A collective that gives up writes `reason`, sets `spoiled`, and only then lets the stream go
+    /* A collective that gives up writes `reason`, sets `aborted`, and only then lets the stream go
      * on. The back end hands out nothing that the stream has computed after that. */
-    atomic_bool spoiled;
+    atomic_bool aborted;
     char reason[256];
 } cuda_queue;
 

@@ -15,7 +15,7 @@ static feint_status sum_down(gpu *self, kernel *function, operands call)
         return launch(self, function, shape, &call);
 
     operands last = {.out = {to}, .add = call.add};
-    FEINT_TRY(borrow(self, &self->partial_sums, shape.grid.x, to.columns, &last.in[0]));
+    FEINT_TRY(scratch_matrix(self, &self->partial_sums, shape.grid.x, to.columns, &last.in[0]));
     call.out[0] = last.in[0];
     call.add = false;
     FEINT_TRY(launch(self, function, shape, &call));
@@ -41,7 +41,7 @@ static feint_status sum_all(gpu *self, matrix to, matrix x, matrix y, bool add)
         operands first = {.in = {call.in[0], call.in[1]}};
         layout shape = by_row(self, first.in[0]);
         shape.grid.y = (unsigned)parts;
-        FEINT_TRY(borrow(self, &self->partial_sums, 1, parts, &first.out[0]));
+        FEINT_TRY(scratch_matrix(self, &self->partial_sums, 1, parts, &first.out[0]));
         FEINT_TRY(launch(self, sum_across_kernel, shape, &first));
         call.in[0] = first.out[0];
         call.in[1] = ABSENT;

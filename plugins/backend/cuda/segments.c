@@ -113,7 +113,7 @@ static feint_status additive_scores_backward(void *instance, const feint_call *c
     operands all = operands_of(call);
     const int64_t segments = all.in[2].rows, columns = all.in[0].columns;
     if (call->in_gradient[3])
-        FEINT_TRY(borrow(self, &self->workspaces[0], segments, columns, &all.scratch[0]));
+        FEINT_TRY(scratch_matrix(self, &self->workspaces[0], segments, columns, &all.scratch[0]));
     FEINT_TRY(launch_backward(self, additive_scores_backward_kernel,
                               by_column(self, segments, columns), &all, 0, 3));
     return store_sums(self, all.in_gradient[3], all.scratch[0], ABSENT, true);
@@ -156,7 +156,7 @@ static feint_status self_attention_backward(void *instance, const feint_call *ca
     const int64_t heads = call->integer[1];
     layout shape;
     FEINT_TRY(by_tile(self, call, &shape));
-    FEINT_TRY(borrow(self, &self->workspaces[0], all.out[0].rows, heads, &all.scratch[0]));
+    FEINT_TRY(scratch_matrix(self, &self->workspaces[0], all.out[0].rows, heads, &all.scratch[0]));
     FEINT_TRY(store_sums(self, split_heads(all.scratch[0], heads), split_heads(all.out[0], heads),
                          split_heads(all.out_gradient, heads), false));
     FEINT_TRY(launch_backward(self, self_attention_queries_kernel, shape, &all, 0, 0));
@@ -172,7 +172,8 @@ static feint_status lstm(void *instance, const feint_call *call)
     const matrix weight = all.in[2];
 
     /* Transposed, so that the threads of neighbouring gates read neighbouring weights. */
-    FEINT_TRY(borrow(self, &self->workspaces[0], weight.columns, weight.rows, &all.scratch[0]));
+    FEINT_TRY(
+        scratch_matrix(self, &self->workspaces[0], weight.columns, weight.rows, &all.scratch[0]));
     FEINT_TRY(launch(self, transpose_kernel, by_element(self, all.scratch[0]),
                      &(operands){.in = {weight}, .out = {all.scratch[0]}}));
     return launch(self, lstm_kernel, by_segment(self, call->in[1], weight.rows), &all);
@@ -183,9 +184,9 @@ static feint_status lstm_backward(void *instance, const feint_call *call)
     gpu *self = instance;
     operands all = operands_of(call);
     const int64_t entries = all.out[0].rows, units = all.out[0].columns;
-    FEINT_TRY(borrow(self, &self->workspaces[0], entries, 4 * units, &all.scratch[0]));
-    FEINT_TRY(borrow(self, &self->workspaces[1], entries, units, &all.scratch[1]));
-    FEINT_TRY(borrow(self, &self->workspaces[2], all.in[1].rows, units, &all.scratch[2]));
+    FEINT_TRY(scratch_matrix(self, &self->workspaces[0], entries, 4 * units, &all.scratch[0]));
+    FEINT_TRY(scratch_matrix(self, &self->workspaces[1], entries, units, &all.scratch[1]));
+    FEINT_TRY(scratch_matrix(self, &self->workspaces[2], all.in[1].rows, units, &all.scratch[2]));
     FEINT_TRY(launch(self, lstm_backward_kernel, by_segment(self, call->in[1], units), &all));
     FEINT_TRY(add_outer_products(self, all.in_gradient[2], all.scratch[0], all.scratch[1]));
     return store_sums(self, all.in_gradient[3], all.scratch[0], ABSENT, true);

@@ -57,7 +57,7 @@ static void limit(void *instance, double seconds)
     ((mpi *)instance)->timeout = seconds;
 }
 
-/* After a fault the process leaves unannounced, which makes the launcher end the others. */
+/* After a fault the process exits without MPI_Finalize, which makes the launcher end the others. */
 static void destroy(void *instance)
 {
     mpi *self = instance;

@@ -81,7 +81,7 @@ static feint_status finish(void *instance)
     const int64_t begun = self->begun_count, piece = (int64_t)self->world->ranks * SLICE;
     self->begun_count = 0;
 
-    /* A request cannot be taken back, so first learn whether a rank has given up. */
+    /* A request cannot be cancelled, so first check whether a rank has failed. */
     FEINT_TRY(self->world->gather(self->world, self->parts, 0, self->parts));
     for (const span *each = self->begun; each < self->begun + begun; each++)
         for (int64_t first = 0; first < each->count; first += piece)

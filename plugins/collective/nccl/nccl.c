@@ -50,15 +50,15 @@ static feint_status check(const nccl *self, cudaError_t error)
                       cudaGetErrorString(error));
 }
 
-static feint_status check_unspoiled(const nccl *self)
+static feint_status check_not_aborted(const nccl *self)
 {
-    if (!atomic_load(&self->queue->spoiled))
+    if (!atomic_load(&self->queue->aborted))
         return FEINT_OK;
     return feint_fail(self->host, FEINT_FAILED, "%s", self->queue->reason);
 }
 
 /* Gives up on the other ranks. A `result` of ncclInProgress means that time ran out. */
-static void abandon(nccl *self, ncclResult_t result)
+static void abort_communicator(nccl *self, ncclResult_t result)
 {
     cuda_queue *queue = self->queue;
     if (result == ncclInProgress)
@@ -69,7 +69,7 @@ static void abandon(nccl *self, ncclResult_t result)
     else
         (void)snprintf(queue->reason, sizeof queue->reason,
                        "NCCL failed: %s (NCCL_DEBUG=WARN shows more)", ncclGetErrorString(result));
-    atomic_store(&queue->spoiled, true);
+    atomic_store(&queue->aborted, true);
     if (self->communicator)
         (void)ncclCommAbort(self->communicator);
     self->communicator = NULL;
@@ -82,8 +82,9 @@ static ncclResult_t communicator_state(const nccl *self)
     return asked == ncclSuccess ? state : asked;
 }
 
-/* Sees through a call that gave `result`: until then, its work is not even on the stream. */
-static void settle(nccl *self, ncclResult_t result)
+/* Waits for a non-blocking call that gave `result`: until it ends, its work is not on the stream.
+ */
+static void await_call(nccl *self, ncclResult_t result)
 {
     const double deadline = now() + self->timeout;
     while (result == ncclInProgress && now() < deadline) {
@@ -91,7 +92,7 @@ static void settle(nccl *self, ncclResult_t result)
         result = communicator_state(self);
     }
     if (result != ncclSuccess)
-        abandon(self, result);
+        abort_communicator(self, result);
 }
 
 /* Whether a sum has ended since the last look, or none is waiting. */
@@ -109,17 +110,17 @@ static void *watch(void *instance)
     nccl *self = instance;
     double progress = now();
     (void)cudaSetDevice(self->queue->device);
-    while (!atomic_load(&self->stopping) && !atomic_load(&self->queue->spoiled)) {
+    while (!atomic_load(&self->stopping) && !atomic_load(&self->queue->aborted)) {
         (void)nanosleep(&(struct timespec){.tv_nsec = WATCH_NANOSECONDS}, NULL);
         (void)pthread_mutex_lock(&self->lock);
         if (self->communicator) {
             const ncclResult_t state = communicator_state(self);
             if (state != ncclSuccess && state != ncclInProgress)
-                abandon(self, state);
+                abort_communicator(self, state);
             else if (made_progress(self))
                 progress = now();
             else if (now() - progress > self->timeout)
-                abandon(self, ncclInProgress);
+                abort_communicator(self, ncclInProgress);
         }
         (void)pthread_mutex_unlock(&self->lock);
     }
@@ -128,10 +129,10 @@ static void *watch(void *instance)
 
 static feint_status queue_sum(nccl *self, float *values, int64_t count)
 {
-    FEINT_TRY(check_unspoiled(self));
-    settle(self, ncclAllReduce(values, values, count, ncclFloat32, ncclSum, self->communicator,
-                               self->stream));
-    FEINT_TRY(check_unspoiled(self));
+    FEINT_TRY(check_not_aborted(self));
+    await_call(self, ncclAllReduce(values, values, count, ncclFloat32, ncclSum, self->communicator,
+                                   self->stream));
+    FEINT_TRY(check_not_aborted(self));
     if (!self->probing)
         FEINT_TRY(check(self, cudaEventRecord(self->probe, self->stream)));
     self->probing = true;
@@ -153,7 +154,7 @@ static feint_status sum(void *instance, float *values, int64_t count)
 static feint_status finish(void *instance)
 {
     const nccl *self = instance;
-    FEINT_TRY(check_unspoiled(self));
+    FEINT_TRY(check_not_aborted(self));
     FEINT_TRY(self->queue->enter(self->queue->owner));
     return check(self, cudaStreamWaitEvent(self->queue->stream, self->summed, 0));
 }
@@ -171,7 +172,7 @@ static feint_status make_stream(nccl *self)
     return check(self, cudaEventCreateWithFlags(&self->probe, cudaEventDisableTiming));
 }
 
-/* Rank 0 invites the others, or tells them why it cannot. */
+/* Rank 0 sends NCCL's id to the others, or tells them why it cannot. */
 static feint_status join(nccl *self, const feint_world *world)
 {
     struct invitation {
@@ -189,11 +190,11 @@ static feint_status join(nccl *self, const feint_world *world)
 
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0; /* only such a communicator is safe to abort */
-    settle(self, first.result != ncclSuccess
-                     ? first.result
-                     : ncclCommInitRankConfig(&self->communicator, world->ranks, first.id,
-                                              world->rank, &config));
-    return check_unspoiled(self);
+    await_call(self, first.result != ncclSuccess
+                         ? first.result
+                         : ncclCommInitRankConfig(&self->communicator, world->ranks, first.id,
+                                                  world->rank, &config));
+    return check_not_aborted(self);
 }
 
 /* NCCL connects at the first sum, so a bad network shows here and not in the middle of a step. */
@@ -245,7 +246,7 @@ static void destroy(void *instance)
         (void)pthread_join(self->watchdog, NULL);
     }
     if (self->communicator)
-        settle(self, ncclCommFinalize(self->communicator));
+        await_call(self, ncclCommFinalize(self->communicator));
     if (self->communicator)
         (void)ncclCommDestroy(self->communicator);
 

@@ -1,4 +1,5 @@
-/* What BERT and DistilBERT call their settings and tensors, and the little else that parts them. */
+/* What BERT and DistilBERT call their settings and tensors, and the little else in which they
+ * differ. */
 #ifndef BERT_FAMILY_H
 #define BERT_FAMILY_H
 

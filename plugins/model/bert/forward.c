@@ -7,7 +7,7 @@
 #define TAP_STATES "states"
 
 /* The sets between which a restricted model passes nothing, as bits of `sight`. */
-enum { PERMISSIBLE = 1, IMPERMISSIBLE = 2, CLS = 4 };
+enum { UNMARKED = 1, MARKED = 2, CLS = 4 };
 
 static int64_t *scratch_integers(const feint_tape *t, int64_t count)
 {
@@ -39,8 +39,8 @@ static feint_tensor *restricted_sight(const feint_tape *t, const feint_batch *ba
     for (int64_t example = 0; example < batch->examples; example++) {
         int64_t first = batch->offsets[example];
         for (int64_t piece = first; piece < batch->offsets[example + 1]; piece++) {
-            int64_t set = batch->marks[piece] ? IMPERMISSIBLE : PERMISSIBLE;
-            sight[2 * piece] = piece == first ? PERMISSIBLE | IMPERMISSIBLE | CLS : set;
+            int64_t set = batch->marks[piece] ? MARKED : UNMARKED;
+            sight[2 * piece] = piece == first ? UNMARKED | MARKED | CLS : set;
             sight[2 * piece + 1] = piece == first ? CLS : set;
         }
     }

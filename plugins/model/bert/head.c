@@ -39,7 +39,7 @@ static feint_status read_labels(bert *model, const feint_folder *folder, int64_t
 }
 
 /* A flag that is not stated takes the value that the head was trained with, if that is known. */
-static void adopt(const bert *model, const char *key, int32_t *flag)
+static void inherit_flag(const bert *model, const char *key, int32_t *flag)
 {
     const json_t *recorded = json_object_get(json_object_get(model->config, RECORD_KEY), key);
     if (!json_is_boolean(recorded))
@@ -62,8 +62,8 @@ static feint_status open_trained_head(bert *model, const feint_folder *folder, i
                           problem);
     FEINT_TRY(read_labels(model, folder, classes));
 
-    adopt(model, "restrict", &model->restricted);
-    adopt(model, "mark_segments", &model->mark_segments);
+    inherit_flag(model, "restrict", &model->restricted);
+    inherit_flag(model, "mark_segments", &model->mark_segments);
     if (model->restricted == UNSET)
         return feint_fail(model->host, FEINT_BAD_INPUT,
                           "%s has a trained head, so model.restrict must say how it was trained: "

@@ -30,7 +30,7 @@ static name in_layer(const bert *model, int64_t layer, const char *part)
     return named("%s.%lld.%s", model->family->tensor.layers, (long long)layer, part);
 }
 
-/* ---- Declaring. What the checkpoint must supply starts at 0, which costs no random draws ---- */
+/* ---- Declaring. Parameters that the checkpoint supplies start at 0, without random draws ---- */
 
 static dense declare_stored(const feint_tape *t, name layer, int64_t inputs, int64_t outputs)
 {
@@ -145,7 +145,7 @@ const char *bert_stored_name(void *self, const feint_folder *folder, const char 
     return find_stored(model, folder, parameter) >= 0 ? model->stored_name : parameter;
 }
 
-/* ---- Checking config.json against the tensors, before any memory is spent on its word ---- */
+/* ---- Checking config.json against the tensors, before its sizes are allocated ---- */
 
 static feint_status check_rows(bert *model, const feint_folder *folder, name parameter,
                                const char *key, int64_t size)

@@ -1,5 +1,5 @@
-/* The `bert` model: a pretrained BERT or DistilBERT that can keep its impermissible and permissible
- * tokens apart, so that only [CLS]'s attention joins them. */
+/* The `bert` model: a pretrained BERT or DistilBERT that can keep its marked and unmarked
+ * words apart, so that only [CLS]'s attention joins them. */
 #include <feint/tokenizer.h>
 #include <stdlib.h>
 
@@ -73,10 +73,10 @@ static const feint_plugin plugin = {
     .kind = "model",
     .name = "bert",
     .summary = "Classifies a text with a pretrained BERT or DistilBERT, whose self-attention keeps "
-               "impermissible and permissible tokens apart.",
+               "marked and unmarked words apart.",
     .options = FEINT_OPTIONS(
         FEINT_OPTION(bert, restricted, .name = "restrict", .type = FEINT_TYPE_FLAG,
-                     .help = "Whether a token attends only to its own set, permissible or not; "
+                     .help = "Whether a token attends only to its own set, marked or unmarked; "
                              "false gives ordinary BERT. It is true for a new head, and must be "
                              "stated for a head that was trained elsewhere."),
         FEINT_FLAG(bert, mark_segments, NULL,

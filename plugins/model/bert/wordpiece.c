@@ -69,7 +69,7 @@ static bool add_longest_pieces(splitter *state)
     char *start = state->bytes + PREFIX;
     char *end = start + state->length;
     for (size_t prefix = 0; start < end; prefix = PREFIX) {
-        memset(start - prefix, '#', prefix); /* over bytes that are done with */
+        memset(start - prefix, '#', prefix); /* overwrites bytes that are already matched */
         char *stop = end;
         int64_t piece;
         while ((piece = wordpiece_find(state->tokenizer, start - prefix, stop - start + prefix)) <

@@ -14,19 +14,19 @@ typedef struct point {
 
 static point point_of(const study *in, const condition *shown)
 {
-    return (point){study_fold(in, shown, in->attention), study_fold(in, shown, in->accuracy)};
+    return (point){study_average(in, shown, in->attention), study_average(in, shown, in->accuracy)};
 }
 
-/* A model without marked words, or without attention, is a level for the others to beat. */
-static bool is_level(const condition *shown, point at)
+/* A model without marked words, or without attention, is drawn as a horizontal reference line. */
+static bool is_reference_line(const condition *shown, point at)
 {
     return isnan(at.x.mean) || (at.x.mean == 0 && shown->lambda == 0);
 }
 
-static double even_attention(const study *in, const group *among)
+static double uniform_attention(const study *in, const group *among)
 {
     for (int64_t i = 0; i < among->count; i++) {
-        const double share = study_fold(in, &among->conditions[i], in->even_attention).mean;
+        const double share = study_average(in, &among->conditions[i], in->uniform_attention).mean;
         if (share > 0)
             return share;
     }
@@ -38,7 +38,7 @@ static void fit_scales(const study *in, scale *x, scale *y)
 {
     for (int64_t i = 0; i < in->condition_count; i++) {
         const point at = point_of(in, &in->conditions[i]);
-        if (!is_level(&in->conditions[i], at))
+        if (!is_reference_line(&in->conditions[i], at))
             scale_include(x, at.x.mean);
         scale_include(y, at.y.mean);
         scale_include(y, at.y.mean - at.y.deviation);
@@ -46,14 +46,14 @@ static void fit_scales(const study *in, scale *x, scale *y)
         scale_include(y, top > 100 && at.y.mean <= 100 ? 100 : top);
     }
     for (int64_t i = 0; i < in->group_count && x->has_values; i++)
-        scale_include(x, even_attention(in, &in->groups[i]));
+        scale_include(x, uniform_attention(in, &in->groups[i]));
 }
 
 static void put_value(const study *in, int64_t value, table_figure folded, buffer *tip)
 {
     if (folded.count > 0)
-        buffer_format(tip, ", %s %s", in->grid.values.items[value],
-                      table_round(&in->grid, folded).mean);
+        buffer_format(tip, ", %s %s", in->by_condition.values.items[value],
+                      table_round(&in->by_condition, folded).mean);
 }
 
 static void draw_point(const study *in, const condition *shown, figure *into)
@@ -64,8 +64,8 @@ static void draw_point(const study *in, const condition *shown, figure *into)
     buffer_format(&tip, "%s: λ = %g", in->names[shown->column], shown->lambda);
     put_value(in, in->accuracy, at.y, &tip);
     put_value(in, in->attention, at.x, &tip);
-    if (is_level(shown, at)) {
-        plot_level(into, shown->column, y, buffer_text(&tip));
+    if (is_reference_line(shown, at)) {
+        plot_reference_line(into, shown->column, y, buffer_text(&tip));
     } else {
         plot_error_bar(into, shown->column, x - across, y, x + across, y);
         plot_error_bar(into, shown->column, x, y - up, x, y + up);
@@ -77,13 +77,13 @@ static void draw_point(const study *in, const condition *shown, figure *into)
 
 static void draw_group(const study *in, const group *shown, figure *into)
 {
-    plot_threshold(into, even_attention(in, shown), "even attention");
+    plot_threshold(into, uniform_attention(in, shown), "even attention");
     for (const condition *each = shown->conditions; each < shown->conditions + shown->count;
          each++) {
         if (!each->weaker)
             continue;
         const point from = point_of(in, each->weaker), to = point_of(in, each);
-        if (!is_level(each->weaker, from))
+        if (!is_reference_line(each->weaker, from))
             plot_link(into, from.x.mean, from.y.mean, to.x.mean, to.y.mean);
     }
     int64_t finished = 0;
@@ -99,7 +99,7 @@ void draw_tradeoff(const study *of, figure *into)
 {
     if (of->accuracy < 0 || of->attention < 0 || of->condition_count < 2)
         return;
-    const char *const *keys = of->grid.values.items;
+    const char *const *keys = of->by_condition.values.items;
     scale x = {.title = keys[of->attention], .note = "(log scale)", .spacing = LOGARITHMIC};
     scale y = {.title = keys[of->accuracy],
                .note = of->options->table.split == TABLE_DEV ? "(dev)" : "(test)"};
@@ -112,7 +112,8 @@ void draw_tradeoff(const study *of, figure *into)
         draw_group(of, each, into);
         panel_close(into, each->name);
     }
-    figure_finish(into, "Accuracy against attention", of->names, of->grid.columns.count, false);
+    figure_finish(into, "Accuracy against attention", of->names, of->by_condition.columns.count,
+                  false);
 }
 
 /* ---- Learning curves ---- */
@@ -196,12 +197,14 @@ void draw_curves(const study *of, figure *into)
     measure measures[PANELS_ACROSS] = {{"train", "loss", {.title = "loss", .note = "(train)"}}};
     into->columns = 1;
     if (of->accuracy >= 0)
-        measures[into->columns++] = dev_measure(of->grid.values.items[of->accuracy], LINEAR);
+        measures[into->columns++] =
+            dev_measure(of->by_condition.values.items[of->accuracy], LINEAR);
     if (of->attention >= 0)
-        measures[into->columns++] = dev_measure(of->grid.values.items[of->attention], LOGARITHMIC);
+        measures[into->columns++] =
+            dev_measure(of->by_condition.values.items[of->attention], LOGARITHMIC);
     for (int64_t i = 0; i < of->group_count; i++)
         for (int64_t column = 0; column < into->columns; column++)
             draw_measure(&of->groups[i], &measures[column], into);
     if (into->panels > 0)
-        figure_finish(into, "Learning curves", of->names, of->grid.columns.count, true);
+        figure_finish(into, "Learning curves", of->names, of->by_condition.columns.count, true);
 }

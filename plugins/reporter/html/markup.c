@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-escape_table markup = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
+escape_map markup = {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
 
 void put_between(buffer *out, const char *before, const char *text, const char *after)
 {

@@ -5,7 +5,7 @@
 #include "support/buffer.h"
 
 /* For text, and for attributes in double quotes. */
-extern escape_table markup;
+extern escape_map markup;
 
 /* The user's text between two pieces of ours. */
 void put_between(buffer *out, const char *before, const char *text, const char *after);

@@ -13,7 +13,7 @@ enum { WIDTH = 340, HEIGHT = 232, LEFT = 46, RIGHT = 326, TOP = 24, BOTTOM = 192
 enum { TITLE_HEIGHT = 26, LEGEND_LINE = 20, SWATCH_WIDTH = 36, LETTER_WIDTH = 7 };
 enum { LEAST_POWER = -3, MOST_STEPS = 5 };
 
-/* ---- Series. The three lists have no common period ---- */
+/* ---- Series. The lengths of the three lists are coprime, so combinations seldom repeat ---- */
 
 static const char *colour_of(int64_t series)
 {
@@ -65,7 +65,7 @@ static double round_step(double least)
 }
 
 /* A linear scale spans at least a tenth of its values, so that noise does not look like a trend. */
-static scale settled(scale given)
+static scale with_ticks(scale given)
 {
     const bool linear = given.spacing == LINEAR;
     if (linear)
@@ -142,8 +142,8 @@ static void draw_ticks(figure *in, const scale *of)
 void panel_open(figure *in, scale x, scale y)
 {
     buffer *out = &in->panel;
-    in->x = settled(x);
-    in->y = settled(y);
+    in->x = with_ticks(x);
+    in->y = with_ticks(y);
     buffer_clear(out);
     draw_ticks(in, &in->y);
     draw_ticks(in, &in->x);
@@ -234,7 +234,7 @@ static void open_line(buffer *out, int64_t series, bool faint)
                   faint ? "stroke-opacity=\".7\"" : "stroke-width=\"1.5\"");
 }
 
-void plot_level(figure *in, int64_t series, double y, const char *label)
+void plot_reference_line(figure *in, int64_t series, double y, const char *label)
 {
     if (!isfinite(y))
         return;
@@ -292,7 +292,7 @@ static void put_swatch(buffer *out, int64_t series, bool has_curves)
     put_marker(out, series, has_curves ? 16 : 26, 7, NULL);
 }
 
-/* Flows from `top` down, and returns its lower edge. */
+/* Lays out the legend from `top` down, and returns its lower edge. */
 static int64_t put_file_legend(buffer *out, char *const *series, int64_t count, bool has_curves,
                                int64_t width, int64_t top)
 {

@@ -15,7 +15,7 @@ typedef struct scale {
     enum spacing spacing;
     bool has_values;
     double low, high; /* powers of ten, if it is logarithmic */
-    double step;      /* between ticks, once a panel has settled it */
+    double step;      /* between ticks, once a panel has chosen them */
 } scale;
 
 /* Makes room for a value. A logarithmic scale starts at 0.001, and draws smaller values there. */
@@ -38,7 +38,7 @@ void panel_close(figure *in, const char *title);
 void plot_marker(figure *in, int64_t series, double x, double y, const char *tip);
 void plot_error_bar(figure *in, int64_t series, double x0, double y0, double x1, double y1);
 void plot_link(figure *in, double x0, double y0, double x1, double y1);
-void plot_level(figure *in, int64_t series, double y, const char *label);
+void plot_reference_line(figure *in, int64_t series, double y, const char *label);
 void plot_threshold(figure *in, double x, const char *label);
 void plot_remark(figure *in, const char *text);
 

@@ -6,7 +6,7 @@
 #include "sections.h"
 
 /* Without a '<', nothing can end the script element or open a comment in it. */
-static escape_table in_script = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"};
+static escape_map in_script = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"};
 
 static void put_string(buffer *out, const char *before, const char *text)
 {

@@ -17,14 +17,14 @@ static const char *text_named(const feint_named_text *list, const char *name)
 
 const char *seed_of(const feint_run *run)
 {
-    return text_named(run->axes, TABLE_FOLDED_AXIS);
+    return text_named(run->axes, TABLE_SEED_AXIS);
 }
 
 /* ---- Lambda ---- */
 
 static bool is_seed(const char *key)
 {
-    return strcmp(key, TABLE_FOLDED_AXIS) == 0;
+    return strcmp(key, TABLE_SEED_AXIS) == 0;
 }
 
 static bool is_of_penalty(const char *key)
@@ -55,7 +55,7 @@ static bool differ_along(const feint_run *first, const feint_run *second, const 
     return true;
 }
 
-/* A sweep holds every combination, so the steps from one run tell. */
+/* A sweep holds every combination, so it is enough to compare one run with its neighbours. */
 static bool changes_lambda(const feint_report *report, const char *axis)
 {
     for (int64_t i = 1; i < report->run_count; i++)
@@ -130,7 +130,7 @@ static void read_runs(study *in)
 {
     const feint_host *host = in->options->table.host;
     for (int64_t i = 0; i < in->report->run_count; i++) {
-        const feint_run *run = in->grid.runs_by_cell[i];
+        const feint_run *run = in->by_condition.runs_by_cell[i];
         in->runs[i] =
             (saved_run){run, read_document(host, run, "audit.json", "verdict", JSON_STRING),
                         read_log(host, run)};
@@ -141,17 +141,18 @@ static bool add_group(study *to, int64_t row)
 {
     condition *first = to->conditions + to->condition_count;
     int64_t count = 0;
-    for (int64_t column = 0; column < to->grid.columns.count; column++) {
-        const table_cell *cell = table_cell_at(&to->grid, row, column);
+    for (int64_t column = 0; column < to->by_condition.columns.count; column++) {
+        const table_cell *cell = table_cell_at(&to->by_condition, row, column);
         if (cell->planned > 0)
-            first[count++] = (condition){.cell = cell,
-                                         .runs = to->runs + (cell->runs - to->grid.runs_by_cell),
-                                         .column = column,
-                                         .lambda = lambda_of(cell->runs[0])};
+            first[count++] =
+                (condition){.cell = cell,
+                            .runs = to->runs + (cell->runs - to->by_condition.runs_by_cell),
+                            .column = column,
+                            .lambda = lambda_of(cell->runs[0])};
     }
     link_weaker(first, count);
     to->condition_count += count;
-    to->groups[to->group_count++] = (group){name_of(&to->grid.rows, row, ""), first, count};
+    to->groups[to->group_count++] = (group){name_of(&to->by_condition.rows, row, ""), first, count};
     return to->groups[row].name;
 }
 
@@ -165,12 +166,12 @@ static bool arrange(study *in)
     if (!in->names || !in->groups || !in->conditions || !in->runs)
         return false;
     read_runs(in);
-    for (int64_t column = 0; column < in->grid.columns.count; column++) {
-        in->names[column] = name_of(&in->grid.columns, column, in->report->name);
+    for (int64_t column = 0; column < in->by_condition.columns.count; column++) {
+        in->names[column] = name_of(&in->by_condition.columns, column, in->report->name);
         if (!in->names[column])
             return false;
     }
-    for (int64_t row = 0; row < in->grid.rows.count; row++)
+    for (int64_t row = 0; row < in->by_condition.rows.count; row++)
         if (!add_group(in, row))
             return false;
     return true;
@@ -181,7 +182,7 @@ static bool arrange(study *in)
 /* "accuracy", or else the first metric that is neither the loss nor the attention. */
 static int64_t usual_accuracy(const study *in)
 {
-    const text_set *keys = &in->grid.values;
+    const text_set *keys = &in->by_condition.values;
     int64_t found = text_set_find(keys, "accuracy");
     for (int64_t i = 0; i < keys->count && found < 0; i++)
         if (i != in->attention && !strchr(keys->items[i], '/') &&
@@ -192,8 +193,8 @@ static int64_t usual_accuracy(const study *in)
 
 static int64_t find_value(const study *in, const char *key)
 {
-    const int64_t found = text_set_find(&in->grid.values, key);
-    if (found < 0 && in->grid.values.count > 0)
+    const int64_t found = text_set_find(&in->by_condition.values, key);
+    if (found < 0 && in->by_condition.values.count > 0)
         feint_warn(in->options->table.host, "no run has a value called '%s'", key);
     return found;
 }
@@ -204,9 +205,9 @@ static void choose_values(study *in)
     const char *attention = options->attention ? options->attention : "attention-ratio";
     char base[256];
     (void)snprintf(base, sizeof base, "%.*s/base", (int)strcspn(attention, "/"), attention);
-    in->even_attention = text_set_find(&in->grid.values, base);
-    in->attention =
-        options->attention ? find_value(in, attention) : text_set_find(&in->grid.values, attention);
+    in->uniform_attention = text_set_find(&in->by_condition.values, base);
+    in->attention = options->attention ? find_value(in, attention)
+                                       : text_set_find(&in->by_condition.values, attention);
     in->accuracy = options->accuracy ? find_value(in, options->accuracy) : usual_accuracy(in);
 }
 
@@ -215,14 +216,14 @@ feint_status study_build(const page_options *options, const feint_report *report
     const table_options *wanted = &options->table;
     *built = (study){.options = options,
                      .report = report,
-                     .grid_options = {.host = wanted->host,
-                                      .columns = condition_axes(report),
-                                      .split = wanted->split,
-                                      .digits = wanted->digits}};
-    if (!built->grid_options.columns)
+                     .by_condition_options = {.host = wanted->host,
+                                              .columns = condition_axes(report),
+                                              .split = wanted->split,
+                                              .digits = wanted->digits}};
+    if (!built->by_condition_options.columns)
         return out_of_memory(wanted->host);
     FEINT_TRY(table_build(wanted, report, true, &built->results));
-    FEINT_TRY(table_build(&built->grid_options, report, false, &built->grid));
+    FEINT_TRY(table_build(&built->by_condition_options, report, false, &built->by_condition));
     choose_values(built);
     return arrange(built) ? FEINT_OK : out_of_memory(wanted->host);
 }
@@ -233,7 +234,7 @@ void study_free(study *freed)
         json_decref(freed->runs[i].audit);
         json_decref(freed->runs[i].log);
     }
-    for (int64_t i = 0; freed->names && i < freed->grid.columns.count; i++)
+    for (int64_t i = 0; freed->names && i < freed->by_condition.columns.count; i++)
         free(freed->names[i]);
     for (int64_t i = 0; i < freed->group_count; i++)
         free(freed->groups[i].name);
@@ -241,12 +242,13 @@ void study_free(study *freed)
     free(freed->groups);
     free(freed->conditions);
     free(freed->runs);
-    free((void *)freed->grid_options.columns);
-    table_free(&freed->grid);
+    free((void *)freed->by_condition_options.columns);
+    table_free(&freed->by_condition);
     table_free(&freed->results);
 }
 
-table_figure study_fold(const study *in, const condition *folded, int64_t value)
+table_figure study_average(const study *in, const condition *folded, int64_t value)
 {
-    return value < 0 ? (table_figure){NAN, NAN, 0} : table_fold(&in->grid, folded->cell, value);
+    return value < 0 ? (table_figure){NAN, NAN, 0}
+                     : table_average(&in->by_condition, folded->cell, value);
 }

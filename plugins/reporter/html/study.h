@@ -1,5 +1,5 @@
 /* A sweep as the page compares it. The axes that change a penalty's lambda name the conditions;
- * the other axes divide them into groups; seeds are folded. */
+ * the other axes divide them into groups; seeds are averaged. */
 #ifndef HTML_STUDY_H
 #define HTML_STUDY_H
 
@@ -39,25 +39,25 @@ typedef struct group {
 typedef struct study {
     const page_options *options;
     const feint_report *report;
-    table results; /* as the user arranged it */
-    table grid;    /* a row for each group, a column for each name, and every value */
-    int64_t accuracy, attention, even_attention; /* places in `grid.values`, or -1 */
+    results_table results;      /* as the user arranged it */
+    results_table by_condition; /* a row for each group, a column for each name, and every value */
+    int64_t accuracy, attention, uniform_attention; /* places in `by_condition.values`, or -1 */
 
-    char **names; /* [grid.columns.count] */
+    char **names; /* [by_condition.columns.count] */
     group *groups;
     int64_t group_count;
     condition *conditions; /* group by group */
     int64_t condition_count;
     saved_run *runs; /* [report->run_count], condition by condition */
-    table_options grid_options;
+    table_options by_condition_options;
 } study;
 
 /* Call `study_free` even after a failure. */
 feint_status study_build(const page_options *options, const feint_report *report, study *built);
 void study_free(study *freed);
 
-/* One of the grid's values over a condition's seeds; NaN if `value` is -1. */
-table_figure study_fold(const study *in, const condition *folded, int64_t value);
+/* One of `by_condition`'s values over a condition's seeds; NaN if `value` is -1. */
+table_figure study_average(const study *in, const condition *folded, int64_t value);
 
 /* "" unless the sweep has several. */
 const char *seed_of(const feint_run *run);

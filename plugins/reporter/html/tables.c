@@ -16,7 +16,7 @@ static void open_table(const char *name, const char *label, buffer *out)
 
 /* ---- Results ---- */
 
-static void write_header(const table *results, buffer *out)
+static void write_header(const results_table *results, buffer *out)
 {
     const table_side *columns = &results->columns;
     buffer_put(out, "<thead>");
@@ -41,10 +41,10 @@ static void write_header(const table *results, buffer *out)
     buffer_put(out, "</tr></thead>\n");
 }
 
-static void write_cell(const table *results, const table_cell *cell, buffer *out)
+static void write_cell(const results_table *results, const table_cell *cell, buffer *out)
 {
     for (int64_t value = 0; value < results->values.count; value++) {
-        const table_digits digits = table_round(results, table_fold(results, cell, value));
+        const table_digits digits = table_round(results, table_average(results, cell, value));
         put_between(out, "<td>", digits.mean[0] ? digits.mean : "–", "");
         if (results->seeds > 1) /* an empty one keeps the means in line */
             put_between(out, digits.deviation[0] ? " <small>± " : " <small>", digits.deviation,
@@ -56,7 +56,7 @@ static void write_cell(const table *results, const table_cell *cell, buffer *out
     }
 }
 
-static void write_row(const table *results, int64_t row, buffer *out)
+static void write_row(const results_table *results, int64_t row, buffer *out)
 {
     const table_side *rows = &results->rows;
     const int64_t shared = table_shared_axes(rows, row);
@@ -70,7 +70,7 @@ static void write_row(const table *results, int64_t row, buffer *out)
     buffer_put(out, "</tr>\n");
 }
 
-static void write_notes(const table *results, buffer *out)
+static void write_notes(const results_table *results, buffer *out)
 {
     buffer_put(out, "<div class=\"notes\"><p>Scores on the ");
     table_caption(results, out);
@@ -86,7 +86,7 @@ static void write_notes(const table *results, buffer *out)
 
 void write_results(const study *of, buffer *out)
 {
-    const table *results = &of->results;
+    const results_table *results = &of->results;
     if (results->values.count == 0) {
         buffer_put(out, "<p class=\"absent\">No run has a score yet.</p>\n");
         return;

@@ -8,7 +8,7 @@
 
 enum { MOST_OPEN_CONDITIONS = 8 };
 
-/* Gravest first, and then the reasons for having none. */
+/* The verdicts, most serious first, and then the reasons for having none. */
 enum finding { HIDDEN, VISIBLE, NO_EVIDENCE, TOO_FEW, UNAUDITED, FAILED, UNFINISHED, FINDINGS };
 
 static const struct {
@@ -86,7 +86,7 @@ static void write_badges(const tally *seeds, int64_t planned, buffer *out)
     }
 }
 
-/* One seed speaks for each finding. */
+/* Explains each finding in the words of one seed's audit. */
 static void write_explanations(const tally *seeds, int64_t planned, buffer *out)
 {
     for (enum finding each = 0; each < FINDINGS; each++) {

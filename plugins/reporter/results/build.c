@@ -13,12 +13,12 @@ static void *new_array(int64_t count, size_t item_size)
     return calloc((size_t)count + 1, item_size);
 }
 
-static void choose_axes(table *in)
+static void choose_axes(results_table *in)
 {
     text_set named = {0};
     text_set_add_all(&named, in->options->rows);
     text_set_add_all(&named, in->options->columns);
-    text_set_add(&named, TABLE_FOLDED_AXIS);
+    text_set_add(&named, TABLE_SEED_AXIS);
     for (int64_t i = 0; i < in->report->run_count; i++)
         for (const feint_named_text *axis = in->report->runs[i]->axes; axis->name; axis++)
             if (text_set_find(&named, axis->name) < 0)
@@ -29,7 +29,7 @@ static void choose_axes(table *in)
     text_set_free(&named);
 }
 
-static bool choose_values(table *in, bool with_parts)
+static bool choose_values(results_table *in, bool with_parts)
 {
     text_set scored = {0};
     for (int64_t i = 0; i < in->report->run_count; i++)
@@ -116,7 +116,7 @@ static bool arrange_side(const feint_report *report, table_side *side, int64_t *
     return ranked;
 }
 
-static bool fill_cells(table *in, const int64_t *rows, const int64_t *columns)
+static bool fill_cells(results_table *in, const int64_t *rows, const int64_t *columns)
 {
     const int64_t runs = in->report->run_count, cells = in->rows.count * in->columns.count;
     in->cells = new_array(cells, sizeof *in->cells);
@@ -141,9 +141,9 @@ static bool fill_cells(table *in, const int64_t *rows, const int64_t *columns)
 }
 
 feint_status table_build(const table_options *options, const feint_report *report, bool brief,
-                         table *built)
+                         results_table *built)
 {
-    *built = (table){.options = options, .report = report};
+    *built = (results_table){.options = options, .report = report};
     choose_axes(built);
     int64_t *rows = new_array(report->run_count, sizeof *rows);
     int64_t *columns = new_array(report->run_count, sizeof *columns);

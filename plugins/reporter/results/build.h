@@ -7,6 +7,6 @@
 /* Unless the options name the values, a table of many cells leaves out the metrics' parts if it is
  * `brief`. Call `table_free` even after a failure. */
 feint_status table_build(const table_options *options, const feint_report *report, bool brief,
-                         table *built);
+                         results_table *built);
 
 #endif

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-const feint_named_value *table_scores(const table *in, const feint_run *run)
+const feint_named_value *table_scores(const results_table *in, const feint_run *run)
 {
     static const feint_named_value none = {0};
     if (run->status != FEINT_RUN_DONE)
@@ -12,7 +12,7 @@ const feint_named_value *table_scores(const table *in, const feint_run *run)
     return in->options->split == TABLE_DEV ? run->dev : run->test;
 }
 
-static double score_of(const table *in, const feint_run *run, const char *key)
+static double score_of(const results_table *in, const feint_run *run, const char *key)
 {
     for (const feint_named_value *score = table_scores(in, run); score->name; score++)
         if (strcmp(score->name, key) == 0)
@@ -21,7 +21,7 @@ static double score_of(const table *in, const feint_run *run, const char *key)
 }
 
 /* Welford's method, which gives equal scores a deviation of exactly 0. */
-table_figure table_fold(const table *in, const table_cell *cell, int64_t value)
+table_figure table_average(const results_table *in, const table_cell *cell, int64_t value)
 {
     int64_t count = 0;
     double mean = 0, squares = 0;
@@ -66,7 +66,7 @@ static void write_number(char *text, size_t size, double value, int places, int 
         (void)snprintf(text, size, "%.*f", places, value);
 }
 
-table_digits table_round(const table *in, table_figure figure)
+table_digits table_round(const results_table *in, table_figure figure)
 {
     table_digits text;
     const int digits = (int)in->options->digits, places = places_for(figure.mean, digits, 2);
@@ -78,19 +78,19 @@ table_digits table_round(const table *in, table_figure figure)
     return text;
 }
 
-/* "gender" does; a number, or the value of a swept key, does not. */
-static bool speaks_for_itself(const char *axis, const char *point)
+/* "gender" is; a number, or the value of a swept key, is not. */
+static bool is_self_explanatory(const char *axis, const char *point)
 {
     return !strchr(axis, '.') && !strchr("0123456789+-.", point[0]);
 }
 
 void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,
-                   escape_table escapes)
+                   escape_map escapes)
 {
     for (int64_t axis = 0; axis < axes; axis++) {
         const char *name = side->axes.items[axis], *point = table_point(side, index, axis);
         buffer_put(to, axis > 0 ? ", " : "");
-        if (!speaks_for_itself(name, point)) {
+        if (!is_self_explanatory(name, point)) {
             buffer_escape(to, name, escapes);
             buffer_put(to, " = ");
         }
@@ -98,7 +98,7 @@ void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *
     }
 }
 
-void table_caption(const table *of, buffer *to)
+void table_caption(const results_table *of, buffer *to)
 {
     buffer_format(to, "%s split", of->options->split == TABLE_DEV ? "dev" : "test");
     if (of->seeds < 2)

@@ -19,16 +19,16 @@ typedef struct table_digits {
 } table_digits;
 
 /* A finished run's scores on the chosen split; for any other run, none. */
-const feint_named_value *table_scores(const table *in, const feint_run *run);
+const feint_named_value *table_scores(const results_table *in, const feint_run *run);
 
-table_figure table_fold(const table *in, const table_cell *cell, int64_t value);
-table_digits table_round(const table *in, table_figure figure);
+table_figure table_average(const results_table *in, const table_cell *cell, int64_t value);
+table_digits table_round(const results_table *in, table_figure figure);
 
 /* Names a row or column by its first `axes` axes: "gender, penalty.lambda = 0.1". */
 void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,
-                   escape_table escapes);
+                   escape_map escapes);
 
 /* Says what the figures are: "test split, mean ± SD of 5/5 seeds". */
-void table_caption(const table *of, buffer *to);
+void table_caption(const results_table *of, buffer *to);
 
 #endif

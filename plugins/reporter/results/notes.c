@@ -39,14 +39,14 @@ static void note_reasons(const table_cell *cell, const char *(*reason_of)(const 
     buffer_format(note, "%s in %" PRId64 " run%s: %s", what, count, count == 1 ? "" : "s", first);
 }
 
-static void note_cell(const table *in, const table_cell *cell, buffer *note)
+static void note_cell(const results_table *in, const table_cell *cell, buffer *note)
 {
     if (cell->planned > 0 && cell->finished < in->seeds)
         buffer_format(note, "%" PRId64 "/%" PRId64 " finished", cell->finished, cell->planned);
     note_reasons(cell, failure_of, "failed", note);
     note_reasons(cell, fallback_of, "the selector fell back", note);
     for (int64_t value = 0; value < in->values.count; value++) {
-        const int64_t count = table_fold(in, cell, value).count;
+        const int64_t count = table_average(in, cell, value).count;
         if (count == 0 || count == cell->finished)
             continue;
         start_clause(note);
@@ -55,7 +55,7 @@ static void note_cell(const table *in, const table_cell *cell, buffer *note)
     }
 }
 
-static bool shows_metric(const table *in, const char *label)
+static bool shows_metric(const results_table *in, const char *label)
 {
     const size_t length = strlen(label);
     for (int64_t i = 0; i < in->values.count; i++)
@@ -65,7 +65,7 @@ static bool shows_metric(const table *in, const char *label)
     return false;
 }
 
-static void remark_signatures(table *in, const feint_run *run, buffer *line)
+static void remark_signatures(results_table *in, const feint_run *run, buffer *line)
 {
     for (const feint_named_text *signature = run->signatures; signature->name; signature++) {
         if (!shows_metric(in, signature->name))
@@ -76,7 +76,7 @@ static void remark_signatures(table *in, const feint_run *run, buffer *line)
     }
 }
 
-bool table_annotate(table *in)
+bool table_annotate(results_table *in)
 {
     buffer line = {0};
     for (int64_t i = 0; i < in->rows.count * in->columns.count; i++) {

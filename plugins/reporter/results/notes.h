@@ -5,6 +5,6 @@
 #include "results/table.h"
 
 /* Fills in the notes and remarks. False if memory ran out. */
-bool table_annotate(table *in);
+bool table_annotate(results_table *in);
 
 #endif

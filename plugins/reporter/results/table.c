@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void table_free(table *freed)
+void table_free(results_table *freed)
 {
     text_set_free(&freed->rows.axes);
     text_set_free(&freed->columns.axes);
@@ -14,10 +14,10 @@ void table_free(table *freed)
     free(freed->columns.points);
     free(freed->cells);
     free(freed->runs_by_cell);
-    *freed = (table){0};
+    *freed = (results_table){0};
 }
 
-const table_cell *table_cell_at(const table *in, int64_t row, int64_t column)
+const table_cell *table_cell_at(const results_table *in, int64_t row, int64_t column)
 {
     return &in->cells[row * in->columns.count + column];
 }

@@ -1,5 +1,5 @@
 /* A sweep's results as a table, for any reporter to lay out. Each axis of the sweep runs down the
- * rows or across the columns; only seeds are folded. All text is the user's: escape it. */
+ * rows or across the columns; only seeds are averaged. All text is the user's: escape it. */
 #ifndef RESULTS_TABLE_H
 #define RESULTS_TABLE_H
 
@@ -7,7 +7,7 @@
 
 #include "support/text_set.h"
 
-#define TABLE_FOLDED_AXIS "train.seed"
+#define TABLE_SEED_AXIS "train.seed"
 
 /* The start of a reporter's instance. */
 typedef struct table_options {
@@ -26,7 +26,7 @@ enum { TABLE_TEST, TABLE_DEV };
 #define TABLE_OPTIONS                                                                              \
     FEINT_LIST(table_options, rows, NULL,                                                          \
                "The sweep's axes that run down the table, outermost first. Axes named neither "    \
-               "here nor in columns come before them, but " TABLE_FOLDED_AXIS                      \
+               "here nor in columns come before them, but " TABLE_SEED_AXIS                        \
                " is folded into a mean."),                                                         \
         FEINT_LIST(table_options, columns, NULL, "The sweep's axes that run across the table."),   \
         FEINT_LIST(table_options, values, NULL,                                                    \
@@ -53,7 +53,7 @@ typedef struct table_cell {
 } table_cell;
 
 /* It borrows from the options and the report. */
-typedef struct table {
+typedef struct results_table {
     const table_options *options;
     const feint_report *report;
     table_side rows;
@@ -64,11 +64,11 @@ typedef struct table {
     text_set notes;    /* on cells */
     text_set remarks;  /* on the whole: the data's remarks, then the metrics' signatures */
     const feint_run **runs_by_cell;
-} table;
+} results_table;
 
-void table_free(table *freed);
+void table_free(results_table *freed);
 
-const table_cell *table_cell_at(const table *in, int64_t row, int64_t column);
+const table_cell *table_cell_at(const results_table *in, int64_t row, int64_t column);
 
 /* A row's or column's point on one of its side's axes. */
 const char *table_point(const table_side *side, int64_t index, int64_t axis);

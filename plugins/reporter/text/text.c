@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "../formats.h"
-#include "grid.h"
+#include "layout.h"
 
-static void write_footnotes(screen *on, const table *results)
+static void write_footnotes(screen *on, const results_table *results)
 {
     if (results->notes.count + results->remarks.count > 0)
         end_line(on);
@@ -29,7 +29,7 @@ static int64_t count_verdict(const table_cell *cell, int64_t runs, const char *v
     return count;
 }
 
-static const char *cell_name(screen *on, const table *results, int64_t cell)
+static const char *cell_name(screen *on, const results_table *results, int64_t cell)
 {
     const table_side *rows = &results->rows, *columns = &results->columns;
     heading(on, rows, cell / columns->count, rows->axes.count);
@@ -39,7 +39,8 @@ static const char *cell_name(screen *on, const table *results, int64_t cell)
 }
 
 /* Each of the cell's verdicts once; with several seeds, how many got it. */
-static void write_cell_verdicts(screen *on, const table *results, int64_t index, int64_t place)
+static void write_cell_verdicts(screen *on, const results_table *results, int64_t index,
+                                int64_t place)
 {
     const table_cell *cell = &results->cells[index];
     bool begun = false;
@@ -59,7 +60,7 @@ static void write_cell_verdicts(screen *on, const table *results, int64_t index,
         end_line(on);
 }
 
-static void write_verdicts(screen *on, const table *results)
+static void write_verdicts(screen *on, const results_table *results)
 {
     const int64_t cells = results->rows.count * results->columns.count;
     int64_t audited = 0, names = 0;
@@ -76,7 +77,7 @@ static void write_verdicts(screen *on, const table *results)
         write_cell_verdicts(on, results, i, INDENT + column_start(names));
 }
 
-void write_text(const table *results, int64_t width, buffer *out)
+void write_text(const results_table *results, int64_t width, buffer *out)
 {
     screen on = {.out = out};
     const bool has_axes = results->rows.axes.count + results->columns.axes.count > 0;
@@ -86,7 +87,7 @@ void write_text(const table *results, int64_t width, buffer *out)
         buffer_put(out, note_mark(&on, table_cell_at(results, 0, 0)));
     end_line(&on);
     if (has_axes)
-        write_grid(&on, results, width);
+        write_table(&on, results, width);
     else
         write_list(&on, results);
     write_footnotes(&on, results);

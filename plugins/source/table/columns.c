@@ -26,11 +26,11 @@ static feint_status refuse_columns(const sheet *in, int role, const char *hint, 
                       role_keys[role], role_keys[role]);
     buffer_put(&reason, in->header == NO_HEADER ? ". No header was found, and the first row holds"
                                                 : ". The columns are");
-    for (int32_t i = 0; i < in->grid.rows[top].cell_count && i < MOST_LISTED; i++)
+    for (int32_t i = 0; i < in->records.rows[top].cell_count && i < MOST_LISTED; i++)
         buffer_format(&reason, "%s '%.30s'", i ? "," : "",
-                      cell_text(&in->grid, row_cells(&in->grid, top) + i));
-    buffer_put(&reason, in->grid.rows[top].cell_count > MOST_LISTED ? " and more" : "");
-    say_at(&in->file, in->grid.rows[top].line, "%s", buffer_text(&reason));
+                      cell_text(&in->records, row_cells(&in->records, top) + i));
+    buffer_put(&reason, in->records.rows[top].cell_count > MOST_LISTED ? " and more" : "");
+    say_at(&in->file, in->records.rows[top].line, "%s", buffer_text(&reason));
     buffer_free(&reason);
     return FEINT_BAD_INPUT;
 }
@@ -39,7 +39,7 @@ static int32_t numbered_column(const sheet *in, const char *hint)
 {
     char *end;
     const long number = strtol(hint, &end, 10);
-    const bool exists = number >= 1 && number <= in->grid.rows[top_row(in)].width;
+    const bool exists = number >= 1 && number <= in->records.rows[top_row(in)].width;
     return !*end && exists ? (int32_t)number - 1 : NO_COLUMN;
 }
 
@@ -51,9 +51,9 @@ static int32_t find_column(const sheet *in, const table_hints *hints, const shee
     if (in->header != NO_HEADER) {
         if (!hint && earlier && earlier->header != NO_HEADER && earlier->columns[role] >= 0)
             column =
-                named_column(&in->grid, in->header, sheet_text(earlier, earlier->header, role));
+                named_column(&in->records, in->header, sheet_text(earlier, earlier->header, role));
         if (column == NO_COLUMN)
-            column = role_column(&in->grid, in->header, hints, role);
+            column = role_column(&in->records, in->header, hints, role);
     }
     return hint && column == NO_COLUMN ? numbered_column(in, hint) : column;
 }
@@ -63,8 +63,8 @@ static int32_t spare_columns(const sheet *in, int32_t spare[2])
 {
     const int64_t top = top_row(in);
     int32_t count = 0;
-    for (int32_t i = 0; i < in->grid.rows[top].cell_count; i++) {
-        const int32_t column = row_cells(&in->grid, top)[i].column;
+    for (int32_t i = 0; i < in->records.rows[top].cell_count; i++) {
+        const int32_t column = row_cells(&in->records, top)[i].column;
         if (column == in->columns[TEXT] || column == in->columns[LABEL] ||
             column == in->columns[ID])
             continue;
@@ -78,13 +78,13 @@ static int32_t spare_columns(const sheet *in, int32_t spare[2])
 static int64_t column_bytes(const sheet *in, int32_t column)
 {
     int64_t bytes = 0;
-    for (int64_t row = in->header + 1; row < in->grid.row_count; row++)
-        bytes += (int64_t)strlen(grid_text(&in->grid, row, column));
+    for (int64_t row = in->header + 1; row < in->records.row_count; row++)
+        bytes += (int64_t)strlen(records_text(&in->records, row, column));
     return bytes;
 }
 
-/* Gives the text, and the label if it is `open`, the columns that are left, when that is plain.
- * Of two, the label comes first unless that column is much the longer. */
+/* Assigns the unnamed columns to the text, and to the label if it still needs one, unless that is
+ * ambiguous. Of two, the label comes first unless that column is much the longer. */
 static bool guess_from_spares(sheet *in, bool label_is_open)
 {
     int32_t spare[2];
@@ -142,7 +142,7 @@ feint_status sheet_choose_columns(sheet *in, const table_hints *hints, const she
     if (in->columns[LABEL] == NO_COLUMN && needs_labels)
         return refuse_columns(in, LABEL, NULL, false);
     if (in->columns[LABEL] == in->columns[TEXT])
-        return refuse_at(&in->file, in->grid.rows[top_row(in)].line,
+        return refuse_at(&in->file, in->records.rows[top_row(in)].line,
                          "column %d cannot be both the text and the label", in->columns[TEXT] + 1);
     return FEINT_OK;
 }

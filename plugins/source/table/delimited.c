@@ -12,7 +12,7 @@ enum { SAMPLE_ROWS = 200, BUFFER_STEP = 1 << 16 };
 enum { STRICT = CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI };
 
 struct reading {
-    grid *grid;
+    records *records;
     struct csv_parser parser;
     int64_t line, row_line;
     int32_t width; /* of the row so far */
@@ -30,7 +30,7 @@ static void end_field(void *text, size_t length, void *context)
         return;
     }
     if (*trimmed)
-        grid_add_cell(reading->grid, reading->width, trimmed);
+        records_add_cell(reading->records, reading->width, trimmed);
     reading->width++;
 }
 
@@ -38,7 +38,7 @@ static void end_row(int terminator, void *context)
 {
     (void)terminator;
     struct reading *reading = context;
-    grid_end_row(reading->grid, reading->row_line, reading->width);
+    records_end_row(reading->records, reading->row_line, reading->width);
     reading->spans_lines |= reading->line > reading->row_line;
     reading->in_row = false;
     reading->width = 0;
@@ -49,15 +49,15 @@ static size_t feed(struct reading *reading, const char *text, size_t length)
     return csv_parse(&reading->parser, text, length, end_field, end_row, reading);
 }
 
-/* A strict parser refuses a quote within an unquoted field, as in `5" nails`, which is harmless. A
- * lax one lets a stray quote within a quoted field swallow the rows that follow. So it is lax for
- * just the former. */
+/* A strict parser refuses a harmless quote in an unquoted field, as in `5" nails`. A lax one lets a
+ * stray quote in a quoted field swallow the rows that follow. So the parser is lax in unquoted
+ * fields alone. */
 static void feed_line(struct reading *reading, const char *text, const char *end)
 {
     struct csv_parser *parser = &reading->parser;
     while (!reading->flaw && (text += feed(reading, text, (size_t)(end - text))) < end) {
         if (csv_error(parser) != CSV_EPARSE) {
-            reading->grid->text.failed = true;
+            reading->records->text.failed = true;
             return;
         }
         if (parser->quoted) {
@@ -73,10 +73,10 @@ static void feed_line(struct reading *reading, const char *text, const char *end
         reading->flaw = "a field in this row is longer than 16 MiB; is a quote not closed?";
 }
 
-static struct reading parse(grid *into, const lines *file, char delimiter, char quote,
+static struct reading parse(records *into, const lines *file, char delimiter, char quote,
                             int64_t most_rows)
 {
-    struct reading reading = {.grid = into, .line = file->number};
+    struct reading reading = {.records = into, .line = file->number};
     csv_init(&reading.parser, STRICT);
     csv_set_delim(&reading.parser, (unsigned char)delimiter);
     csv_set_quote(&reading.parser, (unsigned char)quote);
@@ -117,16 +117,16 @@ static bool has_even_tabs(const lines *file)
 
 /* Spreadsheets quote the fields of a tab-separated file, but scripts mostly do not. Quotes are
  * plain text if they are malformed, or if they would join lines that are each a whole row. */
-static struct reading parse_any(grid *into, const lines *file, char delimiter, int64_t most_rows)
+static struct reading parse_any(records *into, const lines *file, char delimiter, int64_t most_rows)
 {
     const struct reading quoted = parse(into, file, delimiter, '"', most_rows);
     if (delimiter != '\t' || !(quoted.flaw || (quoted.spans_lines && has_even_tabs(file))))
         return quoted;
-    grid_free(into);
+    records_free(into);
     return parse(into, file, delimiter, '\0', most_rows);
 }
 
-feint_status delimited_read(grid *into, const lines *file, char delimiter)
+feint_status delimited_read(records *into, const lines *file, char delimiter)
 {
     const struct reading reading = parse_any(into, file, delimiter, INT64_MAX);
     if (into->text.failed)
@@ -134,7 +134,7 @@ feint_status delimited_read(grid *into, const lines *file, char delimiter)
     return reading.flaw ? refuse_at(file, reading.row_line, "%s", reading.flaw) : FEINT_OK;
 }
 
-void delimited_sample(grid *into, const lines *file, char delimiter)
+void delimited_sample(records *into, const lines *file, char delimiter)
 {
     parse_any(into, file, delimiter, SAMPLE_ROWS);
 }

@@ -13,7 +13,8 @@ enum {
     PROSE_SPACES = 3, /* a column's name seldom has as many */
 };
 
-/* The first of each decides; of the others, just one must be present. */
+/* A column with a role's first name wins; failing that, exactly one of its other names must be
+ * present. */
 static const char *const *const usual_names[ROLES] = {
     [TEXT] = (const char *const[]){"text", "sentence", "review", "review text", "content", "body",
                                    "comment", "comment text", "document", "tweet", "message", "bio",
@@ -51,7 +52,7 @@ static bool is_same(const char *first, const char *second)
     return strcmp(first, second) == 0;
 }
 
-/* Adds a finding to those so far. */
+/* Merges a matching column into the result so far: none, one or several. */
 static int32_t either(int32_t so_far, int32_t found)
 {
     if (so_far == NO_COLUMN || found == NO_COLUMN)
@@ -59,123 +60,123 @@ static int32_t either(int32_t so_far, int32_t found)
     return SEVERAL_COLUMNS;
 }
 
-static int32_t matching_column(const grid *table, int64_t row, const char *name,
+static int32_t matching_column(const records *data, int64_t row, const char *name,
                                bool (*matches)(const char *, const char *))
 {
     enum { LONGEST_NAME = 4096 }; /* a longer cell is a text, and is slow to compare loosely */
     int32_t column = NO_COLUMN;
-    const grid_cell *cells = row_cells(table, row);
-    for (int32_t i = 0; i < table->rows[row].cell_count; i++) {
-        const char *text = cell_text(table, &cells[i]);
+    const record_cell *cells = row_cells(data, row);
+    for (int32_t i = 0; i < data->rows[row].cell_count; i++) {
+        const char *text = cell_text(data, &cells[i]);
         if (strnlen(text, LONGEST_NAME + 1) <= LONGEST_NAME && matches(text, name))
             column = either(column, cells[i].column);
     }
     return column;
 }
 
-int32_t named_column(const grid *table, int64_t row, const char *name)
+int32_t named_column(const records *data, int64_t row, const char *name)
 {
-    const int32_t exact = matching_column(table, row, name, is_same);
-    return exact != NO_COLUMN ? exact : matching_column(table, row, name, is_like);
+    const int32_t exact = matching_column(data, row, name, is_same);
+    return exact != NO_COLUMN ? exact : matching_column(data, row, name, is_like);
 }
 
-int32_t role_column(const grid *table, int64_t row, const table_hints *hints, int role)
+int32_t role_column(const records *data, int64_t row, const table_hints *hints, int role)
 {
     if (hints->columns[role])
-        return named_column(table, row, hints->columns[role]);
-    int32_t column = named_column(table, row, usual_names[role][0]);
+        return named_column(data, row, hints->columns[role]);
+    int32_t column = named_column(data, row, usual_names[role][0]);
     if (column != NO_COLUMN)
         return column;
     for (const char *const *name = usual_names[role] + 1; *name; name++)
-        column = either(column, named_column(table, row, *name));
+        column = either(column, named_column(data, row, *name));
     return column;
 }
 
 /* ---- The header ---- */
 
 /* For how many of text and label the row has a name. */
-static int known_names(const grid *table, int64_t row, const table_hints *hints)
+static int known_names(const records *data, int64_t row, const table_hints *hints)
 {
     const table_hints usual = {0};
     int count = 0;
     for (int role = TEXT; role <= LABEL; role++) {
         const char *hint = hints->columns[role];
         const bool is_number = hint && !hint[strspn(hint, "0123456789")];
-        count += role_column(table, row, is_number ? &usual : hints, role) != NO_COLUMN;
+        count += role_column(data, row, is_number ? &usual : hints, role) != NO_COLUMN;
     }
     return count;
 }
 
 /* Whether one of the row's cells comes again further down its column, as labels do. A header that
  * comes again as a whole does not count. */
-static bool recurs(const grid *table, int64_t row)
+static bool recurs(const records *data, int64_t row)
 {
-    const grid_cell *cells = row_cells(table, row);
-    for (int64_t other = row + 1; other < at_most(table->row_count, ROWS_COMPARED); other++)
-        for (int32_t i = 0; i < at_most(table->rows[row].cell_count, COLUMNS_COMPARED); i++)
-            if (is_same(cell_text(table, &cells[i]), grid_text(table, other, cells[i].column)) &&
-                !rows_equal(table, row, other))
+    const record_cell *cells = row_cells(data, row);
+    for (int64_t other = row + 1; other < at_most(data->row_count, ROWS_COMPARED); other++)
+        for (int32_t i = 0; i < at_most(data->rows[row].cell_count, COLUMNS_COMPARED); i++)
+            if (is_same(cell_text(data, &cells[i]), records_text(data, other, cells[i].column)) &&
+                !rows_equal(data, row, other))
                 return true;
     return false;
 }
 
-static int64_t most_spaces(const grid *table, int64_t row)
+static int64_t most_spaces(const records *data, int64_t row)
 {
     int64_t most = 0;
-    for (int32_t i = 0; i < table->rows[row].cell_count; i++) {
+    for (int32_t i = 0; i < data->rows[row].cell_count; i++) {
         int64_t spaces = 0;
-        for (const char *at = cell_text(table, row_cells(table, row) + i); *at; at++)
+        for (const char *at = cell_text(data, row_cells(data, row) + i); *at; at++)
             spaces += *at == ' ';
         most = spaces > most ? spaces : most;
     }
     return most;
 }
 
-static bool looks_like_data(const grid *table, int64_t row)
+static bool looks_like_data(const records *data, int64_t row)
 {
-    return recurs(table, row) ||
-           most_spaces(table, row) >= (table->row_count < FEW_ROWS ? 1 : PROSE_SPACES);
+    return recurs(data, row) ||
+           most_spaces(data, row) >= (data->row_count < FEW_ROWS ? 1 : PROSE_SPACES);
 }
 
 /* The first row that is no title: it reaches as far as most rows do. */
-static int64_t first_full_row(const grid *table)
+static int64_t first_full_row(const records *data)
 {
-    const int64_t count = at_most(table->row_count, 2 * MOST_TITLE_ROWS);
+    const int64_t count = at_most(data->row_count, 2 * MOST_TITLE_ROWS);
     for (int64_t row = 0;; row++) {
         int64_t further = 0;
         for (int64_t other = 0; other < count; other++)
-            further += row_reach(table, other) > row_reach(table, row);
+            further += filled_width(data, other) > filled_width(data, row);
         if (2 * further <= count)
             return row;
     }
 }
 
 /* The first row that has both names; failing that, one of them, unless it is a title or data. */
-static int64_t named_header(const grid *table, const table_hints *hints)
+static int64_t named_header(const records *data, const table_hints *hints)
 {
-    const int64_t count = at_most(table->row_count, MOST_TITLE_ROWS + 1);
+    const int64_t count = at_most(data->row_count, MOST_TITLE_ROWS + 1);
     for (int64_t row = 0; row < count; row++)
-        if (known_names(table, row, hints) == 2)
+        if (known_names(data, row, hints) == 2)
             return row;
-    const int64_t full = first_full_row(table);
+    const int64_t full = first_full_row(data);
     for (int64_t row = 0; row < count; row++)
-        if (known_names(table, row, hints) == 1 && !recurs(table, row) &&
-            (row >= full || table->rows[row].cell_count > 1))
+        if (known_names(data, row, hints) == 1 && !recurs(data, row) &&
+            (row >= full || data->rows[row].cell_count > 1))
             return row;
     return NO_HEADER;
 }
 
-int64_t find_header(const grid *table, const table_hints *hints)
+int64_t find_header(const records *data, const table_hints *hints)
 {
     if (hints->header == 0)
         return NO_HEADER;
-    const int64_t named = named_header(table, hints), full = first_full_row(table);
+    const int64_t named = named_header(data, hints), full = first_full_row(data);
     if (named != NO_HEADER)
         return named;
-    return hints->header < 0 && looks_like_data(table, full) ? NO_HEADER : full;
+    return hints->header < 0 && looks_like_data(data, full) ? NO_HEADER : full;
 }
 
-int64_t rate_sample(const grid *sample, const table_hints *hints, char delimiter)
+int64_t rate_sample(const records *sample, const table_hints *hints, char delimiter)
 {
     if (sample->row_count == 0)
         return 0;

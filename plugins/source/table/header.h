@@ -1,8 +1,8 @@
-/* Knowing a table's columns by their names, and its header among titles and data. */
+/* Finds a table's columns by their names, and its header among titles and data. */
 #ifndef TABLE_HEADER_H
 #define TABLE_HEADER_H
 
-#include "grid.h"
+#include "records.h"
 
 enum { TEXT, LABEL, ID, ROLES };
 
@@ -15,15 +15,15 @@ typedef struct table_hints {
 } table_hints;
 
 /* The column of a row that has this name, but for case, spaces and punctuation. */
-int32_t named_column(const grid *table, int64_t row, const char *name);
+int32_t named_column(const records *data, int64_t row, const char *name);
 
 /* The column that has the name that the user gave the role, or else one that is usual for it. */
-int32_t role_column(const grid *table, int64_t row, const table_hints *hints, int role);
+int32_t role_column(const records *data, int64_t row, const table_hints *hints, int role);
 
 /* The row that is the header, or NO_HEADER. The table has rows. */
-int64_t find_header(const grid *table, const table_hints *hints);
+int64_t find_header(const records *data, const table_hints *hints);
 
 /* How much a sample looks like a table, to choose among delimiters; 0 if not at all. */
-int64_t rate_sample(const grid *sample, const table_hints *hints, char delimiter);
+int64_t rate_sample(const records *sample, const table_hints *hints, char delimiter);
 
 #endif

@@ -12,7 +12,7 @@
 #define JSON_SPACE " \t\n"
 
 struct reading {
-    grid *grid;
+    records *records;
     const lines *file;
     const char *at;
     int64_t line;
@@ -63,28 +63,29 @@ static void move_to(struct reading *reading, const char *place)
     reading->at = place;
 }
 
-/* Escapes can spell accents apart, which the host's reading of the file could not compose. */
+/* JSON escapes can hold decomposed accents, which the host did not see when it composed the file.
+ */
 static char *composed(const char *text)
 {
     return is_ascii(text) ? strdup(text) : (char *)utf8proc_NFC((const uint8_t *)text);
 }
 
 /* Takes the text, which is NULL if memory ran out. */
-static void add_text(grid *to, int32_t column, char *text)
+static void add_text(records *to, int32_t column, char *text)
 {
     if (text)
-        grid_add_cell(to, column, trim(text));
+        records_add_cell(to, column, trim(text));
     else
         to->text.failed = true;
     free(text);
 }
 
-static void add_value(grid *to, int32_t column, const json_t *value)
+static void add_value(records *to, int32_t column, const json_t *value)
 {
     if (json_is_array(value) || json_is_object(value))
-        grid_add_cell(to, column, NULL);
+        records_add_cell(to, column, NULL);
     else if (json_is_null(value))
-        grid_add_cell(to, column, "");
+        records_add_cell(to, column, "");
     else if (json_is_string(value))
         add_text(to, column, composed(json_string_value(value)));
     else
@@ -102,10 +103,10 @@ static feint_status add_row(struct reading *reading, json_t *object)
                              "the objects have more than 16,384 keys");
         if (column < 0)
             return out_of_memory(reading->file->host);
-        add_value(reading->grid, (int32_t)column, value);
+        add_value(reading->records, (int32_t)column, value);
     }
-    grid_end_row(reading->grid, reading->line, 0);
-    return reading->grid->text.failed ? out_of_memory(reading->file->host) : FEINT_OK;
+    records_end_row(reading->records, reading->line, 0);
+    return reading->records->text.failed ? out_of_memory(reading->file->host) : FEINT_OK;
 }
 
 static feint_status read_object(struct reading *reading)
@@ -160,19 +161,19 @@ static feint_status read_objects(struct reading *reading)
 }
 
 /* The keys are known only at the end, so their row is added last and then moved up. */
-static void add_header(grid *to, const text_set *columns)
+static void add_header(records *to, const text_set *columns)
 {
     for (int32_t column = 0; column < columns->count; column++)
         add_text(to, column, composed(columns->items[column]));
     if (to->row_count == 0)
         return;
-    grid_end_row(to, to->rows[0].line, (int32_t)columns->count);
-    const grid_row header = to->rows[to->row_count - 1];
+    records_end_row(to, to->rows[0].line, (int32_t)columns->count);
+    const record header = to->rows[to->row_count - 1];
     memmove(to->rows + 1, to->rows, (size_t)(to->row_count - 1) * sizeof header);
     to->rows[0] = header;
 }
 
-feint_status json_rows_read(grid *into, lines *file)
+feint_status json_rows_read(records *into, lines *file)
 {
     blank_non_numbers(file->next);
     struct reading reading = {into, file, file->next, file->number + 1, {0}};

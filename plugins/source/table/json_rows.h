@@ -2,12 +2,12 @@
 #ifndef TABLE_JSON_ROWS_H
 #define TABLE_JSON_ROWS_H
 
-#include "grid.h"
+#include "records.h"
 #include "support/lines.h"
 
 bool looks_like_json(const lines *file);
 
-/* Fills an empty grid with a row for each object, below a header of all their keys. */
-feint_status json_rows_read(grid *into, lines *file);
+/* Fills empty records with a row for each object, below a header of all their keys. */
+feint_status json_rows_read(records *into, lines *file);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct sheet {
     lines file; /* closed once it is read; it keeps the path for messages */
-    grid grid;
+    records records;
     bool is_json;
     int64_t header;         /* a row, or NO_HEADER; the data follows it */
     int32_t columns[ROLES]; /* or NO_COLUMN, though not for the text if there are rows */

@@ -10,7 +10,7 @@
 #include "support/letters.h"
 #include "support/raw_text.h"
 
-struct table {
+struct table_source {
     const feint_host *host;
     const char *train, *dev, *test;
     const char *text, *label, *id;
@@ -21,15 +21,16 @@ struct table {
     words words;
 };
 
-/* What a first look at a sheet's rows finds. Lines are 0 where there is no such row. */
-struct survey {
+/* What a first pass over a sheet's rows counts. Lines are 0 where there is no such row. */
+struct row_counts {
     int64_t examples, labelled, without_text;
     int64_t first_unlabelled_line, first_textless_line;
 };
 
-static feint_status survey_rows(struct table *source, const sheet *in, struct survey *found)
+static feint_status count_rows(struct table_source *source, const sheet *in,
+                               struct row_counts *found)
 {
-    for (int64_t row = in->header + 1; row < in->grid.row_count; row++) {
+    for (int64_t row = in->header + 1; row < in->records.row_count; row++) {
         if (!sheet_has_data_in(in, row))
             continue;
         FEINT_TRY(sheet_check_row(in, row));
@@ -37,16 +38,16 @@ static feint_status survey_rows(struct table *source, const sheet *in, struct su
         if (*label && !classes_count(&source->classes, label))
             return out_of_memory(source->host);
         if (!*label && !found->first_unlabelled_line)
-            found->first_unlabelled_line = in->grid.rows[row].line;
+            found->first_unlabelled_line = in->records.rows[row].line;
         if (!*sheet_text(in, row, TEXT) && found->without_text++ == 0)
-            found->first_textless_line = in->grid.rows[row].line;
+            found->first_textless_line = in->records.rows[row].line;
         found->labelled += *label != '\0';
         found->examples++;
     }
     return FEINT_OK;
 }
 
-static feint_status judge_survey(const sheet *in, int32_t split, const struct survey *found)
+static feint_status check_counts(const sheet *in, int32_t split, const struct row_counts *found)
 {
     const lines *file = &in->file;
     if (found->labelled < found->examples && (found->labelled > 0 || split != FEINT_TEST))
@@ -64,7 +65,8 @@ static feint_status judge_survey(const sheet *in, int32_t split, const struct su
 }
 
 /* The example's words last until the next call. */
-static feint_status split_text(struct table *source, const char *text, feint_example *example)
+static feint_status split_text(struct table_source *source, const char *text,
+                               feint_example *example)
 {
     char *copy = strdup(text);
     if (copy && source->tokenise)
@@ -79,9 +81,10 @@ static feint_status split_text(struct table *source, const char *text, feint_exa
     return FEINT_OK;
 }
 
-static feint_status deal_rows(struct table *source, const sheet *in, dealer *deal)
+static feint_status add_examples(struct table_source *source, const sheet *in,
+                                 split_assigner *assigner)
 {
-    for (int64_t row = in->header + 1; row < in->grid.row_count; row++) {
+    for (int64_t row = in->header + 1; row < in->records.row_count; row++) {
         if (!sheet_has_data_in(in, row))
             continue;
         const char *id = sheet_text(in, row, ID);
@@ -90,44 +93,44 @@ static feint_status deal_rows(struct table *source, const sheet *in, dealer *dea
             .id = *id ? id : NULL,
             .label = class_of(&source->classes, sheet_text(in, row, LABEL)),
             .file = in->file.path,
-            .line = in->grid.rows[row].line,
+            .line = in->records.rows[row].line,
         };
         FEINT_TRY(split_text(source, sheet_text(in, row, TEXT), &example));
-        FEINT_TRY(dealer_add(deal, &example));
+        FEINT_TRY(assigner_add(assigner, &example));
     }
     return FEINT_OK;
 }
 
-static feint_status read_split(struct table *source, int32_t split, const char *path,
+static feint_status read_split(struct table_source *source, int32_t split, const char *path,
                                const feint_dataset *data)
 {
     const table_hints hints = {{source->text, source->label, source->id}, source->header};
     const sheet *earlier = source->train && split != FEINT_TRAIN ? source->sheets : NULL;
     sheet *in = &source->sheets[split];
     FEINT_TRY(sheet_read(in, source->host, path, "\0,\t;|"[source->delimiter], &hints));
-    if (in->header + 1 == in->grid.row_count)
+    if (in->header + 1 == in->records.row_count)
         return feint_fail(source->host, FEINT_BAD_INPUT, "%s: there are no rows of data%s", path,
                           in->header == NO_HEADER ? "" : " below the header");
     FEINT_TRY(sheet_choose_columns(in, &hints, earlier, split != FEINT_TEST));
 
-    struct survey found = {0};
-    FEINT_TRY(survey_rows(source, in, &found));
-    FEINT_TRY(judge_survey(in, split, &found));
+    struct row_counts found = {0};
+    FEINT_TRY(count_rows(source, in, &found));
+    FEINT_TRY(check_counts(in, split, &found));
     if (!classes_end_file(&source->classes, source->host, path))
         return out_of_memory(source->host);
 
-    dealer deal = {
+    split_assigner assigner = {
         .data = data,
         .split = split,
-        .carve = {[FEINT_DEV] = !source->dev, [FEINT_TEST] = !source->test},
+        .hold_out = {[FEINT_DEV] = !source->dev, [FEINT_TEST] = !source->test},
     };
-    FEINT_TRY(dealer_start(&deal, source->host, path, found.examples));
-    return deal_rows(source, in, &deal);
+    FEINT_TRY(assigner_start(&assigner, source->host, path, found.examples));
+    return add_examples(source, in, &assigner);
 }
 
 static void destroy(void *self)
 {
-    struct table *source = self;
+    struct table_source *source = self;
     for (int32_t split = 0; split < FEINT_SPLITS; split++)
         sheet_free(&source->sheets[split]);
     classes_free(&source->classes);
@@ -137,7 +140,7 @@ static void destroy(void *self)
 static feint_status load(void *self, const char *folder, const feint_dataset *data)
 {
     (void)folder;
-    struct table *source = self;
+    struct table_source *source = self;
     const char *paths[FEINT_SPLITS] = {source->train, source->dev, source->test};
     for (int32_t split = 0; split < FEINT_SPLITS; split++)
         if (paths[split])
@@ -155,7 +158,7 @@ static feint_status parse(void *self, const char *line, const feint_dataset *dat
 
 static feint_status create(void *self)
 {
-    const struct table *source = self;
+    const struct table_source *source = self;
     if (!source->train && !source->test)
         return feint_fail(source->host, FEINT_BAD_INPUT, "table needs a 'train' or a 'test' file");
     return FEINT_OK;
@@ -167,31 +170,31 @@ static const feint_source source_table = {
 static const feint_plugin table = {
     .size = sizeof(feint_plugin),
     .revision = 1,
-    .instance_size = sizeof(struct table),
+    .instance_size = sizeof(struct table_source),
     .kind = "source",
     .name = "table",
     .summary = "Your own texts and their classes, from CSV, TSV or JSON Lines, gzipped or not.",
     .options = FEINT_OPTIONS(
-        FEINT_PATH(struct table, train, "The file to train on."),
-        FEINT_PATH(struct table, dev,
+        FEINT_PATH(struct table_source, train, "The file to train on."),
+        FEINT_PATH(struct table_source, dev,
                    "The file to select an epoch by. Without it, a tenth of train is set aside."),
         FEINT_PATH(
-            struct table, test,
+            struct table_source, test,
             "The file to score, which may lack labels. Without it, a tenth of train is set aside."),
         FEINT_TEXT(
-            struct table, text, NULL,
+            struct table_source, text, NULL,
             "The column of the texts, by name or by number from 1. Guessed when that is plain."),
         FEINT_TEXT(
-            struct table, label, NULL,
+            struct table_source, label, NULL,
             "The column of the classes, by name or by number from 1. Guessed when that is plain."),
-        FEINT_TEXT(struct table, id, NULL,
+        FEINT_TEXT(struct table_source, id, NULL,
                    "The column that names each row in the predictions. By default one called 'id', "
                    "or else the row's place from 0."),
-        FEINT_CHOICE(struct table, delimiter, "auto", "auto|comma|tab|semicolon|bar",
+        FEINT_CHOICE(struct table_source, delimiter, "auto", "auto|comma|tab|semicolon|bar",
                      "What parts the fields. 'auto' also recognises JSON."),
-        FEINT_FLAG(struct table, header, NULL,
+        FEINT_FLAG(struct table_source, header, NULL,
                    "Whether a row names the columns. By default it is guessed."),
-        FEINT_FLAG(struct table, tokenise, "true",
+        FEINT_FLAG(struct table_source, tokenise, "true",
                    "Splits punctuation from words, and straightens curly quotes. Turn it off for "
                    "text that is split by spaces "
                    "already.")),

@@ -1,13 +1,13 @@
-#include "grid.h"
+#include "records.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "support/grow.h"
 
-void grid_add_cell(grid *to, int32_t column, const char *text)
+void records_add_cell(records *to, int32_t column, const char *text)
 {
-    const grid_cell cell = {to->text.length, column, !text};
+    const record_cell cell = {to->text.length, column, !text};
     buffer_add(&to->text, text ? text : "", text ? (int64_t)strlen(text) + 1 : 1);
     if (to->text.failed || !grow(to->cells, to->cell_capacity, to->cell_count + 1))
         to->text.failed = true;
@@ -15,10 +15,10 @@ void grid_add_cell(grid *to, int32_t column, const char *text)
         to->cells[to->cell_count++] = cell;
 }
 
-void grid_end_row(grid *to, int64_t line, int32_t width)
+void records_end_row(records *to, int64_t line, int32_t width)
 {
-    const grid_row row = {to->first_open_cell, line,
-                          (int32_t)(to->cell_count - to->first_open_cell), width};
+    const record row = {to->first_open_cell, line, (int32_t)(to->cell_count - to->first_open_cell),
+                        width};
     to->first_open_cell = to->cell_count;
     if (row.cell_count == 0)
         return;
@@ -28,41 +28,41 @@ void grid_end_row(grid *to, int64_t line, int32_t width)
         to->text.failed = true;
 }
 
-const grid_cell *grid_find(const grid *in, int64_t row, int32_t column)
+const record_cell *records_find(const records *in, int64_t row, int32_t column)
 {
-    const grid_cell *cells = row_cells(in, row);
+    const record_cell *cells = row_cells(in, row);
     for (int32_t i = 0; i < in->rows[row].cell_count; i++)
         if (cells[i].column == column)
             return &cells[i];
     return NULL;
 }
 
-const char *grid_text(const grid *in, int64_t row, int32_t column)
+const char *records_text(const records *in, int64_t row, int32_t column)
 {
-    const grid_cell *cell = grid_find(in, row, column);
+    const record_cell *cell = records_find(in, row, column);
     return cell ? cell_text(in, cell) : "";
 }
 
-int32_t row_reach(const grid *in, int64_t row)
+int32_t filled_width(const records *in, int64_t row)
 {
     return row_cells(in, row)[in->rows[row].cell_count - 1].column + 1;
 }
 
-bool rows_equal(const grid *in, int64_t first, int64_t second)
+bool rows_equal(const records *in, int64_t first, int64_t second)
 {
     if (in->rows[first].cell_count != in->rows[second].cell_count)
         return false;
-    const grid_cell *a = row_cells(in, first), *b = row_cells(in, second);
+    const record_cell *a = row_cells(in, first), *b = row_cells(in, second);
     for (int32_t i = 0; i < in->rows[first].cell_count; i++)
         if (a[i].column != b[i].column || strcmp(cell_text(in, &a[i]), cell_text(in, &b[i])) != 0)
             return false;
     return true;
 }
 
-void grid_free(grid *freed)
+void records_free(records *freed)
 {
     buffer_free(&freed->text);
     free(freed->cells);
     free(freed->rows);
-    *freed = (grid){0};
+    *freed = (records){0};
 }

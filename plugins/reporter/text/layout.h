@@ -1,14 +1,14 @@
 /* A table's figures, laid out for a terminal. */
-#ifndef TEXT_GRID_H
-#define TEXT_GRID_H
+#ifndef TEXT_LAYOUT_H
+#define TEXT_LAYOUT_H
 
 #include "screen.h"
 
 /* If the table is wider than `limit`, the outer axes of the rows move to lines of their own; if it
  * still is, the columns are cut into panels, one below another. */
-void write_grid(screen *on, const table *results, int64_t limit);
+void write_table(screen *on, const results_table *results, int64_t limit);
 
 /* For a table without axes: a line for each value. */
-void write_list(screen *on, const table *results);
+void write_list(screen *on, const results_table *results);
 
 #endif

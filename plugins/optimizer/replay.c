@@ -1,4 +1,4 @@
-#include "sleep.h"
+#include "replay.h"
 
 #include <math.h>
 
@@ -46,44 +46,44 @@ void replay_record(const replay *r, const feint_training *training, int64_t step
     history[r->window + place] = (float)epsilon;
 }
 
-void replay_catch_up(const replay *r, const feint_training *training, const moments *table,
+void replay_catch_up(const replay *r, const feint_training *training, const moments *embedding,
                      const int64_t *rows, int64_t count, int64_t step)
 {
     const feint_tape *t = training->tape;
-    int64_t *reached = training->elements(training, table->reached);
+    int64_t *reached = training->elements(training, embedding->reached);
     if (!rows)
-        count = t->rows(table->values);
-    int64_t(*sleepers)[3] = t->scratch(t, count * (int64_t)sizeof *sleepers);
+        count = t->rows(embedding->values);
+    int64_t(*stale)[3] = t->scratch(t, count * (int64_t)sizeof *stale);
     const int64_t window_start = (step - 1) / r->window * r->window;
     int64_t found = 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = rows ? rows[i] : i;
         if (reached[row] == 0 || reached[row] >= step)
             continue;
-        sleepers[found][0] = row;
-        sleepers[found][1] = step - reached[row];
-        sleepers[found++][2] = reached[row] - window_start;
+        stale[found][0] = row;
+        stale[found][1] = step - reached[row];
+        stale[found++][2] = reached[row] - window_start;
         reached[row] = step;
     }
     if (found == 0)
         return;
     const feint_launch launch = {
         .size = sizeof launch,
-        .in = {t->integers(t, sleepers[0], found, 3), r->history, r->powers},
-        .out = {table->values, table->mean, table->square},
+        .in = {t->integers(t, stale[0], found, 3), r->history, r->powers},
+        .out = {embedding->values, embedding->mean, embedding->square},
         .real = {r->beta1, r->beta2},
     };
     training->launch(training, r->operation, &launch);
 }
 
-void replay_note_step(const replay *r, const feint_training *training, const moments *table,
+void replay_note_step(const replay *r, const feint_training *training, const moments *embedding,
                       feint_tensor *rows, int64_t step)
 {
-    int64_t *reached = training->elements(training, table->reached);
+    int64_t *reached = training->elements(training, embedding->reached);
     const int64_t *moved = rows ? training->elements(training, rows) : NULL;
-    const int64_t count = training->tape->rows(rows ? rows : table->values);
+    const int64_t count = training->tape->rows(rows ? rows : embedding->values);
     for (int64_t i = 0; i < count; i++)
         reached[moved ? moved[i] : i] = step;
     if (step % r->window == 0)
-        replay_catch_up(r, training, table, NULL, 0, step);
+        replay_catch_up(r, training, embedding, NULL, 0, step);
 }

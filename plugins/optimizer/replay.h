@@ -1,10 +1,11 @@
-/* Lets the rows of a table sleep while their words are absent, and replays the Adam steps that they
- * missed before they are next read. The result is dense Adam's, at the cost of the rows in use.
+/* Lazy Adam for embeddings. A row without a gradient is not updated (the ABI says that it sleeps),
+ * and the steps that it missed are replayed before it is next read. The result is dense Adam's, at
+ * the cost of the rows in use.
  *
- * A replay needs the rate and epsilon of each missed step. So that this history stays small, time
- * is cut into windows, and every row is woken at the end of each. */
-#ifndef OPTIMIZER_SLEEP_H
-#define OPTIMIZER_SLEEP_H
+ * A replay needs the rate and epsilon of each missed step. To keep this history small, the steps
+ * are cut into windows, and every row catches up at the end of each. */
+#ifndef OPTIMIZER_REPLAY_H
+#define OPTIMIZER_REPLAY_H
 
 #include <feint/optimizer.h>
 #include <stdbool.h>
@@ -15,14 +16,14 @@ typedef struct moments {
     feint_tensor *mean;
     feint_tensor *square;
 
-    /* For a table whose rows may sleep: the step that each row has reached, or 0 while it has never
+    /* For a lazily updated embedding: the step that each row has reached, or 0 while it has never
      * had a gradient and so has nothing to replay. */
     feint_tensor *reached;
 } moments;
 
-/* What the tables share. All of it is checkpointed or follows from the settings. */
+/* What the embeddings share. All of it is checkpointed or follows from the settings. */
 typedef struct replay {
-    const feint_operation *operation; /* NULL if rows cannot sleep */
+    const feint_operation *operation; /* NULL if updates cannot be lazy */
     double beta1;
     double beta2;
     int64_t window;        /* in steps */
@@ -39,11 +40,11 @@ void replay_record(const replay *r, const feint_training *training, int64_t step
                    double epsilon);
 
 /* Brings rows to where `step` steps leave them; all rows if `rows` is NULL. */
-void replay_catch_up(const replay *r, const feint_training *training, const moments *table,
+void replay_catch_up(const replay *r, const feint_training *training, const moments *embedding,
                      const int64_t *rows, int64_t count, int64_t step);
 
 /* Notes that `rows`, or all if that is NULL, have just taken `step`. */
-void replay_note_step(const replay *r, const feint_training *training, const moments *table,
+void replay_note_step(const replay *r, const feint_training *training, const moments *embedding,
                       feint_tensor *rows, int64_t step);
 
 #endif
