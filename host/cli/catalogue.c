@@ -157,7 +157,7 @@ static void print_table(const feint_option *const *options)
 
 static void print_needs(uint32_t needs)
 {
-    static const char *const phrases[] = {"class labels", "sentence pairs", "impermissible words",
+    static const char *const phrases[] = {"class labels", "sentence pairs", "marked words",
                                           "a model's own outputs", "decoded text"};
     for (int bit = 0, shown = 0; bit < COUNT_OF(phrases); bit++)
         if (needs & 1U << bit)

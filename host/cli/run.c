@@ -132,7 +132,7 @@ static feint_status list_request(const invocation *given, const request *asked)
 static feint_status work_and_report(const invocation *given, request *asked)
 {
     const plan *work = &asked->plan;
-    FEINT_TRY(resources_try(&asked->resources, work));
+    FEINT_TRY(resources_check_devices(&asked->resources, work));
     catch_stop_signals();
     FEINT_TRY(list_request(given, asked));
     const feint_status outcome = schedule(work, asked->resources);

@@ -78,8 +78,8 @@ void dataset_free(dataset *data)
     names_free(&data->labels);
     names_free(&data->strings);
     names_free(&data->remarks);
-    free(data->lent_words.items);
-    free(data->lent_links.items);
+    free(data->view_words.items);
+    free(data->view_links.items);
     free(data);
 }
 
@@ -110,7 +110,7 @@ static bool is_utf8(const char *text)
 }
 
 /* Numbers a string, or NULL as -1. Only a new string is checked. */
-static feint_status number_text(names *set, const char *text, int32_t *number)
+static feint_status intern_text(names *set, const char *text, int32_t *number)
 {
     const int64_t known = set->list.count;
     *number = text ? (int32_t)names_add(set, text) : -1;
@@ -126,7 +126,7 @@ static feint_status add_words(dataset *data, const char *const *words, const uin
         int32_t number;
         if (!words[i] || !*words[i])
             return fail(FEINT_BAD_INPUT, "word %" PRId64 " is empty", i + 1);
-        FEINT_TRY(number_text(&data->spellings, words[i], &number));
+        FEINT_TRY(intern_text(&data->spellings, words[i], &number));
         LIST_PUSH(data->words, (uint32_t)number);
         LIST_PUSH(data->marks, (uint8_t)(marks && marks[i]));
     }
@@ -148,8 +148,8 @@ static feint_status store(dataset *data, int32_t split, const feint_example *exa
         .has_target = example->target,
         .has_links = example->links,
     };
-    FEINT_TRY(number_text(&data->labels, example->label, &stored.label));
-    FEINT_TRY(number_text(&data->strings, example->id, &stored.id));
+    FEINT_TRY(intern_text(&data->labels, example->label, &stored.label));
+    FEINT_TRY(intern_text(&data->strings, example->id, &stored.id));
     FEINT_TRY(add_words(data, example->words, example->marks, stored.word_count));
     FEINT_TRY(add_words(data, example->target, NULL, stored.target_count));
     for (int32_t i = 0; i < stored.link_count; i++)
@@ -180,30 +180,30 @@ static const char *name_or_null(const names *set, int32_t number)
 const feint_example *dataset_get(dataset *data, int32_t split, int64_t index)
 {
     const stored_example *stored = &data->splits[split].items[index];
-    LIST_RESIZE(data->lent_words, stored->word_count + stored->target_count);
-    for (int64_t i = 0; i < data->lent_words.count; i++)
-        data->lent_words.items[i] =
+    LIST_RESIZE(data->view_words, stored->word_count + stored->target_count);
+    for (int64_t i = 0; i < data->view_words.count; i++)
+        data->view_words.items[i] =
             data->spellings.list.items[data->words.items[stored->first_word + i]];
-    LIST_RESIZE(data->lent_links, stored->link_count);
+    LIST_RESIZE(data->view_links, stored->link_count);
     for (int64_t i = 0; i < stored->link_count; i++) {
         const stored_link link = data->links.items[stored->first_link + i];
-        data->lent_links.items[i] = (feint_link){link.source, link.target};
+        data->view_links.items[i] = (feint_link){link.source, link.target};
     }
-    data->lent = (feint_example){
+    data->view = (feint_example){
         .size = sizeof(feint_example),
         .id = name_or_null(&data->strings, stored->id),
         .label = name_or_null(&data->labels, stored->label),
-        .words = data->lent_words.items,
+        .words = data->view_words.items,
         .marks = stored->has_marks ? data->marks.items + stored->first_word : NULL,
         .word_count = stored->word_count,
-        .target = stored->has_target ? data->lent_words.items + stored->word_count : NULL,
+        .target = stored->has_target ? data->view_words.items + stored->word_count : NULL,
         .target_count = stored->target_count,
-        .links = stored->has_links ? data->lent_links.items : NULL,
+        .links = stored->has_links ? data->view_links.items : NULL,
         .link_count = stored->link_count,
         .file = name_or_null(&data->strings, stored->file),
         .line = stored->line,
     };
-    return &data->lent;
+    return &data->view;
 }
 
 void dataset_limit(dataset *data, int64_t limit)

@@ -26,7 +26,7 @@ typedef struct stored_example {
 } stored_example;
 
 typedef struct dataset {
-    feint_dataset table; /* first, so that its slots find the data set */
+    feint_dataset table; /* first, so that its functions can cast to the data set */
     LIST(stored_example) splits[FEINT_SPLITS];
     LIST(uint32_t) words; /* in `spellings` */
     LIST(uint8_t) marks;
@@ -34,9 +34,9 @@ typedef struct dataset {
     names spellings, labels, strings, remarks;
     int64_t vocabulary_limit; /* 0: none */
 
-    feint_example lent; /* what `get` returns */
-    LIST(const char *) lent_words;
-    LIST(feint_link) lent_links;
+    feint_example view; /* what `get` returns */
+    LIST(const char *) view_words;
+    LIST(feint_link) view_links;
 } dataset;
 
 extern const char *const split_names[FEINT_SPLITS];
@@ -53,7 +53,7 @@ feint_status dataset_add(dataset *data, int32_t split, const feint_example *exam
 const feint_example *dataset_get(dataset *data, int32_t split, int64_t index);
 
 /* Keeps at most `limit` examples of each split, in order: a sample that depends on nothing but
- * their places. Each keeps its id. */
+ * their positions. Each keeps its id. */
 void dataset_limit(dataset *data, int64_t limit);
 
 /* Which of FEINT_NEEDS_LABELS, _TARGETS and _MARKS the data meets. */

@@ -45,7 +45,7 @@ static feint_status transform_all(const config *run, stage_context *context, uin
     return FEINT_OK;
 }
 
-/* Figures from other files than the published ones must not pass for the paper's. */
+/* Figures from other files than the published ones must not be mistaken for the paper's. */
 static feint_status remark_on_stand_in(const char *name, const feint_source *table,
                                        const char *folder, dataset *data)
 {

@@ -55,7 +55,7 @@ bool is_plain_name(const char *name)
     return *name && *name != '.';
 }
 
-feint_status claim_folder(const char *folder, int *lock)
+feint_status lock_download_folder(const char *folder, int *lock)
 {
     FEINT_TRY(make_folders(folder));
     /* A file, since NFS cannot lock a folder. */

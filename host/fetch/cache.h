@@ -9,7 +9,7 @@
 /* A variable's value; NULL if it is unset or empty. */
 const char *environment(const char *name);
 
-/* The folder that a variable names, with "~/" spelt out, and `below` added; or NULL. */
+/* The folder that a variable names, with "~/" expanded, and `below` added; or NULL. */
 const char *folder_from(const char *variable, const char *below, pool *memory);
 
 /* `below`, in the user's XDG cache. */
@@ -22,6 +22,6 @@ const char *slash_join(const char *base, const char *rest, pool *memory);
 bool is_plain_name(const char *name);
 
 /* Makes the folder, waits for its lock, and clears away unfinished downloads. Close `*lock`. */
-feint_status claim_folder(const char *folder, int *lock);
+feint_status lock_download_folder(const char *folder, int *lock);
 
 #endif

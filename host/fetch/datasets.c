@@ -8,11 +8,11 @@
 #include "fetch/cache.h"
 #include "fetch/transfer.h"
 
-typedef struct errand {
+typedef struct download_job {
     const char *name, *folder;
     const feint_published_file *const *files;
     pool memory;
-} errand;
+} download_job;
 
 char *dataset_folder(const char *name)
 {
@@ -30,12 +30,12 @@ static pin pin_of(const feint_published_file *file)
     return (pin){file->sha256, file->git_blob, file->bytes};
 }
 
-static bool is_missing(errand *job, const feint_published_file *file)
+static bool is_missing(download_job *job, const feint_published_file *file)
 {
     return !is_file(slash_join(job->folder, file->name, &job->memory));
 }
 
-static feint_status download(errand *job, const feint_published_file *file)
+static feint_status download(download_job *job, const feint_published_file *file)
 {
     pool *memory = &job->memory;
     const char *label = slash_join(job->name, file->name, memory);
@@ -48,10 +48,10 @@ static feint_status download(errand *job, const feint_published_file *file)
     return transfer_download(&asked, &wanted, label, slash_join(job->folder, file->name, memory));
 }
 
-static feint_status download_missing(errand *job)
+static feint_status download_missing(download_job *job)
 {
     int lock;
-    FEINT_TRY(claim_folder(job->folder, &lock));
+    FEINT_TRY(lock_download_folder(job->folder, &lock));
     feint_status status = FEINT_OK;
     for (const feint_published_file *const *file = job->files; *file && status == FEINT_OK; file++)
         if (is_missing(job, *file))
@@ -61,7 +61,7 @@ static feint_status download_missing(errand *job)
 }
 
 /* A line for each missing file. */
-static const char *list_missing(errand *job)
+static const char *list_missing(download_job *job)
 {
     const char *list = "";
     for (const feint_published_file *const *file = job->files; file && *file; file++)
@@ -74,7 +74,7 @@ static const char *list_missing(errand *job)
 feint_status dataset_fetch(const char *name, const feint_published_file *const *files,
                            const char *folder)
 {
-    errand job = {.name = name, .folder = folder, .files = files};
+    download_job job = {.name = name, .folder = folder, .files = files};
     feint_status status = FEINT_OK;
     if (*list_missing(&job)) {
         tell("downloading the data set '%s' into %s", name, folder);

@@ -34,13 +34,12 @@ typedef struct repository {
 } repository;
 
 /* What the server says about a file. Only hexadecimal is kept, as it goes into paths. */
-typedef struct file_facts {
+typedef struct file_metadata {
     char commit[SHA1_DIGITS + 1];
     char hash[SHA256_DIGITS + 1];
     int64_t bytes;
-    bool
-        is_linked; /* the hash is from the hub itself, and not from a server that stores the file */
-} file_facts;
+    bool is_linked; /* the hash is the hub's own, not that of the server that stores the file */
+} file_metadata;
 
 static const char *cache_root(pool *memory)
 {
@@ -64,8 +63,8 @@ static bool is_hub_name(const char *name, pool *memory)
            (!slash || is_plain_name(pool_text(memory, name, (size_t)(slash - name))));
 }
 
-/* The hub's oldest models also go by a name without an owner. Others get the same name twice. */
-static void spell_both_ways(const char *name, pool *memory, const char **full, const char **brief)
+/* The hub's oldest models also go by a name without an owner. For others, both forms are `name`. */
+static void name_forms(const char *name, pool *memory, const char **full, const char **brief)
 {
     static const struct {
         const char *owner, *start;
@@ -108,7 +107,7 @@ static void read_commit(repository *model)
         (void)fclose(file);
 }
 
-static void look_under(repository *model, const char *name)
+static void select_cache_folder(repository *model, const char *name)
 {
     const char *slash = strchr(name, '/');
     model->name = name;
@@ -123,20 +122,21 @@ static const char *commit_path(repository *model, const char *part, const char *
     return pool_format(&model->memory, "%s/%s/%s/%s", model->folder, part, model->commit, file);
 }
 
-static bool is_settled(repository *model, const wanted_file *file)
+/* Whether the cache has the file, or records that this optional file does not exist. */
+static bool is_cached(repository *model, const wanted_file *file)
 {
     return *model->commit &&
            (is_file(commit_path(model, "snapshots", file->name)) ||
             (!file->is_needed && is_file(commit_path(model, ".no_exist", file->name))));
 }
 
-/* Their names, each after a space. */
-static const char *unsettled(repository *model, bool only_needed)
+/* The names of the files that the cache lacks, each after a space. */
+static const char *missing_files(repository *model, bool only_needed)
 {
     const char *list = "";
     for (int64_t i = 0; i < model->files.count; i++) {
         const wanted_file *file = &model->files.items[i];
-        if ((file->is_needed || !only_needed) && !is_settled(model, file))
+        if ((file->is_needed || !only_needed) && !is_cached(model, file))
             list = pool_format(&model->memory, "%s %s", list, file->name);
     }
     return list;
@@ -155,19 +155,19 @@ static bool take_hash(const char *value, char *to)
     return take_hexadecimal(value, SHA256_DIGITS, to) || take_hexadecimal(value, SHA1_DIGITS, to);
 }
 
-static bool take_fact(const char *line, void *context)
+static bool parse_header(const char *line, void *context)
 {
-    file_facts *facts = context;
+    file_metadata *metadata = context;
     const char *value;
     if ((value = header_value(line, "X-Repo-Commit")))
-        take_hexadecimal(value, SHA1_DIGITS, facts->commit);
+        take_hexadecimal(value, SHA1_DIGITS, metadata->commit);
     else if ((value = header_value(line, "X-Linked-Etag")))
-        facts->is_linked = take_hash(value, facts->hash);
+        metadata->is_linked = take_hash(value, metadata->hash);
     else if ((value = header_value(line, "X-Linked-Size")))
-        facts->bytes = strtoll(value, NULL, 10);
-    else if ((value = header_value(line, "ETag")) && !facts->is_linked)
-        take_hash(value, facts->hash);
-    return !*line && facts->is_linked && *facts->commit;
+        metadata->bytes = strtoll(value, NULL, 10);
+    else if ((value = header_value(line, "ETag")) && !metadata->is_linked)
+        take_hash(value, metadata->hash);
+    return !*line && metadata->is_linked && *metadata->commit;
 }
 
 static request request_for(repository *model, const char *file)
@@ -197,30 +197,30 @@ static feint_status write_small_file(const char *path, const char *text)
     return write_file(path, text, strlen(text));
 }
 
-static feint_status store(repository *model, const char *name, const file_facts *facts)
+static feint_status store(repository *model, const char *name, const file_metadata *metadata)
 {
     pool *memory = &model->memory;
-    const bool is_sha256 = strlen(facts->hash) == SHA256_DIGITS;
-    const pin wanted = {is_sha256 ? facts->hash : NULL, facts->hash, facts->bytes};
-    const char *blob = pool_format(memory, "%s/blobs/%s", model->folder, facts->hash);
+    const bool is_sha256 = strlen(metadata->hash) == SHA256_DIGITS;
+    const pin wanted = {is_sha256 ? metadata->hash : NULL, metadata->hash, metadata->bytes};
+    const char *blob = pool_format(memory, "%s/blobs/%s", model->folder, metadata->hash);
     const char *link = commit_path(model, "snapshots", name);
     request asked = request_for(model, name);
     if (!is_file(blob))
         FEINT_TRY(transfer_download(&asked, &wanted, name, blob));
     FEINT_TRY(make_folder_of(link));
-    unlink(link); /* one whose blob is gone */
-    /* A file system without links takes the file itself. */
-    if (symlink(pool_format(memory, "../../blobs/%s", facts->hash), link) != 0 && !is_file(link) &&
-        rename(blob, link) != 0)
+    unlink(link); /* a link may be left whose blob is gone */
+    /* On a file system without links, the blob itself is moved there. */
+    if (symlink(pool_format(memory, "../../blobs/%s", metadata->hash), link) != 0 &&
+        !is_file(link) && rename(blob, link) != 0)
         return fail_errno(FEINT_FAILED, "write", link);
     return FEINT_OK;
 }
 
-static feint_status settle(repository *model, const wanted_file *file)
+static feint_status fetch_file(repository *model, const wanted_file *file)
 {
-    file_facts facts = {0};
+    file_metadata metadata = {0};
     request asked = request_for(model, file->name);
-    const feint_status status = transfer_headers(&asked, take_fact, &facts);
+    const feint_status status = transfer_headers(&asked, parse_header, &metadata);
     if (asked.answer == HTTP_NOT_FOUND && !file->is_needed && *model->commit)
         return write_small_file(commit_path(model, ".no_exist", file->name), "");
     if (asked.answer / 100 == 4)
@@ -228,33 +228,33 @@ static feint_status settle(repository *model, const wanted_file *file)
                     "%s; the name is wrong, the model has no %s, or it needs HF_TOKEN",
                     error_message(), file->name);
     FEINT_TRY(status);
-    if (!*facts.hash || (!*facts.commit && !*model->commit))
+    if (!*metadata.hash || (!*metadata.commit && !*model->commit))
         return fail(FEINT_BAD_INPUT, "%s: the server gave no valid commit and hash, as a hub does",
                     asked.url);
     if (!*model->commit) {
-        FEINT_TRY(write_small_file(reference_path(model), facts.commit));
-        memcpy(model->commit, facts.commit, sizeof model->commit);
+        FEINT_TRY(write_small_file(reference_path(model), metadata.commit));
+        memcpy(model->commit, metadata.commit, sizeof model->commit);
     }
-    return store(model, file->name, &facts);
+    return store(model, file->name, &metadata);
 }
 
-static feint_status download_unsettled(repository *model)
+static feint_status download_missing(repository *model)
 {
     int lock;
     if (is_offline())
         return fail(FEINT_BAD_INPUT, "HF_HUB_OFFLINE is set");
     tell("downloading the model '%s' into %s", model->name, model->folder);
-    FEINT_TRY(claim_folder(slash_join(model->folder, "blobs", &model->memory), &lock));
+    FEINT_TRY(lock_download_folder(slash_join(model->folder, "blobs", &model->memory), &lock));
     read_commit(model);
     feint_status status = FEINT_OK;
     for (int64_t i = 0; i < model->files.count && status == FEINT_OK; i++)
-        if (!is_settled(model, &model->files.items[i]))
-            status = settle(model, &model->files.items[i]);
+        if (!is_cached(model, &model->files.items[i]))
+            status = fetch_file(model, &model->files.items[i]);
     close(lock);
     return status;
 }
 
-static feint_status want(repository *model, const char *const *names, bool is_needed)
+static feint_status add_wanted(repository *model, const char *const *names, bool is_needed)
 {
     for (; names && *names; names++) {
         if (!is_plain_name(*names))
@@ -264,33 +264,33 @@ static feint_status want(repository *model, const char *const *names, bool is_ne
     return FEINT_OK;
 }
 
-static feint_status complete(repository *model, const char *name)
+static feint_status complete_cache(repository *model, const char *name)
 {
     const char *full, *brief;
     if (!is_hub_name(name, &model->memory))
         return fail(FEINT_BAD_INPUT, "'%s' is neither a folder nor a hub name such as owner/model",
                     name);
-    spell_both_ways(name, &model->memory, &full, &brief);
-    look_under(model, full);
-    if (*unsettled(model, true)) {
-        look_under(model, brief);
-        if (*unsettled(model, true))
-            look_under(model, full);
+    name_forms(name, &model->memory, &full, &brief);
+    select_cache_folder(model, full);
+    if (*missing_files(model, true)) {
+        select_cache_folder(model, brief);
+        if (*missing_files(model, true))
+            select_cache_folder(model, full);
     }
-    if (!*unsettled(model, false))
+    if (!*missing_files(model, false))
         return FEINT_OK;
-    const feint_status status = download_unsettled(model);
+    const feint_status status = download_missing(model);
     if (status == FEINT_OK)
         return FEINT_OK;
-    if (*unsettled(model, true))
+    if (*missing_files(model, true))
         return fail(
             status,
             "cannot download the model '%s': %s\nIts cache, %s, lacks:%s\nWithout a network, "
             "copy that folder from another machine, or set model.from to a folder with the "
             "model's files.",
-            name, error_message(), model->folder, unsettled(model, true));
+            name, error_message(), model->folder, missing_files(model, true));
     tell("using the cached '%s' without%s, which it may not have: %s", name,
-         unsettled(model, false), error_message());
+         missing_files(model, false), error_message());
     return FEINT_OK;
 }
 
@@ -298,12 +298,12 @@ feint_status hub_folder(const char *name, const char *const *needed, const char 
                         char **folder)
 {
     repository model = {0};
-    feint_status status = want(&model, needed, true);
+    feint_status status = add_wanted(&model, needed, true);
     if (status == FEINT_OK)
-        status = want(&model, optional, false);
+        status = add_wanted(&model, optional, false);
     LIST_PUSH(model.files, (wanted_file){WEIGHTS, true});
     if (status == FEINT_OK)
-        status = complete(&model, name);
+        status = complete_cache(&model, name);
     *folder = status == FEINT_OK ? path_absolute(commit_path(&model, "snapshots", "")) : NULL;
     free(model.files.items);
     pool_free(&model.memory);

@@ -85,16 +85,16 @@ static CURLcode perform(connection *open, request *asked)
 /* Waits a moment if another attempt is worth making. */
 static bool should_try_again(CURLcode result, const request *asked, int *attempts)
 {
-    const bool may_pass = result == CURLE_PARTIAL_FILE || result == CURLE_RECV_ERROR ||
-                          result == CURLE_GOT_NOTHING || result == CURLE_HTTP2_STREAM ||
-                          (result == CURLE_HTTP_RETURNED_ERROR && asked->answer >= 500);
-    if (!may_pass || ++*attempts == ATTEMPTS)
+    const bool is_transient = result == CURLE_PARTIAL_FILE || result == CURLE_RECV_ERROR ||
+                              result == CURLE_GOT_NOTHING || result == CURLE_HTTP2_STREAM ||
+                              (result == CURLE_HTTP_RETURNED_ERROR && asked->answer >= 500);
+    if (!is_transient || ++*attempts == ATTEMPTS)
         return false;
     usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
     return true;
 }
 
-static feint_status explain(CURLcode result, const connection *open, const request *asked)
+static feint_status transfer_status(CURLcode result, const connection *open, const request *asked)
 {
     if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && asked->answer >= 300))
         return fail(FEINT_BAD_INPUT, "%s: the server answered HTTP %ld", asked->url, asked->answer);
@@ -165,7 +165,7 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
     }
     feint_status status = state.file.status;
     if (status == FEINT_OK && !is_too_long(&state))
-        status = explain(result, &open, asked);
+        status = transfer_status(result, &open, asked);
     if (status == FEINT_OK)
         status = check_download(&state, asked, wanted);
     connection_close(&open);
@@ -175,15 +175,15 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
     return status;
 }
 
-typedef struct listener {
+typedef struct header_reader {
     bool (*take)(const char *line, void *context);
     void *context;
     bool has_enough;
-} listener;
+} header_reader;
 
 static size_t take_header(char *bytes, size_t size, size_t count, void *context)
 {
-    listener *state = context;
+    header_reader *state = context;
     char *line = text_format("%.*s", (int)(size * count), bytes);
     line[strcspn(line, "\r\n")] = '\0';
     state->has_enough = state->take(line, state->context);
@@ -195,7 +195,7 @@ feint_status transfer_headers(request *asked, bool (*take)(const char *line, voi
                               void *context)
 {
     connection open;
-    listener state = {take, context, false};
+    header_reader state = {take, context, false};
     FEINT_TRY(connection_open(asked, &open));
     curl_easy_setopt(open.curl, CURLOPT_NOBODY, 1L);
     curl_easy_setopt(open.curl, CURLOPT_HEADERFUNCTION, take_header);
@@ -205,7 +205,7 @@ feint_status transfer_headers(request *asked, bool (*take)(const char *line, voi
     do
         result = perform(&open, asked);
     while (should_try_again(result, asked, &attempts));
-    const feint_status status = state.has_enough ? FEINT_OK : explain(result, &open, asked);
+    const feint_status status = state.has_enough ? FEINT_OK : transfer_status(result, &open, asked);
     connection_close(&open);
     return status;
 }

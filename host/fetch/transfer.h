@@ -9,7 +9,7 @@ enum { HTTP_NOT_FOUND = 404 };
 typedef struct request {
     const char *url;
     const char *token;  /* may be NULL; a redirect to another server does not get it */
-    long stall_seconds; /* of silence, after which it fails; 0 for the usual */
+    long stall_seconds; /* of silence, after which it fails; 0 for the default */
     long answer;        /* set to the last HTTP status, or 0 if none came */
 } request;
 

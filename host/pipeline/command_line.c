@@ -84,14 +84,14 @@ static bool is_same_number(const char *a, const char *b)
     return strtod(a, &a_end) == strtod(b, &b_end) && *a && *b && !*a_end && !*b_end;
 }
 
-/* Follows the names among which a wrong one was sought. */
+/* The valid names, collected for the message about a wrong one. */
 typedef struct choices {
     suggestion nearest;
     const char *listed;
     int count;
 } choices;
 
-static void offer(choices *so_far, const char *name, pool *memory)
+static void add_choice(choices *so_far, const char *name, pool *memory)
 {
     enum { MOST_LISTED = 12 };
     suggest(&so_far->nearest, name);
@@ -107,24 +107,24 @@ static const char *advice(const choices *offered, pool *memory)
     return offered->listed ? offered->listed : "; it has none";
 }
 
-static feint_status ask_for_point(axis *along, const char *name, const char *where, pool *memory)
+static feint_status select_point(axis *along, const char *name, const char *where, pool *memory)
 {
     point *found = axis_point_named(along, name, memory);
     for (int64_t i = 0; i < along->points.count && !found; i++)
         if (is_same_number(along->points.items[i]->name, name))
             found = along->points.items[i];
     if (found) {
-        found->is_asked_for = true;
+        found->is_selected = true;
         return FEINT_OK;
     }
     choices offered = {.nearest.wanted = name};
     for (int64_t i = 0; i < along->points.count; i++)
-        offer(&offered, along->points.items[i]->name, memory);
+        add_choice(&offered, along->points.items[i]->name, memory);
     return fail(FEINT_BAD_INPUT, "%s: the axis '%s' has no point '%s'%s", where, along->name, name,
                 advice(&offered, memory));
 }
 
-static feint_status ask_for(sweep *all, assignment parts)
+static feint_status select_points(sweep *all, assignment parts)
 {
     pool *memory = &all->stated->memory;
     const char *where = parts.from.where;
@@ -132,16 +132,16 @@ static feint_status ask_for(sweep *all, assignment parts)
     if (!along) {
         choices offered = {.nearest.wanted = parts.name};
         for (int64_t i = 0; i < all->axes.count; i++)
-            offer(&offered, all->axes.items[i]->name, memory);
+            add_choice(&offered, all->axes.items[i]->name, memory);
         return fail(FEINT_BAD_INPUT, "%s: the sweep has no axis '%s'%s", where, parts.name,
                     advice(&offered, memory));
     }
     const char *const *wanted;
     if (axis_point_named(along, parts.value, memory) ||
         expand_list(parts.value, memory, &wanted) != FEINT_OK || !*wanted)
-        return ask_for_point(along, parts.value, where, memory);
+        return select_point(along, parts.value, where, memory);
     for (; *wanted; wanted++)
-        FEINT_TRY(ask_for_point(along, *wanted, where, memory));
+        FEINT_TRY(select_point(along, *wanted, where, memory));
     return FEINT_OK;
 }
 
@@ -150,7 +150,7 @@ feint_status apply_only(sweep *all, const char *const *arguments)
     for (; arguments && *arguments; arguments++) {
         assignment parts;
         FEINT_TRY(split_argument("--only", "axis=point", *arguments, &all->stated->memory, &parts));
-        FEINT_TRY(ask_for(all, parts));
+        FEINT_TRY(select_points(all, parts));
     }
     return FEINT_OK;
 }

@@ -70,7 +70,7 @@ static setting copy_setting(setting value, pool *memory)
     if (type == FEINT_TYPE_TEXT || type == FEINT_TYPE_PATH)
         value.value.string = value.text;
     else if (type == FEINT_TYPE_LIST && value.text)
-        (void)split_list(value.text, memory, &value.value.list); /* its own spelling parses */
+        (void)split_list(value.text, memory, &value.value.list); /* canonical text always parses */
     return value;
 }
 

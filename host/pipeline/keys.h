@@ -8,7 +8,7 @@
 /* The section that every pipeline has unless it disables it. */
 #define DEFAULT_REPORTER "reporter.text"
 
-/* The places of the choices of `train.keep`. */
+/* The indices of the choices of `train.keep`. */
 enum { KEEP_SELECTED, KEEP_ALL, KEEP_NONE };
 
 typedef enum { LABEL_NEVER, LABEL_OPTIONAL, LABEL_ALWAYS } label_rule;

@@ -111,7 +111,7 @@ static bool is_sweep(const char *header)
     return strcasecmp(header, "sweep") == 0 || strncasecmp(header, "sweep.", 6) == 0;
 }
 
-static feint_status state_plainly(outline *stated, const ini_entry *entry, origin from)
+static feint_status add_section_entry(outline *stated, const ini_entry *entry, origin from)
 {
     if (!entry->key) {
         heading *about;
@@ -132,7 +132,7 @@ static feint_status state_plainly(outline *stated, const ini_entry *entry, origi
     return FEINT_OK;
 }
 
-static feint_status state_some(const layers *chain, bool about_sweep, sweep *all)
+static feint_status add_entries(const layers *chain, bool about_sweep, sweep *all)
 {
     for (int depth = chain->count - 1; depth >= 0; depth--) {
         const layer *file = &chain->files[depth];
@@ -141,8 +141,9 @@ static feint_status state_some(const layers *chain, bool about_sweep, sweep *all
             const origin from = {entry->where, file->folder, chain->count - depth};
             if (is_sweep(entry->header) != about_sweep)
                 continue;
-            FEINT_TRY(about_sweep ? sweep_state(all, entry->header, entry->key, entry->value, from)
-                                  : state_plainly(all->stated, entry, from));
+            FEINT_TRY(about_sweep
+                          ? sweep_add_entry(all, entry->header, entry->key, entry->value, from)
+                          : add_section_entry(all->stated, entry, from));
         }
     }
     return FEINT_OK;
@@ -154,9 +155,9 @@ feint_status layers_read(const char *path, sweep *all)
     feint_status status = read_chain(path, &all->stated->memory, &chain);
     /* Sweeps come second, so that headers alone decide the order of sections. */
     if (status == FEINT_OK)
-        status = state_some(&chain, false, all);
+        status = add_entries(&chain, false, all);
     if (status == FEINT_OK)
-        status = state_some(&chain, true, all);
+        status = add_entries(&chain, true, all);
     for (int i = 0; i < chain.count; i++)
         free(chain.files[i].entries.items);
     return status;

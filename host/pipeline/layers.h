@@ -6,7 +6,7 @@
 
 enum { MOST_PIPELINE_BYTES = 1 << 20, MOST_LAYERS = 16 };
 
-/* Adds what they state to the sweep and to its outline. */
+/* Adds their sections and keys to the sweep and to its outline. */
 feint_status layers_read(const char *path, sweep *all);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { MOST_RUNS = 10000 };
 
-/* Splits a list, and spells out ranges such as 1..5. `*items` ends in NULL. */
+/* Splits a list, and expands ranges such as 1..5. `*items` ends in NULL. */
 feint_status expand_list(const char *text, pool *memory, const char *const **items);
 
 #endif

@@ -11,22 +11,22 @@ static const struct {
 } needs[] = {
     {FEINT_NEEDS_LABELS, "examples with class labels, and a classifier"},
     {FEINT_NEEDS_TARGETS, "sentence pairs, and a model that generates text"},
-    {FEINT_NEEDS_MARKS, "impermissible words, and the data has none; add a transform that marks or "
-                        "aligns words"},
+    {FEINT_NEEDS_MARKS,
+     "marked words, and the data has none; add a transform that marks or aligns words"},
     {FEINT_NEEDS_TEXT, "a model that generates text"},
     {FEINT_NEEDS_MODEL, "a model's own outputs"},
 };
 
-feint_status section_check_needs(const section *needy, uint32_t offers)
+feint_status section_check_needs(const section *checked, uint32_t offers)
 {
-    const feint_plugin *about = needy->plugin->about;
+    const feint_plugin *about = checked->plugin->about;
     const uint32_t wanted =
         about->needs |
-        (plugin_interface(needy->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
-        (plugin_interface(needy->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
+        (plugin_interface(checked->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
+        (plugin_interface(checked->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
     for (int i = 0; i < COUNT_OF(needs); i++)
         if (wanted & ~offers & needs[i].need)
-            return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", needy->where, about->kind,
+            return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", checked->where, about->kind,
                         about->name, needs[i].wanted);
     return FEINT_OK;
 }

@@ -5,7 +5,7 @@
 #include "pipeline/config.h"
 
 /* `offers` are the FEINT_NEEDS_... that the rest of the pipeline meets. */
-feint_status section_check_needs(const section *needy, uint32_t offers);
+feint_status section_check_needs(const section *checked, uint32_t offers);
 
 /* What metrics may need of a model that reads data with these offers. */
 uint32_t offers_with_model(const config *run, uint32_t data_offers);

@@ -1,4 +1,4 @@
-/* What the files and the command line state, before any plugin has been consulted. */
+/* The sections and keys that the files and the command line give, before any plugin is loaded. */
 #ifndef PIPELINE_OUTLINE_H
 #define PIPELINE_OUTLINE_H
 
@@ -13,20 +13,20 @@ typedef struct origin {
     int layer;          /* a file's is higher than that of the file that it extends */
 } origin;
 
-/* A value for a key. */
+/* One "key = value" of a file, a sweep's point or --set. */
 typedef struct statement {
     struct heading *heading;
     const char *key;
     const char *list;  /* the value with its quotes, as a list needs it; NULL for the default */
     const char *plain; /* the same without quotes around it */
     origin from;
-    const struct point *point; /* of the sweep; NULL if it holds in every run */
-    bool is_for_other_plugin;  /* a plugin that the section has elsewhere is known to take it */
+    const struct point *point; /* of the sweep; NULL if it applies to every run */
+    bool is_for_other_plugin;  /* the key belongs to a plugin that other runs use here */
 } statement;
 
 typedef LIST(statement *) statements;
 
-/* A section that anything mentions. */
+/* A section that a header or a key names. */
 typedef struct heading {
     const char *name;
     const section_kind *kind;
@@ -39,7 +39,7 @@ typedef struct heading {
 /* Starts zeroed. */
 typedef struct outline {
     LIST(heading *) headings; /* in the order of first mention */
-    statements from_files;    /* those that hold in every run, the weakest first */
+    statements from_files;    /* those of every run; a later one overrides */
     statements from_command;
     pool memory;
 } outline;

@@ -28,7 +28,7 @@ static feint_status add_implied_sections(outline *stated, const char *path)
     return add_implied_section(stated, DEFAULT_REPORTER, path);
 }
 
-static int64_t weigh(const statements *some)
+static int64_t estimate_bytes(const statements *some)
 {
     int64_t bytes = 0;
     for (int64_t i = 0; i < some->count; i++)
@@ -41,14 +41,15 @@ static feint_status count_runs(const sweep *all, const char *path, int64_t *coun
 {
     const outline *stated = all->stated;
     double runs = 1;
-    double bytes_per_run = (double)(weigh(&stated->from_files) + weigh(&stated->from_command) +
-                                    2 * BYTES_PER_ENTRY * stated->headings.count);
+    double bytes_per_run =
+        (double)(estimate_bytes(&stated->from_files) + estimate_bytes(&stated->from_command) +
+                 2 * BYTES_PER_ENTRY * stated->headings.count);
     for (int64_t i = 0; i < all->axes.count; i++) {
         const axis *along = all->axes.items[i];
         runs *= (double)along->points.count;
         for (int64_t j = 0; j < along->points.count; j++)
-            bytes_per_run +=
-                (double)weigh(&along->points.items[j]->stated) / (double)along->points.count;
+            bytes_per_run += (double)estimate_bytes(&along->points.items[j]->stated) /
+                             (double)along->points.count;
     }
     if (runs > MOST_RUNS)
         return fail(FEINT_BAD_INPUT, "%s: the sweep has %.15g runs, more than the limit of %d",
@@ -67,7 +68,7 @@ static void append(statements *to, const statements *more)
         LIST_PUSH(*to, more->items[i]);
 }
 
-/* Records the points of run `number` of `count` in `run`, and lists what holds there. */
+/* Records the points of run `number` of `count` in `run`, and lists the statements that apply. */
 static void choose_points(const sweep *all, int64_t number, int64_t count, config *run,
                           statements *active)
 {

@@ -40,15 +40,15 @@ static const char *implied_plugin(const resolver *state, const heading *about)
     return about->label ? about->label : about->kind->default_plugin;
 }
 
-/* `said` may be NULL. */
-static feint_status find_plugin(resolver *state, const heading *about, const statement *said,
+/* `given` may be NULL. */
+static feint_status find_plugin(resolver *state, const heading *about, const statement *given,
                                 const plugin **found)
 {
     const char *kind = about->kind->name;
-    if (said && said->plain) {
+    if (given && given->plain) {
         const char *name =
-            strchr(said->plain, '/') ? said->plain : lower_copy(said->plain, &state->scratch);
-        return located(registry_find(kind, name, said->from.folder, found), said->from.where);
+            strchr(given->plain, '/') ? given->plain : lower_copy(given->plain, &state->scratch);
+        return located(registry_find(kind, name, given->from.folder, found), given->from.where);
     }
     const char *name = implied_plugin(state, about);
     if (!name)
@@ -57,37 +57,37 @@ static feint_status find_plugin(resolver *state, const heading *about, const sta
     return located(registry_find(kind, name, ".", found), about->where);
 }
 
-/* A plugin that cannot be loaded gets the benefit of the doubt. */
-static bool may_take(resolver *state, const statement *plugin_said, const statement *said)
+/* Whether the plugin has the key. A named plugin that cannot be loaded is assumed to have it. */
+static bool plugin_has_key(resolver *state, const statement *plugin_given, const statement *given)
 {
     const plugin *found;
-    if (!plugin_said && !implied_plugin(state, said->heading))
+    if (!plugin_given && !implied_plugin(state, given->heading))
         return false;
-    if (find_plugin(state, said->heading, plugin_said, &found) != FEINT_OK)
-        return plugin_said != NULL;
-    return option_find(found->about->options, said->key);
+    if (find_plugin(state, given->heading, plugin_given, &found) != FEINT_OK)
+        return plugin_given != NULL;
+    return option_find(found->about->options, given->key);
 }
 
 /* Whether a key that this run's plugin lacks suits a plugin that it replaced, or one that the
  * section has elsewhere in the sweep. Otherwise the key is a mistake. */
-static bool suits_other_plugin(resolver *state, const statement *said)
+static bool suits_other_plugin(resolver *state, const statement *given)
 {
-    const statements *plugins = &said->heading->plugins;
-    const bool from_command = said->from.layer == COMMAND_LINE_LAYER;
-    for (int64_t i = 0; i < plugins->count && (said->point || from_command); i++) {
+    const statements *plugins = &given->heading->plugins;
+    const bool from_command = given->from.layer == COMMAND_LINE_LAYER;
+    for (int64_t i = 0; i < plugins->count && (given->point || from_command); i++) {
         const statement *beside = plugins->items[i];
-        if (beside->point == said->point && beside->from.layer == said->from.layer)
-            return may_take(state, beside, said);
+        if (beside->point == given->point && beside->from.layer == given->from.layer)
+            return plugin_has_key(state, beside, given);
     }
-    const int layer = said->point ? COMMAND_LINE_LAYER - 1 : said->from.layer;
-    bool replaced_before = false; /* the statements that remain ended before the key was said */
+    const int layer = given->point ? COMMAND_LINE_LAYER - 1 : given->from.layer;
+    bool replaced_before = false; /* earlier plugins were replaced before the key was given */
     for (int64_t i = plugins->count - 1; i >= 0; i--) {
         const statement *other = plugins->items[i];
-        if ((other->point || !replaced_before) && may_take(state, other, said))
+        if ((other->point || !replaced_before) && plugin_has_key(state, other, given))
             return true;
         replaced_before |= !other->point && other->from.layer <= layer;
     }
-    return !replaced_before && may_take(state, NULL, said);
+    return !replaced_before && plugin_has_key(state, NULL, given);
 }
 
 static feint_status apply_defaults(resolver *state, const heading *about, section *to)
@@ -98,8 +98,8 @@ static feint_status apply_defaults(resolver *state, const heading *about, sectio
         setting *key = name ? section_find(to, name) : NULL;
         if (!key)
             continue;
-        const statement *said = last_statement(state->active, about, name);
-        if (said && said->plain)
+        const statement *given = last_statement(state->active, about, name);
+        if (given && given->plain)
             continue;
         const char *text = key->option->type == FEINT_TYPE_LIST
                                ? line->value
@@ -112,21 +112,21 @@ static feint_status apply_defaults(resolver *state, const heading *about, sectio
 static feint_status apply_statements(resolver *state, const heading *about, section *to)
 {
     for (int64_t i = 0; i < state->active->count; i++) {
-        statement *said = state->active->items[i];
-        if (said->heading != about || strcmp(said->key, "enabled") == 0 ||
-            (to->plugin && strcmp(said->key, "plugin") == 0) || section_find(to, said->key))
+        statement *given = state->active->items[i];
+        if (given->heading != about || strcmp(given->key, "enabled") == 0 ||
+            (to->plugin && strcmp(given->key, "plugin") == 0) || section_find(to, given->key))
             continue;
-        if (!said->is_for_other_plugin && !(to->plugin && suits_other_plugin(state, said)))
-            return located(section_refuse_key(to, said->key), said->from.where);
-        said->is_for_other_plugin = true;
+        if (!given->is_for_other_plugin && !(to->plugin && suits_other_plugin(state, given)))
+            return located(section_refuse_key(to, given->key), given->from.where);
+        given->is_for_other_plugin = true;
     }
     for (setting *key = to->settings; key < to->settings + to->count; key++) {
-        const statement *said = last_statement(state->active, about, key->option->name);
-        if (!said || !said->plain)
+        const statement *given = last_statement(state->active, about, key->option->name);
+        if (!given || !given->plain)
             continue;
-        const char *text = key->option->type == FEINT_TYPE_LIST ? said->list : said->plain;
-        FEINT_TRY(located(section_assign(to, key, text, said->from.folder, state->memory),
-                          said->from.where));
+        const char *text = key->option->type == FEINT_TYPE_LIST ? given->list : given->plain;
+        FEINT_TRY(located(section_assign(to, key, text, given->from.folder, state->memory),
+                          given->from.where));
     }
     return FEINT_OK;
 }
@@ -173,14 +173,14 @@ static feint_status check_mention(resolver *state, const heading *about)
 
 static feint_status read_enabled(const statements *active, const heading *about, bool *enabled)
 {
-    const statement *said = last_statement(active, about, "enabled");
+    const statement *given = last_statement(active, about, "enabled");
     *enabled = true;
-    if (!said)
+    if (!given)
         return FEINT_OK;
-    FEINT_TRY(parse_enabled(said->plain, said->from.where, enabled));
+    FEINT_TRY(parse_enabled(given->plain, given->from.where, enabled));
     const section_kind *kind = about->kind;
     if (!*enabled && (!kind->is_stage || (kind->in_every_run && !kind->default_plugin)))
-        return fail(FEINT_BAD_INPUT, "%s: [%s] cannot be disabled", said->from.where, about->name);
+        return fail(FEINT_BAD_INPUT, "%s: [%s] cannot be disabled", given->from.where, about->name);
     return FEINT_OK;
 }
 
@@ -219,14 +219,14 @@ static feint_status read_model_defaults(resolver *state, const heading *model)
 static feint_status add_sections(resolver *state, config *run)
 {
     const section_kind *model = section_kind_find("model");
-    const section_kind *not_of_runs = section_kind_find("pipeline");
+    const section_kind *pipeline_kind = section_kind_find("pipeline");
     heading *const *const headings = state->stated->headings.items;
     const int64_t count = state->stated->headings.count;
     for (int64_t i = 0; i < count; i++)
         if (headings[i]->kind == model)
             FEINT_TRY(read_model_defaults(state, headings[i]));
     for (const section_kind *kind = section_kinds; kind->name; kind++)
-        for (int64_t i = 0; i < count && kind != not_of_runs; i++)
+        for (int64_t i = 0; i < count && kind != pipeline_kind; i++)
             if (headings[i]->kind == kind)
                 FEINT_TRY(add_section(state, headings[i], run));
     return FEINT_OK;
@@ -247,16 +247,16 @@ static feint_status search_plugin_path(resolver *state, const heading *about)
     section made;
     FEINT_TRY(read_enabled(state->active, about, &enabled));
     FEINT_TRY(make_section(state, about, &made));
-    const statement *said = last_statement(state->active, about, "extends");
-    if (said && said->from.layer == COMMAND_LINE_LAYER)
-        return fail(FEINT_BAD_INPUT, "%s: only a file can extend another", said->from.where);
-    said = last_statement(state->active, about, "plugin_path");
+    const statement *given = last_statement(state->active, about, "extends");
+    if (given && given->from.layer == COMMAND_LINE_LAYER)
+        return fail(FEINT_BAD_INPUT, "%s: only a file can extend another", given->from.where);
+    given = last_statement(state->active, about, "plugin_path");
     const char *const *folder = section_find(&made, "plugin_path")->value.list;
-    for (; said && folder && *folder; folder++) {
+    for (; given && folder && *folder; folder++) {
         setting path;
         FEINT_TRY(setting_parse(&(feint_option){.type = FEINT_TYPE_PATH}, *folder,
-                                said->from.folder, state->memory, &path));
-        FEINT_TRY(located(registry_search(path.text), said->from.where));
+                                given->from.folder, state->memory, &path));
+        FEINT_TRY(located(registry_search(path.text), given->from.where));
     }
     return FEINT_OK;
 }

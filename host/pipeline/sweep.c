@@ -35,7 +35,7 @@ point *axis_point_named(const axis *along, const char *name, pool *memory)
     return place < 0 ? NULL : along->points.items[place];
 }
 
-static feint_status reach_axis(sweep *all, const char *name, const char *where, axis **found)
+static feint_status find_or_add_axis(sweep *all, const char *name, const char *where, axis **found)
 {
     *found = sweep_axis(all, name);
     if (*found)
@@ -48,8 +48,8 @@ static feint_status reach_axis(sweep *all, const char *name, const char *where, 
     return FEINT_OK;
 }
 
-static feint_status reach_point(sweep *all, axis *along, const char *name, const char *where,
-                                point **found)
+static feint_status find_or_add_point(sweep *all, axis *along, const char *name, const char *where,
+                                      point **found)
 {
     pool *memory = &all->stated->memory;
     const int64_t place = names_add(&along->identities, point_identity(along, name, memory));
@@ -64,8 +64,8 @@ static feint_status reach_point(sweep *all, axis *along, const char *name, const
     return FEINT_OK;
 }
 
-static feint_status state_in_point(sweep *all, point *within, const char *address,
-                                   const char *value, origin from, statement **made)
+static feint_status add_to_point(sweep *all, point *within, const char *address, const char *value,
+                                 origin from, statement **made)
 {
     FEINT_TRY(outline_statement(all->stated, address, value, from, made));
     if ((*made)->heading->kind == section_kind_find("pipeline"))
@@ -84,7 +84,7 @@ static void clear_axis(axis *along)
     *along = (axis){.name = along->name};
 }
 
-static feint_status state_list(sweep *all, const char *address, const char *value, origin from)
+static feint_status add_list_axis(sweep *all, const char *address, const char *value, origin from)
 {
     const char *const *items;
     if (expand_list(value, &all->stated->memory, &items) != FEINT_OK)
@@ -94,15 +94,15 @@ static feint_status state_list(sweep *all, const char *address, const char *valu
                     "%s: a key of [sweep] is section.key, such as train.seed; not '%s'", from.where,
                     address);
     axis *along;
-    FEINT_TRY(reach_axis(all, address, from.where, &along));
+    FEINT_TRY(find_or_add_axis(all, address, from.where, &along));
     clear_axis(along);
     for (; *items; items++) {
         point *each;
         statement *made;
-        FEINT_TRY(reach_point(all, along, *items, from.where, &each));
+        FEINT_TRY(find_or_add_point(all, along, *items, from.where, &each));
         if (each->stated.count > 0)
             return fail(FEINT_BAD_INPUT, "%s: the list has '%s' twice", from.where, *items);
-        FEINT_TRY(state_in_point(all, each, address, *items, from, &made));
+        FEINT_TRY(add_to_point(all, each, address, *items, from, &made));
         made->plain = *items; /* its quotes are off already */
     }
     return FEINT_OK;
@@ -117,8 +117,8 @@ static feint_status parse_disabled(sweep *all, const char *value, origin from, b
 }
 
 /* `place` is "AXIS.POINT". */
-static feint_status state_named(sweep *all, const char *place, const char *key, const char *value,
-                                origin from)
+static feint_status add_to_named_point(sweep *all, const char *place, const char *key,
+                                       const char *value, origin from)
 {
     pool *memory = &all->stated->memory;
     const char *dot = strchr(place, '.');
@@ -128,26 +128,27 @@ static feint_status state_named(sweep *all, const char *place, const char *key, 
     axis *along;
     point *within;
     statement *made;
-    FEINT_TRY(reach_axis(all, pool_text(memory, place, (size_t)(dot - place)), from.where, &along));
-    FEINT_TRY(reach_point(all, along, dot + 1, from.where, &within));
+    FEINT_TRY(
+        find_or_add_axis(all, pool_text(memory, place, (size_t)(dot - place)), from.where, &along));
+    FEINT_TRY(find_or_add_point(all, along, dot + 1, from.where, &within));
     if (!key)
         return FEINT_OK;
     if (strcasecmp(key, "enabled") == 0)
         return parse_disabled(all, value, from, &within->disabled);
-    return state_in_point(all, within, key, value, from, &made);
+    return add_to_point(all, within, key, value, from, &made);
 }
 
-feint_status sweep_state(sweep *all, const char *header, const char *key, const char *value,
-                         origin from)
+feint_status sweep_add_entry(sweep *all, const char *header, const char *key, const char *value,
+                             origin from)
 {
     const char *dot = strchr(header, '.');
     if (dot)
-        return state_named(all, dot + 1, key, value, from);
+        return add_to_named_point(all, dot + 1, key, value, from);
     if (!key)
         return FEINT_OK;
     if (strcasecmp(key, "enabled") == 0)
         return parse_disabled(all, value, from, &all->lists_disabled);
-    return state_list(all, key, value, from);
+    return add_list_axis(all, key, value, from);
 }
 
 /* The dot in "AXIS.POINT.KEY" that follows a point that exists, or NULL. */
@@ -187,9 +188,10 @@ feint_status sweep_set(sweep *all, const char *address, const char *value, origi
     if (!dot)
         dot = end_of_new_point(all, address);
     if (!dot)
-        return sweep_state(all, "sweep", address, value, from);
-    return state_named(all, pool_text(&all->stated->memory, address, (size_t)(dot - address)),
-                       dot + 1, value, from);
+        return sweep_add_entry(all, "sweep", address, value, from);
+    return add_to_named_point(all,
+                              pool_text(&all->stated->memory, address, (size_t)(dot - address)),
+                              dot + 1, value, from);
 }
 
 feint_status sweep_replace(sweep *all, const char *address, const char *value, origin from,
@@ -199,7 +201,7 @@ feint_status sweep_replace(sweep *all, const char *address, const char *value, o
     *count = 0;
     if (!along || !is_list(along) || along->points.count == 0 || all->lists_disabled)
         return FEINT_OK;
-    FEINT_TRY(state_list(all, address, value, from));
+    FEINT_TRY(add_list_axis(all, address, value, from));
     *count = along->points.count;
     return FEINT_OK;
 }
@@ -207,13 +209,13 @@ feint_status sweep_replace(sweep *all, const char *address, const char *value, o
 /* Afterwards the points cannot be found by name. */
 static void drop_unwanted_points(axis *along, bool all_disabled)
 {
-    bool any_asked_for = false;
+    bool any_selected = false;
     for (int64_t i = 0; i < along->points.count; i++)
-        any_asked_for |= along->points.items[i]->is_asked_for;
+        any_selected |= along->points.items[i]->is_selected;
     int64_t kept = 0;
     for (int64_t i = 0; i < along->points.count; i++) {
         point *each = along->points.items[i];
-        if (any_asked_for ? each->is_asked_for : !each->disabled && !all_disabled)
+        if (any_selected ? each->is_selected : !each->disabled && !all_disabled)
             along->points.items[kept++] = each;
         else
             free(each->stated.items);
@@ -247,45 +249,47 @@ static void put_named_axes_first(sweep *all)
     }
 }
 
-typedef struct claim {
+typedef struct key_owner {
     const axis *by;
     const char *where;
-} claim;
+} key_owner;
 
-typedef struct claims {
+typedef struct key_owners {
     names addresses;
-    LIST(claim) first; /* for each address */
-} claims;
+    LIST(key_owner) first; /* for each address */
+} key_owners;
 
-static feint_status claim_keys(claims *so_far, const axis *by, const point *within, pool *memory)
+static feint_status record_key_owners(key_owners *so_far, const axis *by, const point *within,
+                                      pool *memory)
 {
     for (int64_t i = 0; i < within->stated.count; i++) {
-        const statement *said = within->stated.items[i];
-        const char *address = pool_format(memory, "%s.%s", said->heading->name, said->key);
+        const statement *given = within->stated.items[i];
+        const char *address = pool_format(memory, "%s.%s", given->heading->name, given->key);
         const int64_t place = names_add(&so_far->addresses, address);
         if (place >= so_far->first.count) {
-            LIST_PUSH(so_far->first, (claim){by, said->from.where});
+            LIST_PUSH(so_far->first, (key_owner){by, given->from.where});
             continue;
         }
-        const claim *first = &so_far->first.items[place];
+        const key_owner *first = &so_far->first.items[place];
         if (first->by != by)
             return fail(FEINT_BAD_INPUT, "%s: two axes set %s: '%s' here, and '%s' at %s",
-                        said->from.where, address, by->name, first->by->name, first->where);
+                        given->from.where, address, by->name, first->by->name, first->where);
     }
     return FEINT_OK;
 }
 
-static feint_status check_axes_apart(sweep *all)
+static feint_status check_axes_disjoint(sweep *all)
 {
-    claims so_far = {0};
+    key_owners so_far = {0};
     feint_status status = FEINT_OK;
     for (int64_t i = 0; i < all->axes.count; i++) {
         const axis *along = all->axes.items[i];
         if (all->lists_disabled && is_list(along))
             continue;
         for (int64_t j = 0; j < along->points.count && status == FEINT_OK; j++)
-            if (!along->points.items[j]->disabled || along->points.items[j]->is_asked_for)
-                status = claim_keys(&so_far, along, along->points.items[j], &all->stated->memory);
+            if (!along->points.items[j]->disabled || along->points.items[j]->is_selected)
+                status =
+                    record_key_owners(&so_far, along, along->points.items[j], &all->stated->memory);
     }
     names_free(&so_far.addresses);
     free(so_far.first.items);
@@ -294,7 +298,7 @@ static feint_status check_axes_apart(sweep *all)
 
 feint_status sweep_finish(sweep *all)
 {
-    FEINT_TRY(check_axes_apart(all));
+    FEINT_TRY(check_axes_disjoint(all));
     for (int64_t i = 0; i < all->axes.count; i++)
         drop_unwanted_points(all->axes.items[i],
                              all->lists_disabled && is_list(all->axes.items[i]));

@@ -11,7 +11,7 @@ typedef struct point {
     const char *name;
     statements stated;
     bool disabled;
-    bool is_asked_for; /* by --only */
+    bool is_selected; /* by --only */
 } point;
 
 typedef struct axis {
@@ -20,7 +20,7 @@ typedef struct axis {
     names identities; /* of the points, in their order */
 } axis;
 
-/* Starts zeroed, but for `stated`, which holds its memory. */
+/* Starts zeroed, except for `stated`, whose pool it allocates from. */
 typedef struct sweep {
     outline *stated;
     LIST(axis *) axes;
@@ -29,8 +29,8 @@ typedef struct sweep {
 } sweep;
 
 /* Takes a header "sweep" or "sweep.AXIS.POINT", and one of its keys unless `key` is NULL. */
-feint_status sweep_state(sweep *all, const char *header, const char *key, const char *value,
-                         origin from);
+feint_status sweep_add_entry(sweep *all, const char *header, const char *key, const char *value,
+                             origin from);
 
 /* Takes --set sweep.`address`=`value`. */
 feint_status sweep_set(sweep *all, const char *address, const char *value, origin from);

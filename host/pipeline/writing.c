@@ -73,7 +73,7 @@ static const char *movable_path(writer *out, const char *path)
     return pool_format(&out->memory, ".%s", path + length);
 }
 
-static const char *spell_items(writer *out, const char *const *items, int64_t count)
+static const char *format_items(writer *out, const char *const *items, int64_t count)
 {
     writer line = {0};
     for (int64_t i = 0; i < count; i++) {
@@ -86,7 +86,7 @@ static const char *spell_items(writer *out, const char *const *items, int64_t co
     return spelling;
 }
 
-static const char *spell_setting(writer *out, const setting *key)
+static const char *format_setting(writer *out, const setting *key)
 {
     if (!key->text)
         return "";
@@ -94,13 +94,13 @@ static const char *spell_setting(writer *out, const setting *key)
         int64_t count = 0;
         while (key->value.list[count])
             count++;
-        return spell_items(out, key->value.list, count);
+        return format_items(out, key->value.list, count);
     }
     const bool is_path = key->option->type == FEINT_TYPE_PATH || key->option == &model_from_key;
     return ini_quote(is_path ? movable_path(out, key->text) : key->text, &out->memory);
 }
 
-static const char *spell_plugin(writer *out, const plugin *with)
+static const char *format_plugin(writer *out, const plugin *with)
 {
     if (!with->named_by_path)
         return with->about->name;
@@ -122,7 +122,7 @@ static void write_plugin_path(writer *out, const config *run)
     }
     if (folders.list.count > 0) {
         write_header(out, "pipeline");
-        write_key(out, "plugin_path", spell_items(out, folders.list.items, folders.list.count));
+        write_key(out, "plugin_path", format_items(out, folders.list.items, folders.list.count));
     }
     names_free(&folders);
 }
@@ -136,9 +136,9 @@ char *config_text(const config *run, const char *folder)
         const section *each = &run->sections.items[i];
         write_header(&out, each->name);
         if (each->plugin)
-            write_key(&out, "plugin", spell_plugin(&out, each->plugin));
+            write_key(&out, "plugin", format_plugin(&out, each->plugin));
         for (const setting *key = each->settings; key < each->settings + each->count; key++)
-            write_key(&out, key->option->name, spell_setting(&out, key));
+            write_key(&out, key->option->name, format_setting(&out, key));
     }
     if (!config_section(run, DEFAULT_REPORTER)) {
         write_header(&out, DEFAULT_REPORTER);

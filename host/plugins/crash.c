@@ -9,24 +9,24 @@
 
 static const struct {
     int number;
-    const char *deed;
+    const char *event;
 } crashes[] = {
     {SIGSEGV, "crashed (SIGSEGV)"}, {SIGBUS, "crashed (SIGBUS)"},   {SIGILL, "crashed (SIGILL)"},
     {SIGFPE, "crashed (SIGFPE)"},   {SIGABRT, "aborted (SIGABRT)"}, {SIGTRAP, "crashed (SIGTRAP)"},
 };
 
 static int report_file = -1;
-static struct sigaction usual[COUNT_OF(crashes)];
+static struct sigaction previous_actions[COUNT_OF(crashes)];
 
-/* Returns only if no plugin is running. */
-static void blame(const char *deed)
+/* Names the running plugin and exits. Returns only if none is running. */
+static void report_running_plugin(const char *event)
 {
-    const stage *culprit = stage_running();
-    if (!culprit)
+    const stage *running = stage_running();
+    if (!running)
         return;
-    const feint_plugin *about = culprit->plugin->about;
+    const feint_plugin *about = running->plugin->about;
     const char *parts[] = {"the ", about->kind, " plugin '",           about->name, "' ",
-                           deed,   "; it is ",  culprit->plugin->path, "\n"};
+                           event,  "; it is ",  running->plugin->path, "\n"};
     for (int i = 0; i < COUNT_OF(parts); i++)
         if (write(report_file, parts[i], strlen(parts[i])) < 0)
             break;
@@ -37,8 +37,8 @@ static void on_crash(int number)
 {
     for (int i = 0; i < COUNT_OF(crashes); i++) {
         if (crashes[i].number == number) {
-            blame(crashes[i].deed);
-            sigaction(number, &usual[i], NULL);
+            report_running_plugin(crashes[i].event);
+            sigaction(number, &previous_actions[i], NULL);
         }
     }
     (void)raise(number);
@@ -46,7 +46,7 @@ static void on_crash(int number)
 
 static void on_exit_call(void)
 {
-    blame("called exit()");
+    report_running_plugin("called exit()");
 }
 
 void report_crashes_to(int file)
@@ -62,26 +62,26 @@ void report_crashes_to(int file)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     for (int i = 0; i < COUNT_OF(crashes); i++)
-        sigaction(crashes[i].number, &action, &usual[i]);
+        sigaction(crashes[i].number, &action, &previous_actions[i]);
     (void)atexit(on_exit_call);
 }
 
-static const char *volatile last_words;
+static const char *volatile timeout_message;
 
-static void give_up(int number)
+static void on_timeout(int number)
 {
     (void)number;
-    const ssize_t written = write(report_file, last_words, strlen(last_words));
+    const ssize_t written = write(report_file, timeout_message, strlen(timeout_message));
     (void)written;
     _exit(EXIT_FAILURE);
 }
 
-void give_up_after(unsigned seconds, const char *line)
+void exit_after(unsigned seconds, const char *line)
 {
     alarm(0);
     if (seconds == 0)
         return;
-    last_words = line;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    timeout_message = line;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timeout}, NULL);
     alarm(seconds);
 }

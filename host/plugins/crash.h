@@ -6,8 +6,7 @@
  * any plugin takes its usual course. */
 void report_crashes_to(int file);
 
-/* The process ends in the same way after so many seconds, with this line, unless a call with 0
- * comes first. */
-void give_up_after(unsigned seconds, const char *line);
+/* Sets a timer that writes `line` there and exits with status 1. With 0 seconds, cancels it. */
+void exit_after(unsigned seconds, const char *line);
 
 #endif

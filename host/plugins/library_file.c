@@ -32,7 +32,7 @@ bool library_is_cut_short(const char *path)
 }
 
 /* Names with a leading underscore are the toolchain's, except for those that C++ has mangled. */
-static bool is_stray(const Elf64_Sym *symbol, const char *name)
+static bool is_extra_export(const Elf64_Sym *symbol, const char *name)
 {
     return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL &&
            strcmp(name, "feint_entry") != 0 && (name[0] != '_' || name[1] == 'Z');
@@ -46,7 +46,7 @@ static feint_status check_symbols(FILE *file, const Elf64_Shdr *symbols, const E
         if (!read_at(file, symbols->sh_offset + at, &symbol, sizeof symbol) ||
             !read_at(file, names->sh_offset + symbol.st_name, name, sizeof name - 1))
             return fail(FEINT_FAILED, "its table of symbols is damaged");
-        if (is_stray(&symbol, name))
+        if (is_extra_export(&symbol, name))
             return fail(FEINT_FAILED,
                         "it also exports '%s'; make that static, or build with feint_add_plugin or "
                         "-fvisibility=hidden",

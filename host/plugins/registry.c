@@ -23,7 +23,7 @@ typedef struct library {
 static struct {
     LIST(library *) libraries;
     names folders;
-    bool searched_usual_folders;
+    bool searched_default_folders;
     pool memory;
 } registry;
 
@@ -62,7 +62,7 @@ static feint_status open_library(library *file)
     return FEINT_OK;
 }
 
-static library *note_library(const char *path)
+static library *find_or_add_library(const char *path)
 {
     for (int64_t i = 0; i < registry.libraries.count; i++)
         if (strcmp(registry.libraries.items[i]->path, path) == 0)
@@ -106,7 +106,7 @@ static feint_status search_folder(const char *given, bool shipped)
         return fail_errno(FEINT_BAD_INPUT, "search for plugins in", folder);
     for (int i = 0; i < count; i++) {
         library *file =
-            note_library(pool_format(&registry.memory, "%s/%s", folder, entries[i]->d_name));
+            find_or_add_library(pool_format(&registry.memory, "%s/%s", folder, entries[i]->d_name));
         file->searched = true;
         file->shipped = shipped;
         free(entries[i]);
@@ -115,11 +115,11 @@ static feint_status search_folder(const char *given, bool shipped)
     return FEINT_OK;
 }
 
-static feint_status search_usual_folders(void)
+static feint_status search_default_folders(void)
 {
-    if (registry.searched_usual_folders)
+    if (registry.searched_default_folders)
         return FEINT_OK;
-    registry.searched_usual_folders = true;
+    registry.searched_default_folders = true;
 
     FEINT_TRY(search_folder(installed_plugins(&registry.memory), true));
 
@@ -136,13 +136,13 @@ static feint_status search_usual_folders(void)
 
 feint_status registry_search(const char *folder)
 {
-    FEINT_TRY(search_usual_folders());
+    FEINT_TRY(search_default_folders());
     return search_folder(folder, false);
 }
 
-/* Narrows `*found` to the library's plugin of a kind, and of a name unless that is NULL. */
-static feint_status look_in(library *file, const char *kind, const char *name, const plugin **found,
-                            suggestion *nearest)
+/* Sets `*found` to the library's plugin of a kind, and of a name unless that is NULL. */
+static feint_status find_in_library(library *file, const char *kind, const char *name,
+                                    const plugin **found, suggestion *nearest)
 {
     FEINT_TRY(open_library(file));
     for (const plugin *each = file->plugins; each < file->plugins + file->count; each++) {
@@ -166,7 +166,7 @@ static feint_status look_in(library *file, const char *kind, const char *name, c
 static feint_status open_path(const char *path, library **file)
 {
     char *absolute = path_absolute(path);
-    *file = note_library(absolute);
+    *file = find_or_add_library(absolute);
     free(absolute);
     if (!is_file((*file)->path))
         return fail(FEINT_BAD_INPUT, "there is no library %s", (*file)->path);
@@ -176,7 +176,7 @@ static feint_status open_path(const char *path, library **file)
 feint_status registry_open(const char *path, const plugin **plugins, int64_t *count)
 {
     library *file;
-    FEINT_TRY(search_usual_folders());
+    FEINT_TRY(search_default_folders());
     FEINT_TRY(open_path(path, &file));
     *plugins = file->plugins;
     *count = file->count;
@@ -196,7 +196,8 @@ static feint_status find_by_path(const char *kind, const char *given, const char
     free(relative);
 
     FEINT_TRY(status);
-    FEINT_TRY(look_in(file, kind, colon ? colon + 1 : NULL, found, &(suggestion){.wanted = ""}));
+    FEINT_TRY(
+        find_in_library(file, kind, colon ? colon + 1 : NULL, found, &(suggestion){.wanted = ""}));
     if (!*found)
         return fail(FEINT_BAD_INPUT, "%s has no %s plugin%s%s", file->path, kind,
                     colon ? " called " : "", colon ? colon + 1 : "");
@@ -207,7 +208,7 @@ feint_status registry_find(const char *kind, const char *name, const char *folde
                            const plugin **found)
 {
     *found = NULL;
-    FEINT_TRY(search_usual_folders());
+    FEINT_TRY(search_default_folders());
     if (strchr(name, '/') || strstr(name, ".so"))
         return find_by_path(kind, name, folder, found);
 
@@ -216,7 +217,7 @@ feint_status registry_find(const char *kind, const char *name, const char *folde
         library *file = registry.libraries.items[i];
         const bool of_kind = file->kind && strcmp(file->kind, kind) == 0;
         if (file->searched && (!file->kind || (of_kind && strcmp(file->name, name) == 0)))
-            FEINT_TRY(look_in(file, kind, name, found, &nearest));
+            FEINT_TRY(find_in_library(file, kind, name, found, &nearest));
         else if (file->searched && of_kind)
             suggest(&nearest, file->name);
     }
@@ -251,7 +252,7 @@ feint_status registry_each(void (*visit)(const plugin *found, void *context), vo
 feint_status registry_each_of(const char *kind, void (*visit)(const plugin *found, void *context),
                               void *context)
 {
-    FEINT_TRY(search_usual_folders());
+    FEINT_TRY(search_default_folders());
     LIST(const plugin *) all = {0};
     LIST_RESIZE(all, 0);
     feint_status status = FEINT_OK;

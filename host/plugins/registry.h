@@ -1,4 +1,4 @@
-/* Finds plugins. It is one for the process, as loaded libraries are. */
+/* Finds plugins. There is one registry for the whole process. */
 #ifndef PLUGINS_REGISTRY_H
 #define PLUGINS_REGISTRY_H
 
@@ -27,10 +27,10 @@ feint_status registry_open(const char *path, const plugin **plugins, int64_t *co
 bool registry_has(const char *kind, const char *name);
 
 /* Opens every library, and calls `visit` for each plugin, in order of kind and then of name. A
- * library that does not load is told on standard error. */
+ * library that does not load is reported on standard error. */
 feint_status registry_each(void (*visit)(const plugin *found, void *context), void *context);
 
-/* The same for one kind, or for all if that is NULL. Libraries named after another stay closed. */
+/* The same for one kind, or for all if that is NULL. It skips KIND.NAME.so of other kinds. */
 feint_status registry_each_of(const char *kind, void (*visit)(const plugin *found, void *context),
                               void *context);
 

@@ -19,7 +19,7 @@ static bool parse_number(const char *text, double *number)
 }
 
 /* The fewest digits that parse back to the same number. */
-static const char *spell_real(double number, pool *memory)
+static const char *format_real(double number, pool *memory)
 {
     char text[32];
     for (int digits = 15; digits <= 17; digits++) {
@@ -47,7 +47,7 @@ static feint_status parse_numeric(const char *text, pool *memory, setting *resul
         result->text = pool_format(memory, "%" PRId64, result->value.integer);
     } else {
         result->value.real = number;
-        result->text = spell_real(number, memory);
+        result->text = format_real(number, memory);
     }
     return FEINT_OK;
 }
@@ -138,7 +138,7 @@ feint_status split_list(const char *text, pool *memory, const char *const **item
     return FEINT_OK;
 }
 
-static const char *spell_list(const char *const *items, pool *memory)
+static const char *format_list(const char *const *items, pool *memory)
 {
     LIST(char) text = {0};
     for (const char *const *item = items; *item; item++) {
@@ -193,7 +193,7 @@ feint_status setting_parse(const feint_option *option, const char *text, const c
         return parse_path(text, folder, memory, result);
     case FEINT_TYPE_LIST:
         FEINT_TRY(split_list(text, memory, &result->value.list));
-        result->text = spell_list(result->value.list, memory);
+        result->text = format_list(result->value.list, memory);
         return FEINT_OK;
     default:
         result->text = result->value.string = pool_text(memory, text, strlen(text));
@@ -206,10 +206,10 @@ bool setting_is_default(const setting *value)
     if (!value->text || !value->option->fallback)
         return !value->text && !value->option->fallback;
     pool memory = {0};
-    setting usual;
-    const bool same =
-        setting_parse(value->option, value->option->fallback, ".", &memory, &usual) == FEINT_OK &&
-        usual.text && strcmp(usual.text, value->text) == 0;
+    setting fallback;
+    const bool same = setting_parse(value->option, value->option->fallback, ".", &memory,
+                                    &fallback) == FEINT_OK &&
+                      fallback.text && strcmp(fallback.text, value->text) == 0;
     pool_free(&memory);
     return same;
 }

@@ -1,4 +1,4 @@
-/* An option's value: from the user's text, to one spelling, to the instance's field. */
+/* An option's value: parsed from the user's text, with a canonical text for hashing and saving. */
 #ifndef PLUGINS_SETTING_H
 #define PLUGINS_SETTING_H
 
@@ -9,7 +9,7 @@
 
 typedef struct setting {
     const feint_option *option;
-    const char *text; /* one spelling for each value, which parses back to it; NULL if unset */
+    const char *text; /* canonical: it parses back to the same value; NULL if unset */
     union {
         int64_t integer;
         double real;

@@ -25,12 +25,12 @@ void context_warn(stage_context *context, const char *format, ...)
 
 static void say(const feint_host *host, int32_t level, const char *message)
 {
-    stage *speaker = (stage *)host;
+    stage *caller = (stage *)host;
     if (level == FEINT_ERROR)
         error_set("%s", message);
     else if (level == FEINT_WARNING)
-        context_warn(speaker->context, "%s", message);
-    else if (!speaker->context->quiet)
+        context_warn(caller->context, "%s", message);
+    else if (!caller->context->quiet)
         tell("%s", message);
 }
 

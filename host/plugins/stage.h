@@ -12,12 +12,12 @@ typedef struct stage_context {
     uint64_t seed;
     int32_t threads;
     bool quiet;       /* notes and warnings are not printed */
-    json_t *warnings; /* an array that gains each distinct warning; may be NULL */
-    json_t *inputs;   /* an object that gains the hash of each file read, by path; may be NULL */
+    json_t *warnings; /* an array that collects each distinct warning; may be NULL */
+    json_t *inputs;   /* an object that collects the hash of each file read, by path; may be NULL */
 } stage_context;
 
 typedef struct stage {
-    feint_host host; /* first, so that its slots find the stage */
+    feint_host host; /* first, so that its functions can cast to the stage */
     const plugin *plugin;
     const char *section;
     stage_context *context;
@@ -28,7 +28,7 @@ typedef struct stage {
 } stage;
 
 /* Makes an instance. Options without a setting take their defaults, and settings of other options
- * are passed over. `section` and the settings' text outlive the stage. */
+ * are ignored. `section` and the settings' text outlive the stage. */
 feint_status stage_open(const plugin *from, const char *section, const setting *settings,
                         int64_t count, stage_context *context, stage **opened);
 
@@ -37,8 +37,8 @@ feint_status stage_open(const plugin *from, const char *section, const setting *
 
 #define NO_REASON_GIVEN "failed without giving a reason"
 
-/* The same for a slot that gives no status; `deed` may assign its answer. */
-#define ASK(called, deed) ((void)CALL(called, (deed, FEINT_OK)))
+/* The same for a function that returns no status; `expression` may assign its result. */
+#define ASK(called, expression) ((void)CALL(called, (expression, FEINT_OK)))
 
 void stage_enter(stage *called);
 feint_status stage_leave(stage *called, feint_status status);

@@ -16,16 +16,17 @@ static feint_status gather_alone(const feint_world *world, const void *mine, int
 const feint_world lone_world = {
     .size = sizeof(feint_world), .ranks = 1, .local_ranks = 1, .gather = gather_alone};
 
-feint_status ranks_begin_sum(const ranks *team, float *values, int64_t count)
+feint_status ranks_begin_sum(const ranks *group, float *values, int64_t count)
 {
-    if (!team->stage || count == 0)
+    if (!group->stage || count == 0)
         return FEINT_OK;
-    return CALL(team->stage, team->collective->sum(team->stage->self, values, count));
+    return CALL(group->stage, group->collective->sum(group->stage->self, values, count));
 }
 
-feint_status ranks_finish_sums(const ranks *team)
+feint_status ranks_finish_sums(const ranks *group)
 {
-    return team->stage ? CALL(team->stage, team->collective->finish(team->stage->self)) : FEINT_OK;
+    return group->stage ? CALL(group->stage, group->collective->finish(group->stage->self))
+                        : FEINT_OK;
 }
 
 feint_status world_sum(const feint_world *world, double *values, int64_t count)

@@ -16,8 +16,8 @@ typedef struct ranks {
 extern const feint_world lone_world;
 
 /* As `sum` and `finish` in <feint/collective.h>. */
-feint_status ranks_begin_sum(const ranks *team, float *values, int64_t count);
-feint_status ranks_finish_sums(const ranks *team);
+feint_status ranks_begin_sum(const ranks *group, float *values, int64_t count);
+feint_status ranks_finish_sums(const ranks *group);
 
 /* Sums host numbers over the ranks, in order of rank, so that all get the same bits. */
 feint_status world_sum(const feint_world *world, double *values, int64_t count);

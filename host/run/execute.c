@@ -21,7 +21,7 @@ typedef struct compared_run {
 } compared_run;
 
 typedef struct execution {
-    const assignment *task;
+    const run_task *task;
     config *run;
     watch_list watched;
     json_t *record, *baseline;
@@ -67,16 +67,16 @@ static feint_status open_penalties(execution *e)
         LIST_PUSH(e->penalties, term);
         FEINT_TRY(open_reference(e, &e->penalties.items[e->penalties.count - 1]));
     }
-    const int64_t helpless = corpus_count_all_marked(&e->session.corpus, FEINT_TRAIN);
-    if (e->penalties.count > 0 && helpless > 0)
+    const int64_t all_marked = corpus_count_all_marked(&e->session.corpus, FEINT_TRAIN);
+    if (e->penalties.count > 0 && all_marked > 0)
         context_warn(&e->session.context,
-                     "%" PRId64 " training examples have no permissible word, so attention cannot "
-                     "avoid their marked ones",
-                     helpless);
+                     "%" PRId64 " training examples have only marked words, so attention cannot "
+                     "avoid them",
+                     all_marked);
     return FEINT_OK;
 }
 
-/* Text is decoded after each epoch only if the run watches it. */
+/* A metric of decoded text is slow, so it runs after each epoch only if training watches it. */
 static bool is_scored_each_epoch(const section *metric, const void *context)
 {
     const execution *e = context;
@@ -84,8 +84,8 @@ static bool is_scored_each_epoch(const section *metric, const void *context)
            is_watched(&e->watched, e->run, metric);
 }
 
-static feint_status open_judges(execution *e, metric_filter *wanted, int32_t split, judges *opened,
-                                evaluation *task)
+static feint_status open_eval_stages(execution *e, metric_filter *wanted, int32_t split,
+                                     judges *opened, evaluation *task)
 {
     FEINT_TRY(session_open_judges(&e->session, wanted, e, split, opened, task));
     if (e->task->shows_bar && is_writer(e))
@@ -126,7 +126,7 @@ static void describe_training(execution *e)
 
 static feint_status train_model(execution *e)
 {
-    const assignment *task = e->task;
+    const run_task *task = e->task;
     session *s = &e->session;
     if (task->baseline)
         FEINT_TRY(stored_read(task->baseline, RECORD_FILE, &e->baseline));
@@ -145,12 +145,12 @@ static feint_status train_model(execution *e)
         .penalties = e->penalties.items,
         .penalty_count = e->penalties.count,
     };
-    judges validators = {0};
+    judges stages = {0};
     feint_status status =
-        open_judges(e, is_scored_each_epoch, FEINT_DEV, &validators, &plan.validation);
+        open_eval_stages(e, is_scored_each_epoch, FEINT_DEV, &stages, &plan.validation);
     if (status == FEINT_OK)
         status = train(&plan, e->record);
-    judges_close(&validators);
+    judges_close(&stages);
     FEINT_TRY(status);
 
     describe_training(e);
@@ -162,15 +162,15 @@ static feint_status score_split(execution *e, int32_t split, json_t *scores)
 {
     if (e->session.data->splits[split].count == 0)
         return FEINT_OK;
-    judges panel = {0};
+    judges stages = {0};
     evaluation task;
     json_t *result = NULL;
-    feint_status status = open_judges(e, NULL, split, &panel, &task);
+    feint_status status = open_eval_stages(e, NULL, split, &stages, &task);
     if (split == FEINT_TEST)
         task.predictions_path = pool_format(&e->memory, "%s/" PREDICTIONS_FILE, e->task->folder);
     if (status == FEINT_OK)
         status = evaluate(&task, &result);
-    judges_close(&panel);
+    judges_close(&stages);
     json_object_set(json_object_get(scores, "metrics"), split_names[split],
                     json_object_get(result, "values"));
     json_object_set(scores, "signatures", json_object_get(result, "signatures"));
@@ -179,7 +179,7 @@ static feint_status score_split(execution *e, int32_t split, json_t *scores)
     return status;
 }
 
-/* The selected epoch's dev values serve, if training has just computed every metric. */
+/* The selected epoch's dev values, if training has computed every metric; else NULL. */
 static json_t *known_dev_values(const execution *e)
 {
     json_t *values = json_object_get(e->record, "selected_dev");
@@ -195,7 +195,7 @@ static json_t *name_run(const execution *e)
                      json_any_text(path_name(e->task->folder)));
 }
 
-/* Stores the samples, and any audit, whose verdict joins the scores. */
+/* Stores the samples, and any audit, whose verdict is added to the scores. */
 static feint_status inspect_model(execution *e, json_t *scores)
 {
     if (!is_writer(e) || e->session.data->splits[FEINT_TEST].count == 0)
@@ -229,7 +229,7 @@ static feint_status score_model(execution *e, json_t *dev_values)
     return status == FEINT_OK && is_writer(e) ? record_write(e->task->folder, e->record) : status;
 }
 
-/* Whoever planned the run has shown what the data's stages have to say. */
+/* Loads quietly: planning has already printed the source's and the transforms' messages. */
 static feint_status load_data(execution *e)
 {
     session *s = &e->session;
@@ -269,14 +269,14 @@ static feint_status execute(execution *e)
     return FEINT_OK;
 }
 
-feint_status execute_run(const assignment *task)
+feint_status execute_run(const run_task *task)
 {
-    agreement team;
-    agreement_begin(&team, task->where.world);
-    assignment agreed = *task;
-    agreed.where.world = &team.world;
+    agreement agreed_status;
+    agreement_begin(&agreed_status, task->where.world);
+    run_task agreed = *task;
+    agreed.where.world = &agreed_status.world;
     execution e = {.task = &agreed};
-    const feint_status status = agreement_end(&team, execute(&e));
+    const feint_status status = agreement_end(&agreed_status, execute(&e));
     for (int64_t i = 0; i < e.compared.count; i++) {
         batch_free(&e.compared.items[i]->reference.batch);
         corpus_close(&e.compared.items[i]->reference.corpus);

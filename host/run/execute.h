@@ -4,16 +4,16 @@
 
 #include "session/session.h"
 
-typedef struct assignment {
+typedef struct run_task {
     const char *folder;   /* locked, with its pipeline and a record */
     const char *baseline; /* the finished run without penalties, if this one needs it; else NULL */
     const char *label;    /* for progress */
     bool shows_bar;
     placement where;
-} assignment;
+} run_task;
 
-/* Every rank calls it, and gets the same status. A failure is not stored: the process may not have
- * lived to tell of it. */
-feint_status execute_run(const assignment *task);
+/* Every rank calls it, and gets the same status. The caller stores any failure, since this
+ * process may crash. */
+feint_status execute_run(const run_task *task);
 
 #endif

@@ -14,12 +14,12 @@
 
 #define LAUNCHER_PLUGIN "mpi"
 
-/* What rank 0 wants done next. */
-typedef struct order {
-    char folder[PATH_MAX]; /* empty: nothing more */
+/* Rank 0's message to the others: the run to execute next. */
+typedef struct run_message {
+    char folder[PATH_MAX]; /* empty: no runs are left */
     char baseline[PATH_MAX];
     double timeout;
-} order;
+} run_message;
 
 /* Not SLURM_NTASKS, which a batch script has even where it starts a single process. */
 static int32_t launched_ranks(void)
@@ -34,16 +34,17 @@ static int32_t launched_ranks(void)
     return 1;
 }
 
-typedef struct whereabouts {
+typedef struct rank_location {
     char machine[HOST_NAME_MAX + 1];
     int32_t local_ranks;
     cpu_set_t cores; /* that it may use */
-} whereabouts;
+} rank_location;
 
-static int32_t share_of_cores(const whereabouts *one, const whereabouts *all, int32_t width)
+static int32_t share_of_cores(const rank_location *one, const rank_location *all,
+                              int32_t rank_count)
 {
     int32_t sharers = 0;
-    for (const whereabouts *other = all; other < all + width; other++) {
+    for (const rank_location *other = all; other < all + rank_count; other++) {
         cpu_set_t common;
         CPU_AND(&common, &one->cores, &other->cores);
         sharers += strcmp(one->machine, other->machine) == 0 && CPU_COUNT(&common) > 0;
@@ -51,16 +52,17 @@ static int32_t share_of_cores(const whereabouts *one, const whereabouts *all, in
     return MAX(CPU_COUNT(&one->cores) / MAX(sharers, 1), 1);
 }
 
-/* All get the smallest share: the slowest sets the pace anyway, and equal threads round alike. */
+/* All ranks get the smallest share: the slowest sets the pace anyway, and equal thread counts give
+ * equal rounding. */
 static feint_status divide_cores(launch *joined)
 {
     const feint_world *world = joined->where.world;
-    whereabouts mine = {.local_ranks = world->local_ranks};
+    rank_location mine = {.local_ranks = world->local_ranks};
     gethostname(mine.machine, sizeof mine.machine - 1);
     sched_getaffinity(0, sizeof mine.cores, &mine.cores);
-    whereabouts *all = allocate(world->ranks, sizeof *all);
+    rank_location *all = allocate(world->ranks, sizeof *all);
     const feint_status status = world->gather(world, &mine, sizeof mine, all);
-    for (const whereabouts *each = all; each < all + world->ranks; each++) {
+    for (const rank_location *each = all; each < all + world->ranks; each++) {
         const int32_t share = share_of_cores(each, all, world->ranks);
         joined->where.threads = MIN(joined->where.threads, share);
         joined->most_local_ranks = MAX(joined->most_local_ranks, each->local_ranks);
@@ -69,24 +71,24 @@ static feint_status divide_cores(launch *joined)
     return status;
 }
 
-static feint_status join(launch *joined, int32_t width)
+static feint_status join(launch *joined, int32_t rank_count)
 {
     const plugin *found;
     if (registry_find("collective", LAUNCHER_PLUGIN, ".", &found) != FEINT_OK)
         return fail(FEINT_BAD_INPUT,
-                    "a launcher has started %d ranks, and that needs a build with MPI: %s", width,
-                    error_message());
+                    "a launcher has started %d ranks, and that needs a build with MPI: %s",
+                    rank_count, error_message());
     joined->launcher = plugin_interface(found, FEINT_LAUNCHER);
     if (!joined->launcher)
         return fail(FEINT_BAD_INPUT, "%s cannot join a launcher's ranks", found->path);
     FEINT_TRY(stage_open(found, "collective", NULL, 0, &joined->context, &joined->stage));
     FEINT_TRY(
         CALL(joined->stage, joined->launcher->join(joined->stage->self, &joined->where.world)));
-    if (joined->where.world->ranks != width)
+    if (joined->where.world->ranks != rank_count)
         return fail(FEINT_BAD_INPUT,
                     "a launcher has started %d ranks, but MPI finds %d; use the mpirun of the MPI "
                     "that feint was built with, or srun --mpi=pmix",
-                    width, joined->where.world->ranks);
+                    rank_count, joined->where.world->ranks);
     joined->where.device = joined->where.world->local_rank;
     joined->where.launcher = found;
     return divide_cores(joined);
@@ -95,26 +97,26 @@ static feint_status join(launch *joined, int32_t width)
 feint_status launch_join(launch *joined)
 {
     *joined = (launch){.where = placement_alone()};
-    const int32_t width = launched_ranks();
-    const feint_status status = width > 1 ? join(joined, width) : FEINT_OK;
-    joined->is_broken = status != FEINT_OK;
+    const int32_t rank_count = launched_ranks();
+    const feint_status status = rank_count > 1 ? join(joined, rank_count) : FEINT_OK;
+    joined->lost_contact = status != FEINT_OK;
     return status;
 }
 
 /* Replaces `*next` with rank 0's. That may take any time: rank 0 downloads, or waits for a lock. */
-static feint_status pass_order(launch *all, order *next)
+static feint_status broadcast_message(launch *all, run_message *next)
 {
     const feint_world *world = all->where.world;
-    order *orders = allocate(world->ranks, sizeof *orders);
+    run_message *messages = allocate(world->ranks, sizeof *messages);
     all->launcher->limit(all->stage->self, INFINITY);
-    const feint_status status = world->gather(world, next, sizeof *next, orders);
-    *next = orders[0];
-    free(orders);
-    all->is_broken = status != FEINT_OK;
+    const feint_status status = world->gather(world, next, sizeof *next, messages);
+    *next = messages[0];
+    free(messages);
+    all->lost_contact = status != FEINT_OK;
     return status;
 }
 
-static feint_status obey(launch *all, const order *given, assignment task)
+static feint_status execute_message(launch *all, const run_message *given, run_task task)
 {
     task.folder = given->folder;
     task.baseline = *given->baseline ? given->baseline : NULL;
@@ -122,8 +124,8 @@ static feint_status obey(launch *all, const order *given, assignment task)
     all->launcher->limit(all->stage->self, given->timeout);
     const feint_status status = execute_run(&task);
     const feint_status answered = world_sum(all->where.world, &(double){0}, 1);
-    all->is_broken = answered != FEINT_OK;
-    return all->is_broken ? answered : status;
+    all->lost_contact = answered != FEINT_OK;
+    return all->lost_contact ? answered : status;
 }
 
 /* Absolute, as the others may have started elsewhere. */
@@ -140,37 +142,37 @@ static double timeout_of(const launch *all, const config *run)
     const setting *key = chosen ? section_find(chosen, "timeout") : NULL;
     if (key && key->text && key->option->type == FEINT_TYPE_REAL)
         return key->value.real;
-    const feint_option *usual = option_find(all->stage->plugin->about->options, "timeout");
-    return usual && usual->fallback ? strtod(usual->fallback, NULL) : INFINITY;
+    const feint_option *option = option_find(all->stage->plugin->about->options, "timeout");
+    return option && option->fallback ? strtod(option->fallback, NULL) : INFINITY;
 }
 
-feint_status launch_lead(launch *all, const config *run, assignment task)
+feint_status launch_lead(launch *all, const config *run, run_task task)
 {
-    order next = {.timeout = timeout_of(all, run)};
+    run_message next = {.timeout = timeout_of(all, run)};
     write_path(next.folder, task.folder);
     if (task.baseline)
         write_path(next.baseline, task.baseline);
-    FEINT_TRY(pass_order(all, &next));
-    return obey(all, &next, task);
+    FEINT_TRY(broadcast_message(all, &next));
+    return execute_message(all, &next, task);
 }
 
 feint_status launch_follow(launch *all)
 {
     catch_stop_signals();
     for (;;) {
-        order next = {0};
-        FEINT_TRY(pass_order(all, &next));
+        run_message next = {0};
+        FEINT_TRY(broadcast_message(all, &next));
         if (!*next.folder)
             return FEINT_OK;
-        const feint_status status = obey(all, &next, (assignment){.label = ""});
-        if (all->is_broken)
+        const feint_status status = execute_message(all, &next, (run_task){.label = ""});
+        if (all->lost_contact)
             return status;
     }
 }
 
 void launch_leave(launch *all)
 {
-    if (all->stage && !all->is_broken && all->where.world->rank == 0)
-        pass_order(all, &(order){0});
+    if (all->stage && !all->lost_contact && all->where.world->rank == 0)
+        broadcast_message(all, &(run_message){0});
     stage_close(all->stage);
 }

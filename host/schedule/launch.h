@@ -11,16 +11,17 @@ typedef struct launch {
     const feint_launcher *launcher;
     placement where;
     int32_t most_local_ranks; /* on any one machine */
-    bool is_broken;           /* a rank no longer answers */
+    bool lost_contact;        /* a rank no longer answers */
 } launch;
 
-/* Joins the others, if a launcher has started several. It must not move; leave even on failure. */
+/* Joins the others, if a launcher has started several. `*joined` must not move. Call
+ * `launch_leave` even on failure. */
 feint_status launch_join(launch *joined);
 
 /* Rank 0: has all ranks execute a run, whose settings are `run`. */
-feint_status launch_lead(launch *all, const config *run, assignment task);
+feint_status launch_lead(launch *all, const config *run, run_task task);
 
-/* The other ranks: execute runs until rank 0 leaves, which also tells of their failures. */
+/* The other ranks: execute runs until rank 0 leaves. Rank 0 reports their failures. */
 feint_status launch_follow(launch *all);
 
 void launch_leave(launch *all);

@@ -9,8 +9,8 @@
 #include "base/json.h"
 #include "data/load.h"
 #include "pipeline/keys.h"
-#include "run/fit.h"
 #include "run/identity.h"
+#include "run/validate.h"
 #include "store/record.h"
 #include "train/checkpoint.h"
 
@@ -24,8 +24,8 @@ typedef struct planner {
     const char *data_key;
     dataset *data;
     digest data_identity;
-    names survey_keys;
-    LIST(survey) surveys;
+    names summary_keys;
+    LIST(model_summary) summaries;
 
     names identities; /* of the jobs, and of the runs in the output folder */
     LIST(const char *) folder_names;
@@ -46,35 +46,36 @@ static const char *settings_key(const config *run, const char *kind, const char 
     return key;
 }
 
-static feint_status make_survey(planner *p, const config *run, const char *data_key, survey *found)
+static feint_status make_summary(planner *p, const config *run, const char *data_key,
+                                 model_summary *found)
 {
     if (!p->data || strcmp(p->data_key, data_key) != 0) {
         dataset_free(p->data);
         p->data_key = pool_text(&p->plan->memory, data_key, strlen(data_key));
         FEINT_TRY(data_load(run, &p->context, &p->data, &p->data_identity));
     }
-    *found = (survey){.data = p->data_identity};
-    return survey_model(run, &p->context, p->data, found);
+    *found = (model_summary){.data = p->data_identity};
+    return summarise_model(run, &p->context, p->data, found);
 }
 
-static feint_status find_survey(planner *p, const config *run, survey *found)
+static feint_status find_summary(planner *p, const config *run, model_summary *found)
 {
     pool memory = {0};
     const char *data_key =
         settings_key(run, "transform", settings_key(run, "source", "", &memory), &memory);
     const int64_t number =
-        names_add(&p->survey_keys, settings_key(run, "model", data_key, &memory));
+        names_add(&p->summary_keys, settings_key(run, "model", data_key, &memory));
     const feint_status status =
-        number < p->surveys.count ? FEINT_OK : make_survey(p, run, data_key, found);
+        number < p->summaries.count ? FEINT_OK : make_summary(p, run, data_key, found);
     pool_free(&memory);
     FEINT_TRY(status);
-    if (number == p->surveys.count)
-        LIST_PUSH(p->surveys, *found);
-    *found = p->surveys.items[number];
+    if (number == p->summaries.count)
+        LIST_PUSH(p->summaries, *found);
+    *found = p->summaries.items[number];
     return FEINT_OK;
 }
 
-static int64_t note_identity(planner *p, const char *identity, const char *folder_name)
+static int64_t add_identity(planner *p, const char *identity, const char *folder_name)
 {
     const int64_t number = names_add(&p->identities, identity);
     if (number == p->folder_names.count) {
@@ -85,7 +86,7 @@ static int64_t note_identity(planner *p, const char *identity, const char *folde
 }
 
 /* A run keeps its folder when the sweep's axes change. */
-static feint_status note_stored_runs(planner *p)
+static feint_status add_stored_runs(planner *p)
 {
     struct dirent **entries;
     const int count = scandir(p->plan->folder, &entries, NULL, alphasort);
@@ -97,8 +98,8 @@ static feint_status note_stored_runs(planner *p)
         if (status == FEINT_OK && name[0] != '.')
             status = record_read(folder, &record);
         if (json_text_at(record, "identity"))
-            note_identity(p, json_text_at(record, "identity"),
-                          pool_text(&p->plan->memory, name, strlen(name)));
+            add_identity(p, json_text_at(record, "identity"),
+                         pool_text(&p->plan->memory, name, strlen(name)));
         json_decref(record);
         free(folder);
         free(entries[i]);
@@ -132,11 +133,11 @@ static const char *folder_name_of(const job *planned, pool *memory)
     return name;
 }
 
-static void place_job(planner *p, int64_t index)
+static void assign_folder(planner *p, int64_t index)
 {
     job *planned = &p->plan->jobs.items[index];
     const int64_t number =
-        note_identity(p, planned->identity.hex, folder_name_of(planned, &p->plan->memory));
+        add_identity(p, planned->identity.hex, folder_name_of(planned, &p->plan->memory));
     if (p->first_jobs.items[number] < 0)
         p->first_jobs.items[number] = index;
     planned->name = p->folder_names.items[number];
@@ -145,37 +146,37 @@ static void place_job(planner *p, int64_t index)
 
 static feint_status identify(planner *p, job *planned, config **baseline);
 
-/* Its identity joins that of the job that needs it. */
+/* Copies `run` with its penalties off. The copy's identity becomes part of the run's own. */
 static feint_status make_baseline(planner *p, const config *run, config **baseline,
                                   digest *identity)
 {
-    job twin = {.run = *baseline = config_copy(run)};
-    for (const section *each = NULL; (each = config_next(twin.run, "penalty", each));)
-        FEINT_TRY(config_set(twin.run, each->name, "lambda", "0"));
-    FEINT_TRY(identify(p, &twin, NULL));
-    *identity = twin.identity;
+    job unpenalised = {.run = *baseline = config_copy(run)};
+    for (const section *each = NULL; (each = config_next(unpenalised.run, "penalty", each));)
+        FEINT_TRY(config_set(unpenalised.run, each->name, "lambda", "0"));
+    FEINT_TRY(identify(p, &unpenalised, NULL));
+    *identity = unpenalised.identity;
     return FEINT_OK;
 }
 
 /* Checks a job and fills in its hashes. `*baseline` is set if it needs one. */
 static feint_status identify(planner *p, job *planned, config **baseline)
 {
-    survey known;
+    model_summary summary;
     watch_list watched;
     digest baseline_identity = {0};
     bool compares = false;
     feint_status status = watch_list_make(planned->run, &watched);
     if (status == FEINT_OK)
-        status = find_survey(p, planned->run, &known);
+        status = find_summary(p, planned->run, &summary);
     if (status == FEINT_OK)
-        status = check_fit(planned->run, &known, &watched, &compares);
+        status = validate_run(planned->run, &summary, &watched, &compares);
     if (status == FEINT_OK && baseline && (compares || watched.wants_baseline))
         status = make_baseline(p, planned->run, baseline, &baseline_identity);
     if (status == FEINT_OK) {
-        planned->data = known.data;
-        planned->parameters = known.parameters;
+        planned->data = summary.data;
+        planned->parameters = summary.parameters;
         planned->reads_baseline = compares;
-        const char *const inputs[] = {known.data.hex, known.origin.hex, baseline_identity.hex,
+        const char *const inputs[] = {summary.data.hex, summary.origin.hex, baseline_identity.hex,
                                       NULL};
         status = weights_identity(planned->run, &watched, inputs, &planned->identity);
     }
@@ -193,7 +194,7 @@ static feint_status add_baseline(planner *p, int64_t dependent, config *run)
                                                      made->jobs.items[dependent].label)});
     const int64_t added = made->jobs.count - 1;
     FEINT_TRY(identify(p, &made->jobs.items[added], NULL));
-    place_job(p, added);
+    assign_folder(p, added);
     const int64_t first =
         p->first_jobs.items[names_find(&p->identities, made->jobs.items[added].identity.hex)];
     if (first != added)
@@ -207,28 +208,28 @@ static feint_status add_baseline(planner *p, int64_t dependent, config *run)
     return FEINT_OK;
 }
 
-/* Jobs that share a folder take turns, and a baseline never runs beside those that wait for it. */
-static int64_t count_width(const planner *p)
+/* Jobs that share a folder run one at a time, and a baseline runs before the jobs that need it. */
+static int64_t count_most_parallel(const planner *p)
 {
     const plan *made = p->plan;
     bool *is_baseline = allocate(made->jobs.count, sizeof *is_baseline);
     for (int64_t i = 0; i < made->jobs.count; i++)
         if (made->jobs.items[i].baseline >= 0)
             is_baseline[made->jobs.items[i].baseline] = true;
-    int64_t width = 0;
+    int64_t count = 0;
     for (int64_t i = 0; i < p->first_jobs.count; i++)
-        width += p->first_jobs.items[i] >= 0 && !is_baseline[p->first_jobs.items[i]];
+        count += p->first_jobs.items[i] >= 0 && !is_baseline[p->first_jobs.items[i]];
     free(is_baseline);
-    return width;
+    return count;
 }
 
 static feint_status plan_jobs(planner *p, config **baselines)
 {
     plan *made = p->plan;
-    FEINT_TRY(note_stored_runs(p));
+    FEINT_TRY(add_stored_runs(p));
     for (int64_t i = 0; i < made->points; i++) {
         FEINT_TRY(identify(p, &made->jobs.items[i], &baselines[i]));
-        place_job(p, i);
+        assign_folder(p, i);
     }
     for (int64_t i = 0; i < made->points; i++) {
         config *baseline = baselines[i];
@@ -236,7 +237,7 @@ static feint_status plan_jobs(planner *p, config **baselines)
         if (baseline)
             FEINT_TRY(add_baseline(p, i, baseline));
     }
-    made->width = count_width(p);
+    made->most_parallel = count_most_parallel(p);
     return FEINT_OK;
 }
 
@@ -262,9 +263,9 @@ feint_status plan_make(pipeline *loaded, const char *folder, int32_t threads, pl
     free(baselines);
     json_decref(p.context.warnings);
     dataset_free(p.data);
-    names_free(&p.survey_keys);
+    names_free(&p.summary_keys);
     names_free(&p.identities);
-    free(p.surveys.items);
+    free(p.summaries.items);
     free(p.folder_names.items);
     free(p.first_jobs.items);
     return status;

@@ -1,4 +1,4 @@
-/* What a pipeline asks for, checked in full, beside what its output folder already holds. */
+/* A pipeline's runs, validated and matched with those that its output folder already holds. */
 #ifndef SCHEDULE_PLAN_H
 #define SCHEDULE_PLAN_H
 
@@ -28,7 +28,7 @@ typedef struct plan {
     const char *folder;
     LIST(job) jobs;
     int64_t points; /* the first so many jobs are the sweep's; the rest are missing baselines */
-    int64_t width;  /* the most jobs that can run at once */
+    int64_t most_parallel; /* the most jobs that can run at once */
     pool memory;
 } plan;
 

@@ -15,21 +15,21 @@ bool uses_device(const config *run)
 
 static feint_status fit_launch(resources *given)
 {
-    const int32_t width = given->launch->where.world->ranks;
-    if (given->ranks && given->ranks != width)
+    const int32_t rank_count = given->launch->where.world->ranks;
+    if (given->ranks && given->ranks != rank_count)
         return fail(FEINT_BAD_INPUT,
                     "--ranks is %" PRId64
                     ", but the launcher has started %d, and all share each run",
-                    given->ranks, width);
+                    given->ranks, rank_count);
     if (given->jobs > 1)
         return fail(FEINT_BAD_INPUT,
                     "--jobs must be 1 under a launcher, as all its ranks share each run");
-    given->ranks = width;
+    given->ranks = rank_count;
     given->jobs = 1;
     return FEINT_OK;
 }
 
-static feint_status check_width(const resources *given, const job *planned)
+static feint_status check_ranks(const resources *given, const job *planned)
 {
     const section *train = config_section(planned->run, "train");
     const int64_t batch_size = section_setting(train, "batch_size")->value.integer;
@@ -64,14 +64,14 @@ feint_status resources_fit(resources *given, const plan *work)
 
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
         if (given->ranks > 1)
-            FEINT_TRY(check_width(given, each));
+            FEINT_TRY(check_ranks(given, each));
         if (!given->gpus && uses_device(each->run))
             given->gpus = local_ranks;
     }
     return FEINT_OK;
 }
 
-feint_status resources_try(const resources *given, const plan *work)
+feint_status resources_check_devices(const resources *given, const plan *work)
 {
     const plugin *tried = NULL;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
@@ -88,7 +88,7 @@ feint_status resources_try(const resources *given, const plan *work)
     return FEINT_OK;
 }
 
-int64_t resources_count_seats(const resources *given, const plan *work, int32_t cores)
+int64_t resources_count_slots(const resources *given, const plan *work, int32_t cores)
 {
     int64_t largest = 0, threads = 1;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
@@ -101,6 +101,6 @@ int64_t resources_count_seats(const resources *given, const plan *work, int32_t 
     const int64_t bytes = 32 * largest + (INT64_C(100) << 20);
     const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     const int64_t processes = given->gpus ? given->gpus : MIN(cores / threads, memory / bytes);
-    const int64_t seats = given->jobs ? given->jobs : processes / given->ranks;
-    return MAX(MIN(seats, work->width), 1);
+    const int64_t slots = given->jobs ? given->jobs : processes / given->ranks;
+    return MAX(MIN(slots, work->most_parallel), 1);
 }

@@ -1,4 +1,4 @@
-/* What the command line offers the runs, and whether they can do with it. */
+/* The jobs, GPUs and ranks that the command line asks for, checked against a plan. */
 #ifndef SCHEDULE_RESOURCES_H
 #define SCHEDULE_RESOURCES_H
 
@@ -18,10 +18,10 @@ feint_status resources_fit(resources *given, const plan *work);
 
 /* Fails unless this machine has the devices for what is left to do. A launcher's ranks find that
  * out as each run starts. */
-feint_status resources_try(const resources *given, const plan *work);
+feint_status resources_check_devices(const resources *given, const plan *work);
 
 /* How many runs go at once. It is counted from all jobs, not from those left, so that a resumed run
  * gets the same threads. */
-int64_t resources_count_seats(const resources *given, const plan *work, int32_t cores);
+int64_t resources_count_slots(const resources *given, const plan *work, int32_t cores);
 
 #endif

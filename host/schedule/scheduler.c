@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/signals.h"
-#include "schedule/crew.h"
+#include "schedule/worker_group.h"
 #include "store/record.h"
 #include "store/results.h"
 
@@ -18,37 +18,37 @@ enum { SECONDS_BETWEEN_RESULTS = 10 };
 
 typedef enum state { WAITING, RUNNING, DONE, FAILED } state;
 
-/* A place for one running job. */
-typedef struct seat {
+/* Holds one running job. */
+typedef struct job_slot {
     int64_t job; /* or -1 */
     int lock;
-    assignment task;
-    crew crew; /* unless a launcher's ranks do the work */
+    run_task task;
+    worker_group workers; /* unless a launcher's ranks do the work */
     double began;
-} seat;
+} job_slot;
 
 typedef struct scheduler {
     const plan *plan;
     resources given;
     int32_t threads; /* for each rank of a job */
     state *states;
-    int64_t first_waiting, settled, failures;
-    LIST(seat) seats;
+    int64_t first_waiting, finished, failures;
+    LIST(job_slot) slots;
     int64_t running;
     feint_status status;
-    bool said_that_it_waits, told_workers_to_stop;
+    bool reported_waiting, signalled_workers;
     progress bar;
 } scheduler;
 
 /* A signal may have reached only one of a launcher's ranks. */
-static bool is_ending(const scheduler *s)
+static bool should_stop(const scheduler *s)
 {
     const launch *all = s->given.launch;
     return stop_requested() || s->status == STATUS_DISK_FULL ||
-           (all && (all->is_broken || s->status == STATUS_STOPPED));
+           (all && (all->lost_contact || s->status == STATUS_STOPPED));
 }
 
-static int gravity(feint_status status)
+static int severity(feint_status status)
 {
     static const feint_status order[] = {FEINT_OK, FEINT_FAILED, FEINT_BAD_INPUT, STATUS_STOPPED,
                                          STATUS_DISK_FULL};
@@ -58,11 +58,11 @@ static int gravity(feint_status status)
     return 1;
 }
 
-static void settle(scheduler *s, int64_t index, feint_status status)
+static void record_outcome(scheduler *s, int64_t index, feint_status status)
 {
     s->states[index] = status == FEINT_OK ? DONE : FAILED;
-    s->settled++;
-    if (gravity(status) > gravity(s->status))
+    s->finished++;
+    if (severity(status) > severity(s->status))
         s->status = status;
     if (status != FEINT_OK && status != STATUS_STOPPED) {
         s->failures++;
@@ -70,7 +70,7 @@ static void settle(scheduler *s, int64_t index, feint_status status)
     }
 }
 
-static void tell_done(const scheduler *s, const seat *from)
+static void tell_done(const scheduler *s, const job_slot *from)
 {
     const job *done = &s->plan->jobs.items[from->job];
     json_t *record;
@@ -78,7 +78,7 @@ static void tell_done(const scheduler *s, const seat *from)
     if (record_read(done->folder, &record) == FEINT_OK) {
         json_t *values = json_object_get(
             json_object_get(record_scores(record, done->scoring.hex), "metrics"), "test");
-        tell("[%" PRId64 "/%" PRId64 "] %s: done in %.1f s%s%s", s->settled, s->plan->jobs.count,
+        tell("[%" PRId64 "/%" PRId64 "] %s: done in %.1f s%s%s", s->finished, s->plan->jobs.count,
              done->label, seconds_now() - from->began, json_object_size(values) ? "; test" : "",
              main_values_text(values, &memory));
     }
@@ -86,10 +86,10 @@ static void tell_done(const scheduler *s, const seat *from)
     pool_free(&memory);
 }
 
-/* Ends the job in a seat, whose folder is still locked. */
-static void vacate(scheduler *s, seat *from, feint_status status)
+/* Ends the job in a slot, whose folder is still locked. */
+static void release_slot(scheduler *s, job_slot *from, feint_status status)
 {
-    settle(s, from->job, status);
+    record_outcome(s, from->job, status);
     if (status == FEINT_OK)
         tell_done(s, from);
     else if (status != STATUS_STOPPED && status != STATUS_DISK_FULL)
@@ -99,33 +99,33 @@ static void vacate(scheduler *s, seat *from, feint_status status)
     s->running--;
 }
 
-static int32_t first_device(const scheduler *s, const seat *of)
+static int32_t first_device(const scheduler *s, const job_slot *of)
 {
     const int64_t groups = MAX(s->given.gpus / s->given.ranks, 1);
-    return (int32_t)((of - s->seats.items) % groups * s->given.ranks);
+    return (int32_t)((of - s->slots.items) % groups * s->given.ranks);
 }
 
-static feint_status begin_job(scheduler *s, seat *into)
+static feint_status begin_job(scheduler *s, job_slot *into)
 {
     const job *planned = &s->plan->jobs.items[into->job];
     const job *baseline = planned->baseline < 0 ? NULL : &s->plan->jobs.items[planned->baseline];
     FEINT_TRY(job_prepare(planned));
     if (baseline && s->states[planned->baseline] == FAILED)
         return fail(FEINT_FAILED, "its baseline, %s, failed", baseline->label);
-    into->task = (assignment){
+    into->task = (run_task){
         .folder = planned->folder,
         .baseline = baseline ? baseline->folder : NULL,
         .label = planned->label,
-        .shows_bar = s->seats.count == 1,
+        .shows_bar = s->slots.count == 1,
         .where = {.threads = s->threads, .device = first_device(s, into)},
     };
-    return s->given.launch
-               ? FEINT_OK
-               : crew_start(&into->task, (int32_t)s->given.ranks, into->lock, &into->crew);
+    return s->given.launch ? FEINT_OK
+                           : worker_group_start(&into->task, (int32_t)s->given.ranks, into->lock,
+                                                &into->workers);
 }
 
-/* `*lock` is -1 if the job is done, or if another holds its folder. */
-static feint_status claim(const job *planned, work_left *left, int *lock)
+/* `*lock` is -1 if the job is done, or if another process holds its folder. */
+static feint_status lock_job(const job *planned, work_left *left, int *lock)
 {
     *lock = -1;
     FEINT_TRY(job_work(planned, left));
@@ -148,62 +148,64 @@ static void try_job(scheduler *s, int64_t index)
         return;
     work_left left;
     int lock;
-    feint_status status = claim(planned, &left, &lock);
+    feint_status status = lock_job(planned, &left, &lock);
     if (status != FEINT_OK || left == WORK_NONE) {
-        settle(s, index, status);
+        record_outcome(s, index, status);
         s->bar.done_before++;
     }
     if (lock < 0)
         return;
 
-    seat *into = s->seats.items;
+    job_slot *into = s->slots.items;
     while (into->job >= 0)
         into++;
-    *into = (seat){.job = index, .lock = lock, .began = seconds_now()};
+    *into = (job_slot){.job = index, .lock = lock, .began = seconds_now()};
     s->states[index] = RUNNING;
     s->running++;
     if ((status = begin_job(s, into)) != FEINT_OK)
-        vacate(s, into, status);
+        release_slot(s, into, status);
 }
 
-static void fill_seats(scheduler *s)
+static void fill_slots(scheduler *s)
 {
-    const int64_t count = s->plan->jobs.count, settled = s->settled;
+    const int64_t count = s->plan->jobs.count, finished = s->finished;
     while (s->first_waiting < count && s->states[s->first_waiting] != WAITING)
         s->first_waiting++;
-    for (int64_t i = s->first_waiting; i < count && s->running < s->seats.count && !is_ending(s);
+    for (int64_t i = s->first_waiting; i < count && s->running < s->slots.count && !should_stop(s);
          i++)
         if (s->states[i] == WAITING)
             try_job(s, i);
-    if (s->running == 0 && s->settled == settled && settled < count && !is_ending(s) &&
-        !s->said_that_it_waits) {
+    if (s->running == 0 && s->finished == finished && finished < count && !should_stop(s) &&
+        !s->reported_waiting) {
         tell("waiting for the runs that another process holds in %s", s->plan->folder);
-        s->said_that_it_waits = true;
+        s->reported_waiting = true;
     }
 }
 
 static void collect_workers(scheduler *s, const sigset_t *child_ended)
 {
-    const bool stopping = is_ending(s) && !s->told_workers_to_stop;
-    for (seat *each = s->seats.items; stopping && each < s->seats.items + s->seats.count; each++)
+    const bool stopping = should_stop(s) && !s->signalled_workers;
+    for (job_slot *each = s->slots.items; stopping && each < s->slots.items + s->slots.count;
+         each++)
         if (each->job >= 0)
-            crew_signal(&each->crew, SIGTERM);
-    s->told_workers_to_stop |= stopping;
+            worker_group_signal(&each->workers, SIGTERM);
+    s->signalled_workers |= stopping;
 
     sigtimedwait(child_ended, NULL, &(struct timespec){.tv_nsec = 200000000});
-    for (seat *each = s->seats.items; each < s->seats.items + s->seats.count; each++)
-        if (each->job >= 0 && crew_has_ended(&each->crew))
-            vacate(s, each, crew_finish(&each->crew));
+    for (job_slot *each = s->slots.items; each < s->slots.items + s->slots.count; each++)
+        if (each->job >= 0 && worker_group_has_ended(&each->workers))
+            release_slot(s, each, worker_group_finish(&each->workers));
 }
 
-/* Under a launcher there is one seat, and this process is rank 0 of its job. */
+/* Under a launcher there is one slot, and this process is rank 0 of its job. */
 static void lead_job(scheduler *s)
 {
-    seat *only = s->seats.items;
-    vacate(s, only, launch_lead(s->given.launch, s->plan->jobs.items[only->job].run, only->task));
+    job_slot *only = s->slots.items;
+    release_slot(s, only,
+                 launch_lead(s->given.launch, s->plan->jobs.items[only->job].run, only->task));
 }
 
-static void work_through(scheduler *s)
+static void run_jobs(scheduler *s)
 {
     sigset_t child_ended, before;
     sigemptyset(&child_ended);
@@ -211,20 +213,20 @@ static void work_through(scheduler *s)
     sigprocmask(SIG_BLOCK, &child_ended, &before);
 
     double next_results = seconds_now() + SECONDS_BETWEEN_RESULTS;
-    int64_t settled_in_results = 0;
+    int64_t finished_in_results = 0;
     for (;;) {
-        fill_seats(s);
-        if (s->running == 0 && (s->settled == s->plan->jobs.count || is_ending(s)))
+        fill_slots(s);
+        if (s->running == 0 && (s->finished == s->plan->jobs.count || should_stop(s)))
             break;
         if (s->given.launch && s->running > 0)
             lead_job(s);
         else
             collect_workers(s, &child_ended);
-        if (s->seats.count > 1 && s->bar.on_terminal)
-            progress_show(&s->bar, s->settled, NULL);
-        if (s->settled > settled_in_results && seconds_now() >= next_results) {
+        if (s->slots.count > 1 && s->bar.on_terminal)
+            progress_show(&s->bar, s->finished, NULL);
+        if (s->finished > finished_in_results && seconds_now() >= next_results) {
             results_rebuild(s->plan->folder, NULL); /* the last rebuild reports any failure */
-            settled_in_results = s->settled;
+            finished_in_results = s->finished;
             next_results = seconds_now() + SECONDS_BETWEEN_RESULTS;
         }
     }
@@ -238,19 +240,19 @@ feint_status schedule(const plan *work, resources given)
                    .given = given,
                    .states = allocate(work->jobs.count, sizeof(state)),
                    .bar = progress_begin(work->name, "runs", work->jobs.count)};
-    for (int64_t seats = resources_count_seats(&given, work, cores); seats > 0; seats--)
-        LIST_PUSH(s.seats, (seat){.job = -1});
-    s.threads = (int32_t)MAX(cores / MAX(s.seats.count * given.ranks, 1), 1);
-    work_through(&s);
+    for (int64_t slots = resources_count_slots(&given, work, cores); slots > 0; slots--)
+        LIST_PUSH(s.slots, (job_slot){.job = -1});
+    s.threads = (int32_t)MAX(cores / MAX(s.slots.count * given.ranks, 1), 1);
+    run_jobs(&s);
     progress_end(&s.bar);
-    free(s.seats.items);
+    free(s.slots.items);
     free(s.states);
 
     if (s.status == STATUS_DISK_FULL)
         return fail(s.status, "the disk is full; make room, and the same command resumes");
-    if (given.launch && given.launch->is_broken)
+    if (given.launch && given.launch->lost_contact)
         return fail(FEINT_FAILED, "the ranks have lost touch; the same command resumes");
-    if (s.status == STATUS_STOPPED || s.settled < work->jobs.count)
+    if (s.status == STATUS_STOPPED || s.finished < work->jobs.count)
         return fail(STATUS_STOPPED, "saved and stopped; the same command resumes");
     if (s.status != FEINT_OK)
         return fail(s.status,

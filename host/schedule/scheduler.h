@@ -4,8 +4,8 @@
 
 #include "schedule/resources.h"
 
-/* Each failure is told and stored as it happens, and results.json is kept up to date. The status is
- * the gravest of the jobs'. The resources have been fitted. */
+/* Each failure is printed and stored as it happens, and results.json is kept up to date. The status
+ * is the most severe of the jobs'. Call `resources_fit` first. */
 feint_status schedule(const plan *work, resources given);
 
 #endif

@@ -13,9 +13,9 @@
 #include "base/files.h"
 #include "base/signals.h"
 #include "plugins/crash.h"
-#include "ranks/board.h"
+#include "ranks/shared_memory.h"
 
-/* Its arguments. */
+/* The order of a worker's command-line arguments. */
 enum {
     FOLDER,
     BASELINE,
@@ -25,16 +25,16 @@ enum {
     DEVICE,
     RANK,
     RANKS,
-    BOARD,
+    SHARED_MEMORY,
     REASON_FILE,
     ARGUMENT_COUNT
 };
 
-/* In the child, `started->process` is 0 and stop signals are held back. */
+/* In the child, `started->process` is 0 and stop signals are blocked. */
 static feint_status fork_worker(worker *started)
 {
     const pid_t parent = getpid();
-    (void)signal(SIGCHLD, SIG_DFL); /* if it came ignored, children would leave no status */
+    (void)signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard exit statuses */
     const sigset_t before = block_stop_signals();
     started->reason = memfd_create("feint-reason", MFD_CLOEXEC);
     started->process = started->reason < 0 ? -1 : fork();
@@ -51,7 +51,7 @@ static feint_status fork_worker(worker *started)
     return status;
 }
 
-_Noreturn static void become_worker(const assignment *task, post place, int reason)
+_Noreturn static void exec_worker(const run_task *task, worker_args args, int reason)
 {
     pool memory = {0};
     const char *words[2 + ARGUMENT_COUNT + 1] = {program_path(), WORKER_COMMAND};
@@ -61,29 +61,30 @@ _Noreturn static void become_worker(const assignment *task, post place, int reas
     arguments[LABEL] = task->label;
     arguments[SHOWS_BAR] = task->shows_bar ? "1" : "0";
     arguments[THREADS] = pool_format(&memory, "%d", task->where.threads);
-    arguments[DEVICE] = pool_format(&memory, "%d", task->where.device + place.rank);
-    arguments[RANK] = pool_format(&memory, "%d", place.rank);
-    arguments[RANKS] = pool_format(&memory, "%d", place.ranks);
-    arguments[BOARD] = pool_format(&memory, "%d", place.board);
+    arguments[DEVICE] = pool_format(&memory, "%d", task->where.device + args.rank);
+    arguments[RANK] = pool_format(&memory, "%d", args.rank);
+    arguments[RANKS] = pool_format(&memory, "%d", args.ranks);
+    arguments[SHARED_MEMORY] = pool_format(&memory, "%d", args.shared_memory);
     arguments[REASON_FILE] = pool_format(&memory, "%d", reason);
 
-    for (const int *file = (const int[]){reason, place.lock, place.board, -1}; *file >= 0; file++)
+    for (const int *file = (const int[]){reason, args.lock, args.shared_memory, -1}; *file >= 0;
+         file++)
         fcntl(*file, F_SETFD, 0);
-    /* This very program, even if its file has been replaced since. */
+    /* The running executable, even if its file has been replaced since it started. */
     execv("/proc/self/exe", (char *const *)words);
     _exit(EXIT_FAILURE);
 }
 
-feint_status worker_start(const assignment *task, post place, worker *started)
+feint_status worker_start(const run_task *task, worker_args args, worker *started)
 {
     FEINT_TRY(fork_worker(started));
     if (started->process == 0)
-        become_worker(task, place, started->reason);
+        exec_worker(task, args, started->reason);
     return FEINT_OK;
 }
 
-/* Success is a lone NUL, so that a process that merely exits with 0 has not succeeded. */
-static feint_status give_reason(int file, feint_status status)
+/* Success is written as one NUL, so that a plugin's exit(0) is not mistaken for it. */
+static feint_status write_reason(int file, feint_status status)
 {
     const char *reason = status == FEINT_OK ? "" : error_message();
     if (write(file, reason, strlen(reason) + 1) < 0)
@@ -93,21 +94,21 @@ static feint_status give_reason(int file, feint_status status)
 
 feint_status worker_try_device(const section *backend, int32_t number)
 {
-    worker trial;
-    FEINT_TRY(fork_worker(&trial));
-    if (trial.process == 0) {
+    worker child;
+    FEINT_TRY(fork_worker(&child));
+    if (child.process == 0) {
         stage *instance = NULL;
         stage_context silent = {.quiet = true};
-        report_crashes_to(trial.reason);
+        report_crashes_to(child.reason);
         feint_status status = section_open(backend, &silent, &instance);
         if (status == FEINT_OK)
             status = device_start(instance, number, &(device){0});
         stage_close(instance);
-        _exit(give_reason(trial.reason, status));
+        _exit(write_reason(child.reason, status));
     }
     int wait_status = 0;
-    waitpid(trial.process, &wait_status, 0);
-    return worker_finish(&trial, wait_status);
+    waitpid(child.process, &wait_status, 0);
+    return worker_finish(&child, wait_status);
 }
 
 feint_status worker_finish(worker *ended, int wait_status)
@@ -135,20 +136,21 @@ static int number(const char *text)
     return (int)strtol(text, NULL, 10);
 }
 
-static feint_status do_part(char **arguments)
+static feint_status execute_rank(char **arguments)
 {
-    board shared;
-    const int32_t width = number(arguments[RANKS]);
-    if (width > 1)
-        FEINT_TRY(board_join(number(arguments[BOARD]), number(arguments[RANK]), width, &shared));
-    return execute_run(&(assignment){
+    shared_memory_world shared;
+    const int32_t rank_count = number(arguments[RANKS]);
+    if (rank_count > 1)
+        FEINT_TRY(shared_memory_join(number(arguments[SHARED_MEMORY]), number(arguments[RANK]),
+                                     rank_count, &shared));
+    return execute_run(&(run_task){
         .folder = arguments[FOLDER],
         .baseline = *arguments[BASELINE] ? arguments[BASELINE] : NULL,
         .label = arguments[LABEL],
         .shows_bar = number(arguments[SHOWS_BAR]),
         .where = {.threads = number(arguments[THREADS]),
                   .device = number(arguments[DEVICE]),
-                  .world = width > 1 ? &shared.world : &lone_world},
+                  .world = rank_count > 1 ? &shared.world : &lone_world},
     });
 }
 
@@ -160,5 +162,5 @@ int worker_main(int count, char **arguments)
     prctl(PR_SET_NAME, "feint");
     report_crashes_to(reason);
     catch_stop_signals();
-    return give_reason(reason, do_part(arguments));
+    return write_reason(reason, execute_rank(arguments));
 }

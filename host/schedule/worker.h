@@ -14,17 +14,17 @@ typedef struct worker {
     int reason; /* a file in memory, in which it says why it failed */
 } worker;
 
-/* A worker's place in its job, and the files that it inherits. */
-typedef struct post {
+/* A worker's rank in its job, and the file descriptors that it inherits. */
+typedef struct worker_args {
     int32_t rank, ranks;
-    int lock;  /* the folder stays locked as long as the worker or its parent lives */
-    int board; /* of ranks/board.h; -1 for one rank */
-} post;
+    int lock;          /* the folder stays locked as long as the worker or its parent lives */
+    int shared_memory; /* see ranks/shared_memory.h; -1 for one rank */
+} worker_args;
 
-feint_status worker_start(const assignment *task, post place, worker *started);
+feint_status worker_start(const run_task *task, worker_args args, worker *started);
 
-/* Starts a back end on a device and stops it again, in a child, as a claim on a GPU would last as
- * long as this process. */
+/* Checks that a back end starts on a device. It does so in a child, since a process holds a GPU
+ * until it exits. */
 feint_status worker_try_device(const section *backend, int32_t number);
 
 /* The job's status and reason, once waitpid has given `wait_status`. */

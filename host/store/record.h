@@ -1,5 +1,5 @@
-/* A run's folder. Its record, run.json, is the truth about the run; docs/runs.md lists the fields.
- * Only the holder of the folder's lock writes there. */
+/* A run's folder. Its record, run.json, is the source of all results; docs/runs.md lists the
+ * fields. Only the holder of the folder's lock writes there. */
 #ifndef STORE_RECORD_H
 #define STORE_RECORD_H
 

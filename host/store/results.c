@@ -98,7 +98,7 @@ feint_status results_collect(const char *folder, json_t **results)
 
 feint_status results_rebuild(const char *folder, json_t **results)
 {
-    /* Under the lock, an older view cannot replace a newer one. */
+    /* Under the lock, older results cannot replace newer ones. */
     int lock = -1;
     json_t *collected = NULL;
     feint_status status =
@@ -126,7 +126,7 @@ feint_status save_reporters(const char *folder, const config *run)
     return status;
 }
 
-static feint_status find_lone_run(const char *path, json_t *runs)
+static feint_status find_single_run(const char *path, json_t *runs)
 {
     json_t *record;
     FEINT_TRY(record_require_weights(path));
@@ -171,7 +171,7 @@ feint_status find_saved_runs(const char *path, json_t **runs)
 {
     *runs = json_array();
     const feint_status status =
-        has_file(path, SWEEP_FILE) ? find_sweep_runs(path, *runs) : find_lone_run(path, *runs);
+        has_file(path, SWEEP_FILE) ? find_sweep_runs(path, *runs) : find_single_run(path, *runs);
     if (status != FEINT_OK) {
         json_decref(*runs);
         *runs = NULL;

@@ -62,7 +62,7 @@ static bool is_consistent(const json_t *entry)
     return bytes == place.end - place.start;
 }
 
-static int by_place(const void *left, const void *right)
+static int by_offset(const void *left, const void *right)
 {
     const range *a = left, *b = right;
     return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
@@ -82,7 +82,7 @@ static feint_status check_entries(json_t *header, int64_t data_bytes)
     json_object_foreach (header, name, entry)
         if (strcmp(name, "__metadata__") != 0)
             ranges[count++] = range_of(entry);
-    qsort(ranges, count, sizeof *ranges, by_place);
+    qsort(ranges, count, sizeof *ranges, by_offset);
     int64_t end = 0;
     bool tiled = true;
     for (size_t i = 0; i < count; end = ranges[i++].end)

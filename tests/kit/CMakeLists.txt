@@ -6,7 +6,7 @@ foreach(template IN LISTS templates)
 endforeach()
 
 foreach(topic conformance libraries manual scaffold tutorial)
-  add_cmocka_test(kit-${topic} ${topic}.c forge.c)
+  add_cmocka_test(kit-${topic} ${topic}.c templates.c)
   target_compile_definitions(test-kit-${topic} PRIVATE COMPILER="${CMAKE_C_COMPILER}")
 endforeach()
 

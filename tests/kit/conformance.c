@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "kit/forge.h"
+#include "kit/templates.h"
 
 static void the_templates_pass_every_check(void **state)
 {
@@ -119,17 +119,17 @@ static const struct fault {
 #endif
 };
 
-static ran check_spoilt(const char *kind, const char *right, const char *wrong)
+static ran check_with_fault(const char *kind, const char *right, const char *wrong)
 {
     return FEINT("plugins", "check",
-                 compile_library("spoilt.so", spoilt_template(kind, right, wrong), NULL));
+                 compile_library("spoilt.so", template_with_fault(kind, right, wrong), NULL));
 }
 
 static void planted_faults_are_named(void **state)
 {
     (void)state;
     for (const struct fault *each = faults; each < faults + COUNT_OF(faults); each++) {
-        const ran checked = check_spoilt(each->kind, each->right, each->wrong);
+        const ran checked = check_with_fault(each->kind, each->right, each->wrong);
         const char *failure = strstr(checked.out, "FAILED");
         if (checked.status != 1 || !failure || !strstr(failure, each->finding))
             fail_msg("expected '%s' for %s:\n%s%s", each->finding, each->wrong, checked.out,
@@ -140,15 +140,16 @@ static void planted_faults_are_named(void **state)
 static void a_right_custom_operation_passes(void **state)
 {
     (void)state;
-    assert_exit(check_spoilt("penalty", "struct hinge {", DOUBLING("2") "struct hinge {"), 0);
-    assert_exit(check_spoilt("model", "struct model {", DOUBLING("2") "struct model {"), 0);
+    assert_exit(check_with_fault("penalty", "struct hinge {", DOUBLING("2") "struct hinge {"), 0);
+    assert_exit(check_with_fault("model", "struct model {", DOUBLING("2") "struct model {"), 0);
 }
 
 static void a_hang_is_cut_short(void **state)
 {
     (void)state;
     setenv("FEINT_CHECK_SECONDS", "2", 1);
-    const ran checked = check_spoilt("metric", "(void)self, (void)classes;", "for (;;) pause();");
+    const ran checked =
+        check_with_fault("metric", "(void)self, (void)classes;", "for (;;) pause();");
     unsetenv("FEINT_CHECK_SECONDS");
     assert_exit(checked, 1);
     assert_contains(format("%s%s", checked.out, checked.err), "it hung");
@@ -157,7 +158,7 @@ static void a_hang_is_cut_short(void **state)
 static void a_crash_while_loading_is_survived(void **state)
 {
     (void)state;
-    const ran checked = check_spoilt(
+    const ran checked = check_with_fault(
         "metric", "struct alarm {",
         "__attribute__((constructor)) static void early(void) { abort(); } struct alarm {");
     assert_contains(assert_exit(checked, 1).err, "spoilt.so: while it was loaded, it crashed");

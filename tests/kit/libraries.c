@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "kit/forge.h"
+#include "kit/templates.h"
 
 static const char *pipeline_with(const char *lines)
 {
@@ -29,9 +29,9 @@ static void assert_refused_everywhere(const char *library, const char *advice)
     assert_names(FEINT("plugins", "check", library), library, advice);
 }
 
-static const char *spoilt_metric(const char *name, const char *right, const char *wrong)
+static const char *faulty_metric(const char *name, const char *right, const char *wrong)
 {
-    return compile_library(name, spoilt_template("metric", right, wrong), NULL);
+    return compile_library(name, template_with_fault("metric", right, wrong), NULL);
 }
 
 static void a_file_that_is_no_plugin(void **state)
@@ -46,7 +46,7 @@ static void a_file_that_is_no_plugin(void **state)
 static void a_library_cut_short(void **state)
 {
     (void)state;
-    const char *library = spoilt_metric("cut.so", "", "");
+    const char *library = faulty_metric("cut.so", "", "");
     assert_int_equal(truncate(library, 5000), 0);
     assert_refused_everywhere(library, "cut short");
 }
@@ -58,7 +58,7 @@ static void a_newer_abi(void **state)
     for (int i = 0; i < COUNT_OF(parts); i++) {
         const char *newer = format("#undef FEINT_ABI_%s\n#define FEINT_ABI_%s 99\nFEINT_LIBRARY",
                                    parts[i], parts[i]);
-        assert_refused_everywhere(spoilt_metric("newer.so", "FEINT_LIBRARY", newer),
+        assert_refused_everywhere(faulty_metric("newer.so", "FEINT_LIBRARY", newer),
                                   "upgrade feint");
     }
 }
@@ -66,14 +66,14 @@ static void a_newer_abi(void **state)
 static void a_missing_slot(void **state)
 {
     (void)state;
-    assert_refused_everywhere(spoilt_metric("slot.so", ".add = add,", ""), "lacks the slot `add`");
+    assert_refused_everywhere(faulty_metric("slot.so", ".add = add,", ""), "lacks the slot `add`");
 }
 
 static void a_missing_dependency(void **state)
 {
     (void)state;
-    const char *code = spoilt_template("metric", "return STATISTICS;",
-                                       "extern int helper(void); return helper();");
+    const char *code = template_with_fault("metric", "return STATISTICS;",
+                                           "extern int helper(void); return helper();");
     const char *helper = compile_library("libhelper.so", "int helper(void) { return 2; }\n", NULL);
     const char *library = compile_library("needy.so", code, helper);
     assert_exit(FEINT("plugins", "check", library), 0);
@@ -85,10 +85,10 @@ static void a_missing_dependency(void **state)
 static void a_repeated_name(void **state)
 {
     (void)state;
-    assert_refused_everywhere(spoilt_metric("twice.so", "(&plugin)", "(&plugin, &plugin)"),
+    assert_refused_everywhere(faulty_metric("twice.so", "(&plugin)", "(&plugin, &plugin)"),
                               "rename or remove one");
 
-    const char *rival = spoilt_metric("more/rival.so", "\"my-metric\"", "\"accuracy\"");
+    const char *rival = faulty_metric("more/rival.so", "\"my-metric\"", "\"accuracy\"");
     const char *pipeline = pipeline_with("[metric.accuracy]\n[pipeline]\nplugin_path = more\n");
     assert_names(FEINT("run", pipeline), rival, "rename or remove one");
     setenv("FEINT_PLUGIN_PATH", scratch_path("more"), 1);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kit/forge.h"
+#include "kit/templates.h"
 
 #define STALE                                                                                      \
     "docs/plugins.md is stale. In a build with CUDA and MPI, run\n"                                \

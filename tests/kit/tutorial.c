@@ -1,7 +1,7 @@
 /* The tutorial's model does all that the page promises. */
 #include "base/files.h"
 #include "base/json.h"
-#include "kit/forge.h"
+#include "kit/templates.h"
 
 /* Trains it into the folder `out` with one more flag, and gives the run's test scores. */
 static const json_t *train(const char *out, const char *lines, const char *flag)

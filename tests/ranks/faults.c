@@ -1,4 +1,4 @@
-/* What befalls one rank ends the run on all, and loses nothing. Of a batch of five, rank 0 has two
+/* A fault in one rank ends the run on all, and loses nothing. Of a batch of five, rank 0 has two
  * examples and rank 1 has three; that is how the unruly penalty picks its rank. */
 #include <signal.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "ways.h"
+#include "launch_modes.h"
 
 #define CHECKPOINT "checkpoint.safetensors"
 
@@ -28,20 +28,22 @@ static const char *new_folder(void)
     return format("out-%d", ++serial);
 }
 
-static ran run_unruly(const way *how, const char *deed, const char *out, const char *const *more)
+static ran run_unruly(const launch_mode *mode, const char *fault, const char *out,
+                      const char *const *more)
 {
-    const attempt wanted = {how, 2, unruly_sweep(), out, more, NULL};
-    setenv("UNRULY", deed, 1);
+    const ranks_command wanted = {mode, 2, unruly_sweep(), out, more, NULL};
+    setenv("UNRULY", fault, 1);
     const ran result = finish_program(start_ranks(wanted));
     unsetenv("UNRULY");
     return result;
 }
 
 /* On another number of ranks, it must end where an unbroken run does, up to rounding. */
-static void assert_resumes(const way *how, int width, const char *out, const char *step)
+static void assert_resumes(const launch_mode *mode, int rank_count, const char *out,
+                           const char *step)
 {
-    const way *own = how->on_emulated_gpus ? &own_gpu_ranks : &own_ranks;
-    assert_contains(assert_exit(RUN_RANKS(own, width, unruly_sweep(), out), 0).err,
+    const launch_mode *own = mode->on_emulated_gpus ? &own_gpu_ranks : &own_ranks;
+    assert_contains(assert_exit(RUN_RANKS(own, rank_count, unruly_sweep(), out), 0).err,
                     format("after step %s", step));
     if (!is_folder(scratch_path("unbroken")))
         assert_exit(FEINT("run", unruly_sweep(), "--out", "unbroken"), 0);
@@ -58,7 +60,7 @@ static void a_failure_of_one_rank_fails_that_run_alone(void **state)
     assert_resumes(*state, 1, out, "2");
 }
 
-/* Rank 0 waits for its device, where it hears nothing. */
+/* Rank 0 is blocked in a sum on its device, where no status reaches it. */
 static void a_failure_is_told_though_the_others_are_in_a_sum(void **state)
 {
     const char *out = new_folder();
@@ -69,9 +71,9 @@ static void a_failure_is_told_though_the_others_are_in_a_sum(void **state)
 
 static void a_dead_rank_ends_the_others(void **state)
 {
-    const way *how = *state;
+    const launch_mode *mode = *state;
     static const struct {
-        const char *deed, *told, *told_by_mpirun;
+        const char *fault, *told, *told_by_mpirun;
     } cases[] = {
         {"crash 3 2", "the penalty plugin 'unruly' crashed", "the penalty plugin 'unruly' crashed"},
         {"kill 3 3", "ended by signal 9", "rank 1"},
@@ -79,10 +81,10 @@ static void a_dead_rank_ends_the_others(void **state)
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const char *out = new_folder();
-        const ran result = run_unruly(how, cases[i].deed, out, NULL);
+        const ran result = run_unruly(mode, cases[i].fault, out, NULL);
         assert_int_not_equal(result.status, 0);
-        assert_contains(result.err, how->by_mpirun ? cases[i].told_by_mpirun : cases[i].told);
-        assert_resumes(how, 1, out, ""); /* it may have died while rank 0 saved step 2 */
+        assert_contains(result.err, mode->by_mpirun ? cases[i].told_by_mpirun : cases[i].told);
+        assert_resumes(mode, 1, out, ""); /* it may have died while rank 0 saved step 2 */
     }
 }
 
@@ -105,16 +107,17 @@ static void a_signal_to_one_rank_saves_for_another_width(void **state)
 
 static void a_signal_to_the_command_saves(void **state)
 {
-    const way *how = *state;
+    const launch_mode *mode = *state;
     const char *path =
         scratch_file("endless.ini", TINY_CLASSIFIER "[sweep]\ntrain.epochs = 1000000\n");
     const char *out = new_folder();
-    const started child = start_ranks((attempt){.how = how, .width = 2, .path = path, .out = out});
+    const started child =
+        start_ranks((ranks_command){.mode = mode, .rank_count = 2, .path = path, .out = out});
     const double deadline = seconds_now() + 60;
     while (seconds_now() < deadline && !(has_file(scratch_path(out), "results.json") &&
                                          is_file(sweep_file(out, 0, "log.jsonl"))))
         usleep(10000);
-    kill(child.pid, how->by_mpirun ? SIGUSR1 : SIGTERM); /* on SIGTERM, mpirun itself gives up */
+    kill(child.pid, mode->by_mpirun ? SIGUSR1 : SIGTERM); /* on SIGTERM, mpirun itself gives up */
     assert_contains(assert_exit(finish_program(child), 75).err, "resumes");
     assert_true(is_file(sweep_file(out, 0, CHECKPOINT)));
 }

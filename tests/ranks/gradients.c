@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "base/files.h"
+#include "launch_modes.h"
 #include "oracle/stored.h"
-#include "ways.h"
 
 #define TOLERANCE 1e-5
 
 #define TWO_STEPS                                                                                  \
-    "[optimizer]\nplugin = " KEEPER "\n[selector]\nplugin = last\n[metric.loss]\n"                 \
+    "[optimizer]\nplugin = " GRADIENT_SAVER "\n[selector]\nplugin = last\n[metric.loss]\n"         \
     "[backend]\nthreads = 1\n[decoder]\nmax_words = 2\n[train]\nepochs = 1\nbatch_size = 5\n"
 
 enum { MODELS = 4, PENALTIES = 5, RUNS = MODELS * PENALTIES };
@@ -62,12 +62,13 @@ static json_t *training_losses(const char *out, size_t index)
     return member(parse_json(file_text(sweep_file(out, index, "log.jsonl"))), "train");
 }
 
-static void compare_with_one_rank(const way *how, int width, const char *path, size_t runs)
+static void compare_with_one_rank(const launch_mode *mode, int rank_count, const char *path,
+                                  size_t runs)
 {
     const char *one = format("%s-one", path),
-               *out = format("%s-%s-%d-%d", path, how->name, how->by_mpirun, width);
+               *out = format("%s-%s-%d-%d", path, mode->name, mode->by_mpirun, rank_count);
     one = path_name(one), out = path_name(out);
-    assert_exit(RUN_RANKS(how, width, path, out), 0);
+    assert_exit(RUN_RANKS(mode, rank_count, path, out), 0);
     if (!is_folder(scratch_path(one)))
         assert_exit(FEINT("run", path, "--out", one), 0);
     assert_int_equal(json_array_size(sweep_runs(out)), runs);
@@ -75,15 +76,15 @@ static void compare_with_one_rank(const way *how, int width, const char *path, s
     double worst = 0;
     for (size_t i = 0; i < runs; i++) {
         const json_t *record = parse_json(file_text(sweep_file(out, i, "run.json")));
-        assert_close(member_number(record, "made_by.ranks"), width, 0);
-        assert_string_equal(member_text(record, "made_by.collective"), how->name);
+        assert_close(member_number(record, "made_by.ranks"), rank_count, 0);
+        assert_string_equal(member_text(record, "made_by.collective"), mode->name);
         assert_numbers_close(training_losses(out, i), training_losses(one, i), TOLERANCE);
         const double distance = weights_distance(out, i, one, i);
         if (distance > TOLERANCE)
             fail_msg("%s differs by %g", sweep_file(out, i, ""), distance);
         worst = fmax(worst, distance);
     }
-    print_message("%d ranks: the gradients differ by %.1e at most\n", width, worst);
+    print_message("%d ranks: the gradients differ by %.1e at most\n", rank_count, worst);
 }
 
 static void all_gradients_on_two_ranks(void **state)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "ways.h"
+#include "launch_modes.h"
 
 static const char *short_run(void)
 {
@@ -20,8 +20,8 @@ static void assert_stopped_early(ran result, const char *reason)
     assert_false(is_folder(scratch_path("refused")));
 }
 
-#define REFUSED(how, width, ...)                                                                   \
-    RUN_RANKS(how, width, short_run(), "refused", ARGUMENTS(__VA_ARGS__))
+#define REFUSED(mode, rank_count, ...)                                                             \
+    RUN_RANKS(mode, rank_count, short_run(), "refused", ARGUMENTS(__VA_ARGS__))
 
 static void a_batch_smaller_than_the_ranks_is_refused(void **state)
 {
@@ -79,12 +79,12 @@ static void a_sweep_takes_the_gpus_in_groups(void **state)
 
 static void ranks_divide_the_cores(void **state)
 {
-    const way *how = *state;
+    const launch_mode *mode = *state;
     cpu_set_t cores;
     assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
-    assert_exit(RUN_RANKS(how, 2, short_run(), how->name, ARGUMENTS("--set", "backend.threads=0")),
-                0);
-    const json_t *record = parse_json(file_text(sweep_file(how->name, 0, "run.json")));
+    assert_exit(
+        RUN_RANKS(mode, 2, short_run(), mode->name, ARGUMENTS("--set", "backend.threads=0")), 0);
+    const json_t *record = parse_json(file_text(sweep_file(mode->name, 0, "run.json")));
     assert_close(member_number(record, "made_by.threads"), MAX(CPU_COUNT(&cores) / 2, 1), 0);
 }
 

@@ -1,4 +1,4 @@
-#include "kit/forge.h"
+#include "kit/templates.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ const char *compile_library(const char *name, const char *code, const char *flag
     return library;
 }
 
-const char *spoilt_template(const char *kind, const char *right, const char *wrong)
+const char *template_with_fault(const char *kind, const char *right, const char *wrong)
 {
     const char *code = file_text(format(TEMPLATES "/%s.c", kind)), *at = strstr(code, right);
     if (!at)

@@ -1,6 +1,6 @@
 /* Plugins made from the templates, as they are or with a fault planted. */
-#ifndef KIT_FORGE_H
-#define KIT_FORGE_H
+#ifndef KIT_TEMPLATES_H
+#define KIT_TEMPLATES_H
 
 #include "support/harness.h"
 
@@ -13,6 +13,6 @@ const char *built_template(const char *kind);
 const char *compile_library(const char *name, const char *code, const char *flag);
 
 /* A kind's template, in which the first `right` has become `wrong`. */
-const char *spoilt_template(const char *kind, const char *right, const char *wrong);
+const char *template_with_fault(const char *kind, const char *right, const char *wrong);
 
 #endif

@@ -1,34 +1,34 @@
 /* The ways in which ranks come to share a run, and comparing what they leave. */
-#ifndef RANKS_WAYS_H
-#define RANKS_WAYS_H
+#ifndef RANKS_LAUNCH_MODES_H
+#define RANKS_LAUNCH_MODES_H
 
 #include "support/sweeps.h"
 
-typedef struct way {
+typedef struct launch_mode {
     const char *name; /* of the collective that it ends up with */
     bool by_mpirun;
     bool on_emulated_gpus;
-} way;
+} launch_mode;
 
-extern const way own_ranks, mpi_ranks, own_gpu_ranks, mpi_gpu_ranks;
+extern const launch_mode own_ranks, mpi_ranks, own_gpu_ranks, mpi_gpu_ranks;
 
-/* A test whose state is a way. */
-#define TEST_WITH(how, test)                                                                       \
+/* A test whose state is a launch mode. */
+#define TEST_WITH(mode, test)                                                                      \
     {                                                                                              \
-        .name = #test ", " #how, .test_func = (test), .initial_state = (void *)&(how)              \
+        .name = #test ", " #mode, .test_func = (test), .initial_state = (void *)&(mode)            \
     }
 
-typedef struct attempt {
-    const way *how;
-    int width;
+typedef struct ranks_command {
+    const launch_mode *mode;
+    int rank_count;
     const char *path, *out;
     const char *const *more; /* further arguments; may be NULL */
     const char *program;     /* NULL for the usual one */
-} attempt;
+} ranks_command;
 
-/* `feint run`. The test is skipped if this build lacks what the way needs. */
-started start_ranks(attempt wanted);
-#define RUN_RANKS(...) finish_program(start_ranks((attempt){.how = __VA_ARGS__}))
+/* `feint run`. The test is skipped if this build lacks what the mode needs. */
+started start_ranks(ranks_command wanted);
+#define RUN_RANKS(...) finish_program(start_ranks((ranks_command){.mode = __VA_ARGS__}))
 
 /* The largest difference between two runs' saved tensors, each relative to the largest value in its
  * tensor. */

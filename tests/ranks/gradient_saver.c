@@ -4,14 +4,14 @@
 
 enum { MOST_WEIGHTS = 64 };
 
-typedef struct keeper {
+typedef struct gradient_saver {
     const feint_host *host;
     feint_tensor *sums[MOST_WEIGHTS];
-} keeper;
+} gradient_saver;
 
 static feint_status start(void *instance, const feint_training *training)
 {
-    keeper *self = instance;
+    gradient_saver *self = instance;
     const feint_tape *t = training->tape;
     if (training->count > MOST_WEIGHTS)
         return feint_fail(self->host, FEINT_FAILED, "too many weights");
@@ -25,7 +25,7 @@ static feint_status start(void *instance, const feint_training *training)
 
 static feint_status take_step(void *instance, const feint_training *training, int64_t step)
 {
-    const keeper *self = instance;
+    const gradient_saver *self = instance;
     for (int64_t i = 0; i < training->count; i++) {
         const feint_weights *weights = training->weights[i];
         training->assign(training, step < training->steps ? self->sums[i] : weights->values,
@@ -41,9 +41,9 @@ static const feint_optimizer optimizer = {.size = sizeof optimizer,
 
 static const feint_plugin plugin = {
     .size = sizeof plugin,
-    .instance_size = sizeof(keeper),
+    .instance_size = sizeof(gradient_saver),
     .kind = "optimizer",
-    .name = "gradient-keeper",
+    .name = "gradient-saver",
     .summary = "Ends with the gradients in place of the weights.",
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_OPTIMIZER, &optimizer)),
 };

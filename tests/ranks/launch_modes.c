@@ -1,4 +1,4 @@
-#include "ways.h"
+#include "launch_modes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 
 #define EMULATED BUILD_DIR "/emulated/"
 
-const way own_ranks = {"relay", false, false}, mpi_ranks = {"mpi", true, false},
-          own_gpu_ranks = {"nccl", false, true}, mpi_gpu_ranks = {"nccl", true, true};
+const launch_mode own_ranks = {"relay", false, false}, mpi_ranks = {"mpi", true, false},
+                  own_gpu_ranks = {"nccl", false, true}, mpi_gpu_ranks = {"nccl", true, true};
 
 typedef LIST(const char *) word_list;
 
@@ -20,32 +20,32 @@ static void add_words(word_list *to, const char *const *words)
         LIST_PUSH(*to, *words);
 }
 
-/* It stays on this machine. Open MPI leaks, so leaks are looked for in the other ways alone. */
-static void add_mpirun(word_list *to, int width)
+/* It stays on this machine. Open MPI leaks, so leaks are looked for in the other modes alone. */
+static void add_mpirun(word_list *to, int rank_count)
 {
-    add_words(to, ARGUMENTS(MPIRUN, "-n", format("%d", width), "--allow-run-as-root",
+    add_words(to, ARGUMENTS(MPIRUN, "-n", format("%d", rank_count), "--allow-run-as-root",
                             "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1", "--mca",
                             "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none",
                             "--mca", "oob_tcp_if_include", "lo", "--mca",
                             "odls_base_sigkill_timeout", "0", "-x", "ASAN_OPTIONS=detect_leaks=0"));
 }
 
-started start_ranks(attempt wanted)
+started start_ranks(ranks_command wanted)
 {
-    if (wanted.how->by_mpirun && !is_file(MPIRUN))
+    if (wanted.mode->by_mpirun && !is_file(MPIRUN))
         skip_because("this build has no MPI");
-    if (wanted.how->on_emulated_gpus && !is_file(EMULATED "collective.nccl.so"))
+    if (wanted.mode->on_emulated_gpus && !is_file(EMULATED "collective.nccl.so"))
         skip_because("this build has no emulated NCCL");
 
     word_list words = {0};
-    if (wanted.how->by_mpirun)
-        add_mpirun(&words, wanted.width);
+    if (wanted.mode->by_mpirun)
+        add_mpirun(&words, wanted.rank_count);
     add_words(&words, ARGUMENTS(wanted.program ? wanted.program : BUILD_DIR "/feint", "run",
                                 wanted.path, "--out", wanted.out));
-    if (!wanted.how->by_mpirun)
-        add_words(&words, ARGUMENTS("--ranks", format("%d", wanted.width)));
-    if (wanted.how->on_emulated_gpus)
-        add_words(&words, ARGUMENTS("--gpus", format("%d", wanted.width), "--set",
+    if (!wanted.mode->by_mpirun)
+        add_words(&words, ARGUMENTS("--ranks", format("%d", wanted.rank_count)));
+    if (wanted.mode->on_emulated_gpus)
+        add_words(&words, ARGUMENTS("--gpus", format("%d", wanted.rank_count), "--set",
                                     format("backend.plugin=%sbackend.cuda.so", EMULATED), "--set",
                                     format("collective.plugin=%scollective.nccl.so", EMULATED)));
     add_words(&words, wanted.more);

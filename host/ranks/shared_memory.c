@@ -1,4 +1,4 @@
-#include "ranks/board.h"
+#include "ranks/shared_memory.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -11,19 +11,19 @@
 
 enum { SLOT_BYTES = 1 << 18 };
 
-/* Each rank has two slots, and takes them in turn: it fills one while slower ranks still read the
- * other, so a round needs one barrier only. */
-typedef struct board_memory {
+/* Double buffering: a rank fills one of its two slots while slower ranks still read the other, so
+ * a round needs only one barrier. */
+typedef struct shared_buffers {
     pthread_barrier_t barrier;
     alignas(64) char slots[][2][SLOT_BYTES];
-} board_memory;
+} shared_buffers;
 
 static size_t bytes_for(int32_t ranks)
 {
-    return sizeof(board_memory) + (size_t)ranks * 2 * SLOT_BYTES;
+    return sizeof(shared_buffers) + (size_t)ranks * 2 * SLOT_BYTES;
 }
 
-static feint_status map(int file, int32_t ranks, board_memory **memory)
+static feint_status map(int file, int32_t ranks, shared_buffers **memory)
 {
     *memory = mmap(NULL, bytes_for(ranks), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     return *memory == MAP_FAILED ? fail_errno(FEINT_FAILED, "map", "the ranks' shared memory")
@@ -32,7 +32,7 @@ static feint_status map(int file, int32_t ranks, board_memory **memory)
 
 static feint_status set_up(int file, int32_t ranks)
 {
-    board_memory *memory;
+    shared_buffers *memory;
     if (file < 0 || ftruncate(file, (off_t)bytes_for(ranks)) != 0)
         return fail_errno(FEINT_FAILED, "make", "the ranks' shared memory");
     FEINT_TRY(map(file, ranks, &memory));
@@ -45,7 +45,7 @@ static feint_status set_up(int file, int32_t ranks)
     return FEINT_OK;
 }
 
-feint_status board_make(int32_t ranks, int *file)
+feint_status shared_memory_create(int32_t ranks, int *file)
 {
     *file = memfd_create("feint-ranks", MFD_CLOEXEC);
     const feint_status status = set_up(*file, ranks);
@@ -56,7 +56,7 @@ feint_status board_make(int32_t ranks, int *file)
 
 static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
 {
-    board *self = (board *)world;
+    shared_memory_world *self = (shared_memory_world *)world;
     for (int64_t first = 0; first < bytes; first += SLOT_BYTES) {
         const size_t length = (size_t)MIN(bytes - first, SLOT_BYTES);
         const int64_t turn = self->rounds++ % 2;
@@ -68,13 +68,13 @@ static feint_status gather(const feint_world *world, const void *mine, int64_t b
     return FEINT_OK;
 }
 
-feint_status board_join(int file, int32_t rank, int32_t ranks, board *joined)
+feint_status shared_memory_join(int file, int32_t rank, int32_t ranks, shared_memory_world *joined)
 {
-    *joined = (board){.world = {.size = sizeof(feint_world),
-                                .rank = rank,
-                                .ranks = ranks,
-                                .local_rank = rank,
-                                .local_ranks = ranks,
-                                .gather = gather}};
+    *joined = (shared_memory_world){.world = {.size = sizeof(feint_world),
+                                              .rank = rank,
+                                              .ranks = ranks,
+                                              .local_rank = rank,
+                                              .local_ranks = ranks,
+                                              .gather = gather}};
     return map(file, ranks, &joined->memory);
 }

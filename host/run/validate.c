@@ -1,4 +1,4 @@
-#include "run/fit.h"
+#include "run/validate.h"
 
 #include <feint/penalty.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static feint_status check_training_examples(const dataset *data, bool of_pairs)
 }
 
 static feint_status try_model(stage *instance, const char *origin, const dataset *data,
-                              survey *found)
+                              model_summary *found)
 {
     model *m;
     corpus read;
@@ -38,8 +38,8 @@ static feint_status try_model(stage *instance, const char *origin, const dataset
     return status;
 }
 
-feint_status survey_model(const config *run, stage_context *context, const dataset *data,
-                          survey *found)
+feint_status summarise_model(const config *run, stage_context *context, const dataset *data,
+                             model_summary *found)
 {
     const section *chosen = config_section(run, "model");
     const char *from = section_setting(chosen, "from")->text;
@@ -64,17 +64,18 @@ feint_status survey_model(const config *run, stage_context *context, const datas
     return status;
 }
 
-static feint_status check_splits(const config *run, const survey *known, const watch_list *watched)
+static feint_status check_splits(const config *run, const model_summary *summary,
+                                 const watch_list *watched)
 {
     const char *where = config_section(run, "source")->where;
     const bool trains = section_setting(config_section(run, "train"), "epochs")->value.integer > 0;
-    if (trains && known->examples[FEINT_TRAIN] == 0)
+    if (trains && summary->examples[FEINT_TRAIN] == 0)
         return fail(FEINT_BAD_INPUT,
                     "%s: the training split is empty; train.epochs = 0 only evaluates", where);
-    if (trains && known->examples[FEINT_DEV] == 0 && watched->keys.list.count > 0)
+    if (trains && summary->examples[FEINT_DEV] == 0 && watched->keys.list.count > 0)
         return fail(FEINT_BAD_INPUT, "%s: the dev split is empty, and the selector needs it",
                     where);
-    if (!trains && known->examples[FEINT_DEV] + known->examples[FEINT_TEST] == 0)
+    if (!trains && summary->examples[FEINT_DEV] + summary->examples[FEINT_TEST] == 0)
         return fail(FEINT_BAD_INPUT, "%s: there is nothing to evaluate: the test split is empty",
                     where);
     return FEINT_OK;
@@ -103,23 +104,23 @@ static feint_status check_stage(const section *each, uint32_t offers, bool *want
     return status;
 }
 
-feint_status check_fit(const config *run, const survey *known, const watch_list *watched,
-                       bool *wants_baseline)
+feint_status validate_run(const config *run, const model_summary *summary,
+                          const watch_list *watched, bool *wants_baseline)
 {
     static const char *const kinds[] = {"penalty", "optimizer", "metric", "explainer", "backend"};
-    FEINT_TRY(check_splits(run, known, watched));
+    FEINT_TRY(check_splits(run, summary, watched));
     FEINT_TRY(audit_check(run));
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
             if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))
-                FEINT_TRY(check_stage(each, known->offers, wants_baseline));
-    if (!(known->offers & FEINT_NEEDS_TEXT))
+                FEINT_TRY(check_stage(each, summary->offers, wants_baseline));
+    if (!(summary->offers & FEINT_NEEDS_TEXT))
         return FEINT_OK;
 
-    decoding trial = {0};
+    decoding decoder = {0};
     stage_context silent = {.quiet = true};
-    const feint_status status = decoding_open(&trial, run, &silent);
-    decoding_close(&trial);
+    const feint_status status = decoding_open(&decoder, run, &silent);
+    decoding_close(&decoder);
     if (status != FEINT_OK)
         return fail(status, "%s: %s", config_section(run, "decoder")->where, error_message());
     return FEINT_OK;
