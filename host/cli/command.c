@@ -167,8 +167,8 @@ int command_main(int count, char **words)
         return FEINT_BAD_INPUT;
     }
     report_crashes_to(STDERR_FILENO);
-    (void)signal(SIGXFSZ,
-                 SIG_IGN); /* a limit on file size then fails the write, like a full disk */
+    /* A limit on file size then fails the write, like a full disk. */
+    (void)signal(SIGXFSZ, SIG_IGN);
     feint_status status = dispatch(count, words);
     if (status == FEINT_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = fail_errno(FEINT_FAILED, "write to", "standard output");

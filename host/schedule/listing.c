@@ -23,48 +23,69 @@ static json_t *entry_of(const job *planned)
                      axes_of(planned->run));
 }
 
-/* Adds the entries to an object, by the text of their axes. */
-static void index_by_axes(json_t *index, const json_t *entries)
+/* Entries of sweep.json, by the JSON text of their axes. Starts zeroed. */
+typedef struct entry_index {
+    names keys;
+    LIST(json_t *) entries; /* borrowed; one for each key */
+} entry_index;
+
+static void index_entries(entry_index *index, const json_t *entries)
 {
     for (size_t i = 0; i < json_array_size(entries); i++) {
         char *key = json_dumps(json_object_get(json_array_get(entries, i), "axes"), 0);
-        json_object_set(index, key, json_array_get(entries, i));
+        if (!key)
+            continue;
+        const int64_t number = names_add(&index->keys, key);
+        LIST_RESIZE(index->entries, index->keys.list.count);
+        index->entries.items[number] = json_array_get(entries, i);
         free(key);
     }
 }
 
+/* NULL if there is none. */
+static json_t *find_entry(const entry_index *index, const char *key)
+{
+    const int64_t number = index->entries.count > 0 ? names_find(&index->keys, key) : -1;
+    return number < 0 ? NULL : index->entries.items[number];
+}
+
+static void index_free(entry_index *index)
+{
+    names_free(&index->keys);
+    free(index->entries.items);
+}
+
 /* A listed run may have more settings than its point: the metrics that its selector added. */
-static bool still_holds(const json_t *entry, const config *point)
+static bool has_same_settings(const json_t *entry, const config *point)
 {
     json_t *settings = config_json(point), *value;
     const char *key;
-    bool holds = entry != NULL;
+    bool same = entry != NULL;
     json_object_foreach (settings, key, value)
-        holds =
-            holds && json_equal(value, json_object_get(json_object_get(entry, "settings"), key));
+        same = same && json_equal(value, json_object_get(json_object_get(entry, "settings"), key));
     json_decref(settings);
-    return holds;
+    return same;
 }
 
 static json_t *with_earlier_points(const json_t *entries, const char *folder, const pipeline *whole)
 {
-    json_t *before = NULL, *earlier = json_object(), *chosen = json_object(),
-           *merged = json_array();
+    json_t *before = NULL, *merged = json_array();
+    entry_index earlier = {0}, chosen = {0};
     if (has_file(folder, SWEEP_FILE) && stored_read(folder, SWEEP_FILE, &before) == FEINT_OK)
-        index_by_axes(earlier, json_object_get(before, "runs"));
-    index_by_axes(chosen, entries);
+        index_entries(&earlier, json_object_get(before, "runs"));
+    index_entries(&chosen, entries);
     for (int64_t i = 0; i < whole->runs.count; i++) {
         json_t *axes = axes_of(whole->runs.items[i]);
         char *key = json_dumps(axes, 0);
-        if (json_object_get(chosen, key))
-            json_array_append(merged, json_object_get(chosen, key));
-        else if (still_holds(json_object_get(earlier, key), whole->runs.items[i]))
-            json_array_append(merged, json_object_get(earlier, key));
+        if (find_entry(&chosen, key))
+            json_array_append(merged, find_entry(&chosen, key));
+        else if (has_same_settings(find_entry(&earlier, key), whole->runs.items[i]))
+            json_array_append(merged, find_entry(&earlier, key));
         free(key);
         json_decref(axes);
     }
-    json_decref(chosen);
-    json_decref(earlier);
+    index_free(&chosen);
+    index_free(&earlier);
     json_decref(before);
     return merged;
 }

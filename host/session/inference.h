@@ -1,0 +1,24 @@
+/* A finished run's model, ready to answer lines of text. */
+#ifndef SESSION_INFERENCE_H
+#define SESSION_INFERENCE_H
+
+#include "data/line_stream.h"
+#include "session/session.h"
+
+/* It points into itself, so it must not move. */
+typedef struct inference {
+    config *run;
+    session session;
+    decoding decoding; /* a generator's */
+} inference;
+
+/* `path` is a run's folder, or that of a sweep with one finished run. `changes` are as for
+ * `record_load_config`. Close it even on failure. */
+feint_status inference_open(const char *path, const char *const *changes, inference *opened);
+
+/* Applies the run's transforms, and appends an answer for each line, as `predict` does. */
+feint_status inference_answer(inference *open, const line_batch *input, json_t *answers);
+
+void inference_close(inference *open);
+
+#endif

@@ -1,0 +1,77 @@
+#include "session/rescore.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "pipeline/needs.h"
+#include "session/session.h"
+#include "store/record.h"
+
+/* Each name is the label of one of the run's metrics, or else a plugin, which is then added. */
+static feint_status add_metrics(config *run, const char *const *asked, names *labels)
+{
+    for (const char *const *name = asked; *name; name++) {
+        const section *stated = strchr(*name, '/') ? NULL : metric_of_key(run, *name);
+        const plugin *found = NULL;
+        if (!stated)
+            FEINT_TRY(registry_find("metric", *name, ".", &found));
+        names_add(labels, stated ? stated->label : found->about->name);
+        if (!stated)
+            FEINT_TRY(config_add(run, "metric", found->about->name, *name));
+    }
+    return FEINT_OK;
+}
+
+static bool is_asked_for(const section *metric, const void *labels)
+{
+    const names *asked = labels;
+    return asked->list.count == 0 || names_find(asked, metric->label) >= 0;
+}
+
+static feint_status score(session *s, const char *folder, int32_t split, const names *labels,
+                          json_t **scores)
+{
+    FEINT_TRY(session_load_data(s, NULL));
+    if (s->data->splits[split].count == 0)
+        return fail(FEINT_BAD_INPUT, "the %s split is empty", split_names[split]);
+    const uint32_t offers = offers_with_model(s->run, dataset_offers(s->data));
+    for (const section *each = NULL; (each = config_next(s->run, "metric", each));)
+        if (is_asked_for(each, labels))
+            FEINT_TRY(section_check_needs(each, offers));
+    FEINT_TRY(session_load_model(s, folder));
+
+    judges stages = {0};
+    evaluation task;
+    feint_status status = session_open_judges(s, is_asked_for, labels, split, &stages, &task);
+    task.progress_label = split_names[split];
+    if (status == FEINT_OK)
+        status = evaluate(&task, scores);
+    judges_close(&stages);
+    return status;
+}
+
+feint_status rescore_run(const char *folder, const rescore_request *request, json_t *entry)
+{
+    const int32_t split = request->split;
+    config *run;
+    session s = {0};
+    names labels = {0};
+    json_t *scores = NULL;
+    FEINT_TRY(record_load_config(folder, request->changes, &run));
+    feint_status status = add_metrics(run, request->metrics, &labels);
+    if (status == FEINT_OK)
+        status = session_start(&s, run, placement_alone());
+    if (status == FEINT_OK)
+        status = score(&s, folder, split, &labels, &scores);
+    if (status == FEINT_OK)
+        json_object_update_new(entry, json_pack("{s{sO}sOsOsO}", "metrics", split_names[split],
+                                                json_object_get(scores, "values"), "signatures",
+                                                json_object_get(scores, "signatures"), "evaluation",
+                                                json_object_get(scores, "work"), "warnings",
+                                                s.context.warnings));
+    json_decref(scores);
+    session_close(&s);
+    names_free(&labels);
+    config_free(run);
+    return status;
+}
