@@ -6,6 +6,7 @@ target_compile_definitions(feint_host PUBLIC FEINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(feint_host PUBLIC feint::headers PkgConfig::inih PkgConfig::jansson
                       PkgConfig::utf8proc CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB
                       ${CMAKE_DL_LIBS} m)
+target_link_libraries(feint_host PRIVATE feint_reference_kernels) # for what a back end lacks
 
 add_executable(feint main.c)
 target_link_libraries(feint PRIVATE feint_host)

@@ -96,6 +96,19 @@ static feint_tensor *layer_norm(const feint_tape *table, feint_tensor *x, feint_
     return node_run(t, step, ROWS(x), 2);
 }
 
+static feint_tensor *rms_norm(const feint_tape *table, feint_tensor *x, feint_tensor *gain,
+                              double epsilon)
+{
+    tape *t = tape_of(table);
+    node *step = node_begin_kernel(t, KERNEL_RMS_NORM, INPUTS(x, gain));
+    if (!step ||
+        !node_requires(t, step, has_shape(gain, 1, COLUMNS(x)), "x [R, C] and gain [1, C]") ||
+        !node_output(t, step, ROWS(x), COLUMNS(x)))
+        return NULL;
+    step->call.real[0] = epsilon;
+    return node_run(t, step, ROWS(x), 1);
+}
+
 static feint_tensor *cross_entropy(const feint_tape *table, feint_tensor *logits,
                                    feint_tensor *targets)
 {
@@ -122,5 +135,6 @@ void install_arithmetic(feint_tape *table)
     table->row_min = row_min;
     table->dropout = dropout;
     table->layer_norm = layer_norm;
+    table->rms_norm = rms_norm;
     table->cross_entropy = cross_entropy;
 }

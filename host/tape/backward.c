@@ -42,9 +42,8 @@ void backward_by_kernel(tape *t, node *step)
         if (step->in[i] && !step->call.in_gradient[i])
             step->call.in_gradient[i] = gradient_to_add_to(t, step->in[i]);
     step->call.out_gradient = &step->out[0]->gradient;
-    stage *backend = t->device->stage;
     if (t->status == FEINT_OK)
-        t->status = CALL(backend, step->operation->backward(backend->self, &step->call));
+        t->status = device_backward(t->device, step->operation, &step->call);
 }
 
 /* Nothing that is still to go backward reads an operation's results. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "tape/fallback.h"
 
 #define KERNEL_NAME(name, inputs) FEINT_OP_##name,
 static const char *const kernel_names[] = {KERNELS(KERNEL_NAME)};
@@ -13,15 +14,42 @@ static const char *const kernel_names[] = {KERNELS(KERNEL_NAME)};
 feint_status device_start(stage *backend, int32_t number, device *started)
 {
     const feint_backend *table = plugin_interface(backend->plugin, FEINT_BACKEND);
-    *started = (device){backend, table, table->flags & FEINT_BACKEND_HOST_MEMORY, {0}};
+    *started = (device){.stage = backend,
+                        .backend = table,
+                        .host_memory = table->flags & FEINT_BACKEND_HOST_MEMORY};
     FEINT_TRY(CALL(backend, table->start(backend->self, number)));
     for (int i = 0; i < KERNEL_COUNT; i++) {
         started->kernels[i] = table->operation(backend->self, kernel_names[i]);
-        if (!started->kernels[i])
-            return fail(FEINT_FAILED, "the back end '%s' lacks the operation %s",
-                        backend->plugin->about->name, kernel_names[i]);
+        if (!started->kernels[i]) {
+            started->kernels[i] = fallback_find(kernel_names[i]);
+            started->fallbacks[started->fallback_count++] = started->kernels[i];
+        }
     }
     return FEINT_OK;
+}
+
+static bool is_fallback(const device *on, const feint_operation *operation)
+{
+    for (int i = 0; i < on->fallback_count; i++)
+        if (on->fallbacks[i] == operation)
+            return true;
+    return false;
+}
+
+feint_status device_forward(const device *on, const feint_operation *operation,
+                            const feint_call *call)
+{
+    if (is_fallback(on, operation))
+        return fallback_forward(on, operation, call);
+    return CALL(on->stage, operation->forward(on->stage->self, call));
+}
+
+feint_status device_backward(const device *on, const feint_operation *operation,
+                             const feint_call *call)
+{
+    if (is_fallback(on, operation))
+        return fallback_backward(on, operation, call);
+    return CALL(on->stage, operation->backward(on->stage->self, call));
 }
 
 const char *device_describe(const device *on)

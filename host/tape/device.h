@@ -34,7 +34,8 @@
     X(SELF_ATTENTION, "fffsII")                                                                    \
     X(LSTM, "fsff")                                                                                \
     X(GRU_CELL, "fff")                                                                             \
-    X(ADD_SQUARES, "f")
+    X(ADD_SQUARES, "f")                                                                            \
+    X(RMS_NORM, "ff")
 
 #define KERNEL_CONSTANT(name, inputs) KERNEL_##name,
 typedef enum kernel { KERNELS(KERNEL_CONSTANT) KERNEL_COUNT } kernel;
@@ -44,12 +45,22 @@ typedef struct device {
     const feint_backend *backend;
     bool host_memory;
     const feint_operation *kernels[KERNEL_COUNT];
+
+    /* Those of `kernels` that are reference kernels, because the back end lacks them. */
+    const feint_operation *fallbacks[KERNEL_COUNT];
+    int fallback_count;
 } device;
 
 /* Starts a back end's instance on this machine's `number`th device. The stage outlives it. */
 feint_status device_start(stage *backend, int32_t number, device *started);
 
 const char *device_describe(const device *on);
+
+/* Run one of `kernels`, or any other operation that the back end has given. */
+feint_status device_forward(const device *on, const feint_operation *operation,
+                            const feint_call *call);
+feint_status device_backward(const device *on, const feint_operation *operation,
+                             const feint_call *call);
 
 /* As in <feint/backend.h>. Releasing NULL does nothing. */
 feint_status device_allocate(const device *on, int64_t bytes, void **memory);

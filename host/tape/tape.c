@@ -102,10 +102,9 @@ feint_tensor *tape_tensor(tape *t, uint32_t type, int64_t rows, int64_t columns)
 
 void tape_launch(tape *t, const feint_operation *operation, feint_call *call)
 {
-    stage *backend = t->device->stage;
     call->size = sizeof *call;
     if (t->status == FEINT_OK)
-        t->status = CALL(backend, operation->forward(backend->self, call));
+        t->status = device_forward(t->device, operation, call);
 }
 
 void run_fill(tape *t, const feint_view *to, double value)

@@ -37,7 +37,8 @@ typedef struct feint_backend {
     /* Waits for all queued work, then copies. With 0 bytes it only waits. */
     feint_status (*download)(void *self, void *to, const void *from, int64_t bytes);
 
-    /* An operation of operations.h, or NULL. It is the library's, and takes this `self`. */
+    /* An operation of operations.h, or NULL if it has none of that name. It is the library's, and
+     * takes this `self`. */
     const feint_operation *(*operation)(void *self, const char *name);
 
     /* The queue's native handle, for a collective of the same family. May be NULL. */

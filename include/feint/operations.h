@@ -1,7 +1,10 @@
 /* The operations that a back end provides, by name. Models and penalties use tape.h instead.
  *
  * Shapes are [rows, columns], and elements are f32 unless marked i64. The host has checked shapes,
- * and the range of integers that it knows. Equal calls give equal bits. */
+ * and the range of integers that it knows. Equal calls give equal bits.
+ *
+ * A back end may lack any operation. The tape then runs its reference kernel on host memory, and
+ * warns. An optimizer asks the back end itself, and says so if it cannot do without one. */
 #ifndef FEINT_OPERATIONS_H
 #define FEINT_OPERATIONS_H
 
@@ -82,6 +85,10 @@ enum {
  * times in2 [1, C], plus in3 [1, C]. out1 [R, 2] keeps the mean and the reciprocal deviation. */
 #define FEINT_OP_LAYER_NORM "layer-norm/1"
 
+/* out0 [R, C] = each row x of in0, times in1 [1, C], over sqrt(mean(x x) + real0).
+ * out1 [R, 1] keeps the reciprocal of that root. Since ABI 1.1. */
+#define FEINT_OP_RMS_NORM "rms-norm/1"
+
 /* out0 [R, 1] = -log softmax(in0 [R, C]) at column in1, i64 [R, 1].
  * out1 [R, 1] keeps each row's log-sum-exp. */
 #define FEINT_OP_CROSS_ENTROPY "cross-entropy/1"
@@ -145,8 +152,8 @@ enum {
  *     w = real4 w - real2 m / (sqrt(v) + real3) */
 #define FEINT_OP_ADAM "adam/1"
 
-/* The Adam steps that rows of out0, out1 and out2 [V, C] slept through, with no gradient. Optional,
- * and only for a back end whose memory is the host's.
+/* The Adam steps that were deferred for rows of out0, out1 and out2 [V, C] while they had no
+ * gradient. Only for a back end whose memory is the host's.
  * in0, i64 [R, 3]: a distinct row, how many steps it missed, and the first one's place in in1.
  * in1 [2, T]: real2 (top) and real3 (bottom) of FEINT_OP_ADAM for successive steps.
  * in2 [2, J]: (real0 / sqrt(real1))^j (top) and real1^(-j/2) (bottom), for j from 1.

@@ -141,6 +141,12 @@ struct feint_tape {
     feint_tensor *(*custom)(const feint_tape *t, const feint_operation *operation, void *self,
                             feint_tensor *const *inputs, int64_t count, int64_t rows,
                             int64_t columns);
+
+    /* ---- Since ABI 1.1 ---- */
+
+    /* Each row of x [R, C] over its root mean square, times gain [1, C]. */
+    feint_tensor *(*rms_norm)(const feint_tape *t, feint_tensor *x, feint_tensor *gain,
+                              double epsilon);
 };
 
 #endif

@@ -145,6 +145,42 @@ static feint_status layer_norm_backward(void *self, const feint_call *call)
     return FEINT_OK;
 }
 
+static feint_status rms_norm(void *self, const feint_call *call)
+{
+    (void)self;
+    const feint_view *in = call->in[0], *gain = call->in[1];
+    for (int64_t r = 0; r < in->rows; r++) {
+        double mean_square = 0;
+        for (int64_t c = 0; c < in->columns; c++)
+            mean_square += pow(*at(in, r, c), 2) / (double)in->columns;
+        const double scale = 1 / sqrt(mean_square + call->real[0]);
+        *at(call->out[1], r, 0) = (float)scale;
+        for (int64_t c = 0; c < in->columns; c++)
+            *at(call->out[0], r, c) = (float)(*at(in, r, c) * scale * *at(gain, 0, c));
+    }
+    return FEINT_OK;
+}
+
+static feint_status rms_norm_backward(void *self, const feint_call *call)
+{
+    (void)self;
+    const feint_view *in = call->in[0], *gain = call->in[1], *dy = call->out_gradient;
+    for (int64_t r = 0; r < in->rows; r++) {
+        const double scale = *at(call->out[1], r, 0);
+        double correlation = 0;
+        for (int64_t c = 0; c < in->columns; c++)
+            correlation += *at(in, r, c) * scale * *at(dy, r, c) * *at(gain, 0, c);
+        correlation /= (double)in->columns;
+        for (int64_t c = 0; c < in->columns; c++) {
+            const double x = *at(in, r, c) * scale, d = *at(dy, r, c);
+            add_gradient(call->in_gradient[0], r, c,
+                         (d * *at(gain, 0, c) - x * correlation) * scale);
+            add_gradient(call->in_gradient[1], 0, c, d * x);
+        }
+    }
+    return FEINT_OK;
+}
+
 static feint_status cross_entropy(void *self, const feint_call *call)
 {
     (void)self;
@@ -177,6 +213,7 @@ const feint_operation reference_rows[] = {
     OPERATION(FEINT_OP_ROW_SUM, row_sum, sum_backward),
     OPERATION(FEINT_OP_ROW_MIN, row_min, row_min_backward),
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
+    OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
     {0},
 };

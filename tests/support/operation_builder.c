@@ -20,6 +20,7 @@ const operation_case *operation_cases(int64_t *count)
     if (case_count == 0) {
         add_dense_cases();
         add_sequence_cases();
+        add_rms_norm_cases();
     }
     *count = case_count;
     return cases;

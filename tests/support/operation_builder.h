@@ -33,5 +33,6 @@ operand sprinkled(operand plain, int64_t interval, float value);
 
 void add_dense_cases(void);
 void add_sequence_cases(void);
+void add_rms_norm_cases(void);
 
 #endif

@@ -166,22 +166,38 @@ static const char *describe_case(const operation_case *c, int64_t index)
                   c->integer[1], c->integer[2]);
 }
 
-static bool is_demanded(const operation_case *c, stage *backend, conformance demands)
+/* A shipped back end has all the other operations. */
+static bool is_optional(const char *operation)
 {
-    if ((demands.operation && strcmp(c->operation, demands.operation) != 0) ||
-        (demands.skip_large && c->is_large))
-        return false;
-    const bool is_optional = strcmp(c->operation, FEINT_OP_ADAM_REPLAY) == 0;
-    return !is_optional || backend_of(backend)->operation(backend->self, c->operation);
+    return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0 ||
+           strcmp(operation, FEINT_OP_RMS_NORM) == 0;
+}
+
+static bool is_unsupported(const operation_case *c, stage *backend)
+{
+    return is_optional(c->operation) &&
+           !backend_of(backend)->operation(backend->self, c->operation);
+}
+
+static bool is_demanded(const operation_case *c, conformance demands)
+{
+    return (!demands.operation || strcmp(c->operation, demands.operation) == 0) &&
+           !(demands.skip_large && c->is_large);
 }
 
 const char *find_nonconformance(stage *backend, conformance demands)
 {
     int64_t count, tried = 0;
     const operation_case *cases = operation_cases(&count);
+    const char *unsupported = "";
     for (int64_t i = 0; i < count; i++) {
-        if (!is_demanded(&cases[i], backend, demands))
+        if (!is_demanded(&cases[i], demands))
             continue;
+        if (is_unsupported(&cases[i], backend)) {
+            if (!strstr(unsupported, cases[i].operation))
+                unsupported = format("%s %s", unsupported, cases[i].operation);
+            continue;
+        }
         const bool is_rounded =
             demands.rounds_products && strcmp(cases[i].operation, FEINT_OP_MATMUL) == 0;
         const expectation *expected = expectation_of(i);
@@ -193,6 +209,8 @@ const char *find_nonconformance(stage *backend, conformance demands)
             return format("%s: %s", describe_case(&cases[i], i), fault);
         tried++;
     }
+    if (*unsupported)
+        print_message("unsupported:%s\n", unsupported);
     return tried > 0 ? NULL : "no case was run";
 }
 
@@ -242,7 +260,8 @@ void assert_gradients_match_differences(stage *backend)
     int64_t count;
     const operation_case *cases = operation_cases(&count);
     for (const operation_case *c = cases; c < cases + count; c++) {
-        if (!c->gradients || c->shared || c->is_large || c->is_extreme)
+        if (!c->gradients || c->shared || c->is_large || c->is_extreme ||
+            is_unsupported(c, backend))
             continue;
         trial t;
         trial_open(&t, backend, c);

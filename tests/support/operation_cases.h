@@ -41,7 +41,8 @@ typedef struct conformance {
 
 /* Runs the cases on a started back end, through its public interface. Returns NULL if all is well,
  * or else the first fault: a wrong value, a write outside the outputs, equal calls with unequal
- * bits, a stale copy of a parameter, a failure or a missing operation. */
+ * bits, a stale copy of a parameter, a failure or a missing operation. An optional operation that
+ * is missing is no fault, and is printed as unsupported. */
 const char *find_nonconformance(stage *backend, conformance demands);
 
 void assert_backend_conforms(stage *backend, conformance demands);

@@ -206,3 +206,19 @@ void add_dense_cases(void)
     add_replay_case(37, 0.999, 0.9);
     add_replay_case(37, 0.9, 0);
 }
+
+void add_rms_norm_cases(void)
+{
+    static const int64_t sizes[][2] = {{0, 5}, {1, 1}, {3, 7}, {5, 16}, {4, 67}, {300, 768}};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        const int64_t r = sizes[i][0], c = sizes[i][1];
+        CASE(FEINT_OP_RMS_NORM, .in = {reals_between(r, c, -1, 4), reals(1, c)},
+             .out = {result(r, c), result(r, 1)}, .real = {i % 2 ? 0.5 : 1e-6},
+             .gradients = IN0 | IN1, .is_large = r > 100);
+    }
+    CASE(FEINT_OP_RMS_NORM, .in = {sprinkled(reals(2, 9), 1, 0), reals(1, 9)},
+         .out = {result(2, 9), result(2, 1)}, .real = {1e-6}, .gradients = IN0 | IN1,
+         .is_extreme = true);
+    CASE(FEINT_OP_RMS_NORM, .in = {reals(1, 9), reals(1, 9)}, .out = {result(1, 9), result(1, 1)},
+         .real = {1e-6}, .gradients = IN0 | IN1, .shared = IN0 | IN1);
+}

@@ -165,6 +165,32 @@ static void a_plugins_operation_passes_finite_differences(void **state)
     check_gradients(with_own_operation, 2);
 }
 
+static feint_tensor *with_rms_norm(const bench *b, const feint_tape *t, uint64_t seed)
+{
+    feint_tensor *x = some_words(b, t, seed);
+    return t->sum(t, t->multiply(t, t->rms_norm(t, x, b->bias, 1e-3), x));
+}
+
+static void rms_norm_has_its_value_and_gradient(void **state)
+{
+    (void)state;
+    check_gradients(with_rms_norm, 3);
+
+    bench b;
+    open_bench(&b, false);
+    const feint_tape *t = &b.tape->table;
+    assert_ok(tape_begin(b.tape, (tape_mode){0}));
+    feint_tensor *x = t->floats(t, (const float[]){1, -7}, 1, 2); /* its mean square is 25 */
+    feint_tensor *gain = t->floats(t, (const float[]){3, 12}, 1, 2);
+    const float *got = tape_read(b.tape, t->rms_norm(t, x, gain, 11));
+    assert_non_null(got);
+    assert_close(got[0], 0.5, 1e-6);
+    assert_close(got[1], -14, 1e-5);
+    assert_null(t->rms_norm(t, x, b.bias, 0));
+    assert_contains(error_message(), "rms-norm needs x [R, C] and gain [1, C]");
+    tape_free(b.tape);
+}
+
 static void the_first_mistake_is_the_one_reported(void **state)
 {
     (void)state;
@@ -218,6 +244,7 @@ int main(void)
         cmocka_unit_test(random_graphs_pass_finite_differences),
         cmocka_unit_test(stacked_products_pass_finite_differences),
         cmocka_unit_test(a_plugins_operation_passes_finite_differences),
+        cmocka_unit_test(rms_norm_has_its_value_and_gradient),
         cmocka_unit_test(the_first_mistake_is_the_one_reported),
         cmocka_unit_test(the_backward_pass_reuses_the_forward_ones_memory),
     };
