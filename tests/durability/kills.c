@@ -65,7 +65,9 @@ static void kill_repeatedly(const char *name, const char *pipeline_text, long ki
 static void killed_work_ends_with_the_same_bits(void **state)
 {
     (void)state;
-    const long kills = number_from_environment("KILLS", 15) / 5;
+    enum { PIPELINES = 5 };
+    const long total = number_from_environment("KILLS", 15);
+    const long kills = MAX(1, (total + PIPELINES - 1) / PIPELINES); /* of each pipeline */
     kill_repeatedly("embedding", TINY_CLASSIFIER OFTEN, kills);
     kill_repeatedly("bilstm", TINY_CLASSIFIER OFTEN "[sweep]\nmodel.plugin = bilstm-attention\n",
                     kills);

@@ -2,6 +2,7 @@
 # linked to doubles of NVIDIA's libraries. They land in emulated/, where the host does not look.
 if(NOT TARGET backend.cuda OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   message(STATUS "Emulated GPU tests: off, since they need the CUDA toolkit and x86-64")
+  add_skipped_test(emulated "the emulated GPU tests need the CUDA toolkit and x86-64")
   return()
 endif()
 
@@ -64,8 +65,8 @@ endfunction()
 
 # Runs a program of tests/gpu on the emulated plugins.
 function(add_emulated_test name)
-  add_test(NAME emulated-${name} COMMAND test-gpu-${name})
-  set_tests_properties(emulated-${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+  register_test(emulated-${name} test-gpu-${name})
+  set_tests_properties(emulated-${name} PROPERTIES ENVIRONMENT
     "FEINT_TEST_BACKEND=${emulated}/backend.cuda.so;FEINT_TEST_COLLECTIVE=${emulated}/collective.nccl.so")
 endfunction()
 
@@ -73,7 +74,7 @@ add_custom_target(emulated)
 add_emulated_plugin(backend.cuda $<TARGET_OBJECTS:emulated_backend>)
 add_emulated_test(backend)
 add_emulated_test(models)
-add_test(NAME emulated-explainers COMMAND test-oracle-explainers ${emulated}/backend.cuda.so)
+register_test(emulated-explainers test-oracle-explainers ${emulated}/backend.cuda.so)
 
 plant_fault(dropped-barrier ${kernels}/recurrence.cu
             "__syncthreads(); /* every state is written */" "")

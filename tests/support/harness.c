@@ -16,6 +16,7 @@ static const char *scratch;
 static pid_t scratch_owner;
 static LIST(stage *) stages;
 static LIST(json_t *) documents;
+static size_t skipped_tests;
 
 void fail_test(const char *file, int line, const char *pattern, ...)
 {
@@ -50,8 +51,18 @@ void check_close(double got, double wanted, double tolerance, const char *file, 
 void skip_because(const char *reason)
 {
     print_message("skipped: %s\n", reason);
+    skipped_tests++;
     skip();
     abort();
+}
+
+int run_test_group(const char *name, const struct CMUnitTest *tests, size_t count,
+                   CMFixtureFunction set_up, CMFixtureFunction tear_down)
+{
+    skipped_tests = 0;
+    if (_cmocka_run_group_tests(name, tests, count, set_up, tear_down) != 0)
+        return 1;
+    return skipped_tests == count ? SKIP_STATUS : 0;
 }
 
 const char *format(const char *pattern, ...)

@@ -39,6 +39,14 @@ void check_close(double got, double wanted, double tolerance, const char *file, 
 /* Skips the test, and says why. */
 _Noreturn void skip_because(const char *reason);
 
+/* As CMocka's, but it gives a program's exit status: 1 if a test failed, 77 (which CTest shows as
+ * skipped) if all were skipped, and else 0. */
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(tests, set_up, tear_down)                                           \
+    run_test_group(#tests, tests, sizeof(tests) / sizeof *(tests), set_up, tear_down)
+int run_test_group(const char *name, const struct CMUnitTest *tests, size_t count,
+                   CMFixtureFunction set_up, CMFixtureFunction tear_down);
+
 /* ---- Text and files ---- */
 
 FEINT_PRINTF(1, 2) const char *format(const char *pattern, ...);
