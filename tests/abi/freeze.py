@@ -2,8 +2,7 @@
 """Freezes the ABI of include/feint as tests/abi/releases/MAJOR.MINOR.
 
 That folder gets a copy of the headers, layout.def with the offset and type of every field and the
-value of every number, and texts.def with every id and name. Run it for each new minor version, and
-never for a released one.
+value of every number, and texts.def with every id and name. Run it once, at a release.
 """
 
 import re
@@ -59,7 +58,8 @@ def main() -> None:
     texts = re.findall(r'#define (FEINT_\w+) +(".*")', code)
     title = f"/* ABI {version} on 64-bit Linux. Written by freeze.py. */\n"
     release = HERE / "releases" / version
-    shutil.rmtree(release, ignore_errors=True)
+    if release.exists():
+        raise SystemExit(f"ABI {version} is frozen already")
     shutil.copytree(HEADERS, release / "feint")
     (release / "layout.def").write_text(title + layout)
     (release / "texts.def").write_text(title + "".join(f"TEXT({a}, {b})\n" for a, b in texts))
