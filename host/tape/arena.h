@@ -25,13 +25,13 @@ typedef struct arena {
 
 feint_status arena_take(arena *from, int64_t bytes, void **memory);
 
-/* Lets later takers have this memory before the next reset. */
+/* Makes this memory available again before the next reset. */
 void arena_give_back(arena *to, void *memory, int64_t bytes);
 
-/* Ends all that was taken since `top` had this value. */
+/* Frees for reuse all that was taken since `top` had this value. */
 void arena_rewind(arena *from, arena_mark mark);
 
-/* Ends all that was taken. */
+/* Frees everything for reuse. */
 feint_status arena_reset(arena *from);
 
 void arena_free(arena *from);

@@ -1,6 +1,6 @@
 #include "tape/node.h"
 
-/* Gives a whole tensor's gradient its memory, which holds anything at first. */
+/* Gives a whole tensor's gradient its memory, which is not initialised. */
 static bool place_gradient(tape *t, feint_tensor *whole)
 {
     if (whole->gradient.data)
@@ -46,8 +46,8 @@ void backward_by_kernel(tape *t, node *step)
         t->status = device_backward(t->device, step->operation, &step->call);
 }
 
-/* Nothing that is still to go backward reads an operation's results. */
-static void retire(tape *t, const node *step)
+/* Frees an operation's results, which the rest of the backward pass does not read. */
+static void release_results(tape *t, const node *step)
 {
     for (int64_t i = 0; i < step->inputs; i++)
         if (step->in[i])
@@ -72,10 +72,10 @@ feint_status tape_backward(tape *t, feint_tensor *loss, bool ends_step)
 
     buckets pending = buckets_begin(t);
     for (node *step = t->last_node; step && t->status == FEINT_OK; step = step->previous) {
-        /* A group counts its products down, even those that the loss does not depend on. */
+        /* A group must see all its products, even those that the loss does not depend on. */
         if (step->out[0]->has_gradient || step->out[0]->group)
             step->backward(t, step);
-        retire(t, step);
+        release_results(t, step);
         if (ends_step && t->ranks->stage)
             buckets_send_ready(t, &pending);
     }

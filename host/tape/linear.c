@@ -67,7 +67,7 @@ static bool all_results_have_gradients(const product_group *group)
 
 static void stacked_input_gradients(tape *t, const product_group *group)
 {
-    /* The stack of inputs is still empty, so it lends its room. */
+    /* `group->inputs` is not filled yet, so it holds the inputs' gradients for now. */
     multiply(t, &group->inputs->view, false, &group->result_gradients->view, PLAIN,
              &group->weight->view, PLAIN, NULL);
     for (const node *use = group->latest; use; use = use->context) {
@@ -79,7 +79,7 @@ static void stacked_input_gradients(tape *t, const product_group *group)
     }
 }
 
-/* The last input to join the stack completes the group. */
+/* Copies a product's input to the stack; after the last, computes the weight's gradient. */
 static void stack_input(tape *t, const node *use, product_group *group)
 {
     const feint_view rows = rows_in(group->inputs, use->out[0]);

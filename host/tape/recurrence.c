@@ -49,16 +49,16 @@ static int longest_first(const void *left, const void *right)
     return (a->first > b->first) - (a->first < b->first);
 }
 
-/* The entries in order of time. The longest segments come first, so that those still going at any
+/* The entries in order of time. The longest segments come first, so that those still running at any
  * time are the first rows of the time before. */
-typedef struct timetable {
+typedef struct time_order {
     int64_t times;
-    int64_t *going;    /* [times] */
-    int64_t *entry_at; /* [entries] */
-    int64_t *place_of; /* [entries]: its inverse */
-} timetable;
+    int64_t *batch_sizes; /* [times]: how many segments are still running */
+    int64_t *entry_at;    /* [entries] */
+    int64_t *place_of;    /* [entries]: its inverse */
+} time_order;
 
-static timetable plan_times(tape *t, const feint_tensor *segments, bool reverse)
+static time_order order_by_time(tape *t, const feint_tensor *segments, bool reverse)
 {
     const int64_t count = ROWS(segments), entries = segment_entries(segments);
     feint_segment *sorted = pool_zeroed(&t->memory, count + 1, sizeof *sorted);
@@ -67,18 +67,19 @@ static timetable plan_times(tape *t, const feint_tensor *segments, bool reverse)
     qsort(sorted, (size_t)count, sizeof *sorted, longest_first);
 
     /* An empty batch takes one step too, so that every rank records the same weights. */
-    timetable plan = {.times = MAX(sorted[0].count, 1)};
-    plan.going = pool_zeroed(&t->memory, plan.times + 2 * entries, sizeof *plan.going);
-    plan.entry_at = plan.going + plan.times;
-    plan.place_of = plan.entry_at + entries;
-    for (int64_t time = 0, place = 0; time < plan.times; time++) {
+    time_order by_time = {.times = MAX(sorted[0].count, 1)};
+    by_time.batch_sizes =
+        pool_zeroed(&t->memory, by_time.times + 2 * entries, sizeof *by_time.batch_sizes);
+    by_time.entry_at = by_time.batch_sizes + by_time.times;
+    by_time.place_of = by_time.entry_at + entries;
+    for (int64_t time = 0, place = 0; time < by_time.times; time++) {
         for (const feint_segment *each = sorted; each->count > time; each++, place++) {
-            plan.entry_at[place] = each->first + (reverse ? each->count - 1 - time : time);
-            plan.place_of[plan.entry_at[place]] = place;
-            plan.going[time]++;
+            by_time.entry_at[place] = each->first + (reverse ? each->count - 1 - time : time);
+            by_time.place_of[by_time.entry_at[place]] = place;
+            by_time.batch_sizes[time]++;
         }
     }
-    return plan;
+    return by_time;
 }
 
 static feint_tensor *gru(const feint_tape *table, feint_tensor *gates, feint_tensor *segments,
@@ -89,17 +90,17 @@ static feint_tensor *gru(const feint_tape *table, feint_tensor *gates, feint_ten
     if (!check || !suits_recurrence(t, check, 3))
         return NULL;
     const int64_t entries = ROWS(gates);
-    const timetable plan = plan_times(t, segments, reverse);
-    gates = table->gather(table, gates, table->integers(table, plan.entry_at, entries, 1));
+    const time_order by_time = order_by_time(t, segments, reverse);
+    gates = table->gather(table, gates, table->integers(table, by_time.entry_at, entries, 1));
 
-    feint_tensor **states = pool_zeroed(&t->memory, plan.times, sizeof *states);
-    feint_tensor *state = table->filled(table, plan.going[0], COLUMNS(weight), 0);
-    for (int64_t time = 0, place = 0; time < plan.times; place += plan.going[time++])
+    feint_tensor **states = pool_zeroed(&t->memory, by_time.times, sizeof *states);
+    feint_tensor *state = table->filled(table, by_time.batch_sizes[0], COLUMNS(weight), 0);
+    for (int64_t time = 0, place = 0; time < by_time.times; place += by_time.batch_sizes[time++])
         state = states[time] =
-            gru_step(table, table->slice_rows(table, gates, place, plan.going[time]),
-                     table->slice_rows(table, state, 0, plan.going[time]), weight, bias);
-    return table->gather(table, table->join_rows(table, states, plan.times),
-                         table->integers(table, plan.place_of, entries, 1));
+            gru_step(table, table->slice_rows(table, gates, place, by_time.batch_sizes[time]),
+                     table->slice_rows(table, state, 0, by_time.batch_sizes[time]), weight, bias);
+    return table->gather(table, table->join_rows(table, states, by_time.times),
+                         table->integers(table, by_time.place_of, entries, 1));
 }
 
 void install_recurrence(feint_tape *table)

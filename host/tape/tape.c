@@ -22,10 +22,10 @@ tape *tape_new(void)
     return t;
 }
 
-feint_status tape_attach(tape *t, const device *on, const ranks *team)
+feint_status tape_attach(tape *t, const device *on, const ranks *group)
 {
     t->device = t->arena.device = on;
-    t->ranks = team;
+    t->ranks = group;
     return parameters_fix(t);
 }
 

@@ -54,12 +54,12 @@ struct tape {
 tape *tape_new(void);
 
 /* Gives the declared parameters zeroed memory. The device and the ranks outlive the tape. */
-feint_status tape_attach(tape *t, const device *on, const ranks *team);
+feint_status tape_attach(tape *t, const device *on, const ranks *group);
 
 /* Accepts NULL. */
 void tape_free(tape *t);
 
-/* Ends every tensor but the parameters, and any failure, and begins a batch. */
+/* Begins a batch: frees every tensor but the parameters, and clears any failure. */
 feint_status tape_begin(tape *t, tape_mode mode);
 
 /* Makes a call into a plugin that uses the tape; a failure on the tape is the call's. */

@@ -129,7 +129,7 @@ struct feint_tape {
                                     feint_tensor *values, feint_tensor *segments, int64_t heads,
                                     feint_tensor *sight, double rate, feint_tensor *draws);
 
-    /* ---- Reaching outside ---- */
+    /* ---- Taps, and a plugin's own operations ---- */
 
     /* Shows x to the host under a name (model.h lists them). Go on with the result, which has the
      * same shape and may have other values. */

@@ -6,8 +6,8 @@
 typedef struct gru_gates {
     float reset;
     float update;
-    float fresh;
-    float hidden_fresh; /* the hidden side of `fresh`, before the reset */
+    float candidate;
+    float hidden_candidate; /* the hidden side of `candidate`, before the reset */
 } gru_gates;
 
 DEVICE gru_gates gru_gates_at(const operands *call, int64_t r, int64_t unit)
@@ -17,8 +17,8 @@ DEVICE gru_gates gru_gates_at(const operands *call, int64_t r, int64_t unit)
     gru_gates gates;
     gates.reset = sigmoid(input[0] + hidden[0]);
     gates.update = sigmoid(input[units] + hidden[units]);
-    gates.hidden_fresh = hidden[2 * units];
-    gates.fresh = tanhf(input[2 * units] + gates.reset * gates.hidden_fresh);
+    gates.hidden_candidate = hidden[2 * units];
+    gates.candidate = tanhf(input[2 * units] + gates.reset * gates.hidden_candidate);
     return gates;
 }
 
@@ -27,7 +27,7 @@ KERNEL gru_cell_kernel(const operands call)
     FOR_ELEMENTS (r, unit, call.out[0]) {
         const gru_gates gates = gru_gates_at(&call, r, unit);
         AT(call.out[0], r, unit) =
-            (1 - gates.update) * gates.fresh + gates.update * AT(call.in[2], r, unit);
+            (1 - gates.update) * gates.candidate + gates.update * AT(call.in[2], r, unit);
     }
 }
 
@@ -37,15 +37,15 @@ KERNEL gru_cell_backward_kernel(const operands call)
     FOR_ELEMENTS (r, unit, call.out[0]) {
         const gru_gates gates = gru_gates_at(&call, r, unit);
         const float g = AT(call.out_gradient, r, unit), before = AT(call.in[2], r, unit);
-        const float fresh = g * (1 - gates.update) * (1 - gates.fresh * gates.fresh);
-        const float update = g * (before - gates.fresh) * gates.update * (1 - gates.update);
-        const float reset = fresh * gates.hidden_fresh * gates.reset * (1 - gates.reset);
+        const float candidate = g * (1 - gates.update) * (1 - gates.candidate * gates.candidate);
+        const float update = g * (before - gates.candidate) * gates.update * (1 - gates.update);
+        const float reset = candidate * gates.hidden_candidate * gates.reset * (1 - gates.reset);
         add_if_wanted(call.in_gradient[0], r, unit, reset);
         add_if_wanted(call.in_gradient[0], r, units + unit, update);
-        add_if_wanted(call.in_gradient[0], r, 2 * units + unit, fresh);
+        add_if_wanted(call.in_gradient[0], r, 2 * units + unit, candidate);
         add_if_wanted(call.in_gradient[1], r, unit, reset);
         add_if_wanted(call.in_gradient[1], r, units + unit, update);
-        add_if_wanted(call.in_gradient[1], r, 2 * units + unit, fresh * gates.reset);
+        add_if_wanted(call.in_gradient[1], r, 2 * units + unit, candidate * gates.reset);
         add_if_wanted(call.in_gradient[2], r, unit, g * gates.update);
     }
 }

@@ -42,33 +42,33 @@ KERNEL sum_down_kernel(const operands call)
 
 /* A value and its column as one number, which is higher for a greater value and then for a column
  * further left. NaN ranks lowest. */
-typedef unsigned long long standing;
+typedef unsigned long long sort_key;
 #define ABOVE_ALL (~0ULL)
 
-DEVICE standing standing_of(float value, int64_t column)
+DEVICE sort_key sort_key_of(float value, int64_t column)
 {
     const uint32_t bits = value == 0 ? 0 : __float_as_uint(value);
     const uint32_t ordered = isnan(value) ? 0 : bits >> 31 ? ~bits : bits | 0x80000000U;
-    return (standing)ordered << 32 | (uint32_t)~column;
+    return (sort_key)ordered << 32 | (uint32_t)~column;
 }
 
-DEVICE int64_t column_of(standing place)
+DEVICE int64_t column_of(sort_key place)
 {
     return (uint32_t)~place;
 }
 
-DEVICE standing higher(standing a, standing b)
+DEVICE sort_key higher(sort_key a, sort_key b)
 {
     return a > b ? a : b;
 }
 
-/* The team finds the highest standing below `limit` in row r of sign * x. */
-DEVICE standing highest(matrix x, int64_t r, float sign, standing limit)
+/* The team finds the highest key below `limit` in row r of sign * x. */
+DEVICE sort_key highest(matrix x, int64_t r, float sign, sort_key limit)
 {
-    __shared__ standing of_warp[MOST_THREADS / WARP];
-    standing best = 0;
+    __shared__ sort_key of_warp[MOST_THREADS / WARP];
+    sort_key best = 0;
     FOR_COLUMNS (c, x.columns) {
-        const standing place = standing_of(sign * AT(x, r, c), c);
+        const sort_key place = sort_key_of(sign * AT(x, r, c), c);
         best = place < limit ? higher(best, place) : best;
     }
     for (int distance = WARP / 2; distance > 0; distance /= 2)
@@ -97,7 +97,7 @@ KERNEL top_kernel(const operands call)
 {
     const matrix x = call.in[0], columns = call.out[0], log_chances = call.out[1];
     FOR_ROWS (r, x.rows) {
-        standing place = highest(x, r, 1, ABOVE_ALL);
+        sort_key place = highest(x, r, 1, ABOVE_ALL);
         const float peak = AT(x, r, column_of(place));
         const float mass = log_chances.data ? log_mass(x, r, peak) : 0;
         for (int64_t k = 0; k < columns.columns; k++) {

@@ -135,15 +135,17 @@ typedef struct pair {
     float change; /* the gradient of the score */
 } pair;
 
-/* `dot` is query . key, and `pull` is the query's out_gradient . the key's value. */
-DEVICE pair pair_backward(const operands *call, part at, int query, int key, float dot, float pull)
+/* `dot` is query . key, and `d_weight` is the query's out_gradient . the key's value. */
+DEVICE pair pair_backward(const operands *call, part at, int query, int key, float dot,
+                          float d_weight)
 {
     pair result = {0, 0};
     if (sees(call, at, query, key)) {
         const float chance = expf(dot * at.scale - AT(call->out[1], at.first + query, at.head));
         const float factor = survival(call, at, query, key);
         result.weight = chance * factor;
-        result.change = chance * (pull * factor - AT(call->scratch[0], at.first + query, at.head));
+        result.change =
+            chance * (d_weight * factor - AT(call->scratch[0], at.first + query, at.head));
     }
     return result;
 }

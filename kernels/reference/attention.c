@@ -3,25 +3,25 @@
 
 #include "reference/reference.h"
 
-/* The rows that meet in one entry of a segment. */
-typedef struct meeting {
+/* One entry of a segment, with the rows of its query and its key. */
+typedef struct entry_rows {
     int64_t query;
     int64_t entry;
     int64_t key;
-} meeting;
+} entry_rows;
 
 static feint_status for_each_entry(const feint_call *call,
-                                   void (*visit)(const feint_call *, meeting))
+                                   void (*visit)(const feint_call *, entry_rows))
 {
     for (int64_t s = 0; s < call->in[2]->rows; s++) {
         const feint_segment segment = segment_at(call->in[2], s);
         for (int64_t k = 0; k < segment.count; k++)
-            visit(call, (meeting){s, segment.first + k, segment.key + k});
+            visit(call, (entry_rows){s, segment.first + k, segment.key + k});
     }
     return FEINT_OK;
 }
 
-static void dot_scores_entry(const feint_call *call, meeting m)
+static void dot_scores_entry(const feint_call *call, entry_rows m)
 {
     const feint_view *queries = call->in[0], *keys = call->in[1], *out = call->out[0];
     for (int64_t h = 0; h < out->columns; h++) {
@@ -33,7 +33,7 @@ static void dot_scores_entry(const feint_call *call, meeting m)
     }
 }
 
-static void dot_scores_backward_entry(const feint_call *call, meeting m)
+static void dot_scores_backward_entry(const feint_call *call, entry_rows m)
 {
     const feint_view *queries = call->in[0], *keys = call->in[1], *dy = call->out_gradient;
     for (int64_t c = 0; c < keys->columns; c++) {
@@ -43,12 +43,12 @@ static void dot_scores_backward_entry(const feint_call *call, meeting m)
     }
 }
 
-static double energy(const feint_call *call, meeting m, int64_t column)
+static double energy(const feint_call *call, entry_rows m, int64_t column)
 {
     return tanh((double)*at(call->in[0], m.query, column) + *at(call->in[1], m.key, column));
 }
 
-static void additive_scores_entry(const feint_call *call, meeting m)
+static void additive_scores_entry(const feint_call *call, entry_rows m)
 {
     const feint_view *v = call->in[3];
     double sum = 0;
@@ -57,7 +57,7 @@ static void additive_scores_entry(const feint_call *call, meeting m)
     *at(call->out[0], m.entry, 0) = (float)sum;
 }
 
-static void additive_scores_backward_entry(const feint_call *call, meeting m)
+static void additive_scores_backward_entry(const feint_call *call, entry_rows m)
 {
     const feint_view *v = call->in[3];
     const double dy = *at(call->out_gradient, m.entry, 0);
@@ -87,7 +87,7 @@ static feint_status attend(void *self, const feint_call *call)
     return FEINT_OK;
 }
 
-static void attend_backward_entry(const feint_call *call, meeting m)
+static void attend_backward_entry(const feint_call *call, entry_rows m)
 {
     const feint_view *weights = call->in[0], *values = call->in[1];
     for (int64_t h = 0; h < weights->columns; h++) {

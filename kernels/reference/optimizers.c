@@ -48,10 +48,10 @@ static feint_status adam(void *self, const feint_call *call)
 static feint_status adam_replay(void *self, const feint_call *call)
 {
     (void)self;
-    const feint_view *sleepers = call->in[0], *steps = call->in[1], *powers = call->in[2];
-    for (int64_t r = 0; r < sleepers->rows; r++) {
-        const int64_t row = integer_at(sleepers, r, 0), missed = integer_at(sleepers, r, 1);
-        const int64_t place = integer_at(sleepers, r, 2);
+    const feint_view *deferred = call->in[0], *steps = call->in[1], *powers = call->in[2];
+    for (int64_t r = 0; r < deferred->rows; r++) {
+        const int64_t row = integer_at(deferred, r, 0), missed = integer_at(deferred, r, 1);
+        const int64_t place = integer_at(deferred, r, 2);
         const double m_decay = pow(call->real[0], (double)missed);
         const double v_decay = pow(call->real[1], (double)missed);
         for (int64_t c = 0; c < call->out[0]->columns; c++) {

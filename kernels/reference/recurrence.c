@@ -103,7 +103,7 @@ typedef struct gru_gates {
     double reset;
     double update;
     double candidate;
-    double recalled; /* the hidden side of the candidate, before the reset */
+    double hidden_candidate; /* the hidden side of the candidate, before the reset */
 } gru_gates;
 
 static gru_gates gru_gates_at(const feint_call *call, int64_t row, int64_t unit)
@@ -112,8 +112,8 @@ static gru_gates gru_gates_at(const feint_call *call, int64_t row, int64_t unit)
     const float *input = at(call->in[0], row, unit), *hidden = at(call->in[1], row, unit);
     gru_gates gates = {.reset = sigmoid((double)input[0] + hidden[0]),
                        .update = sigmoid((double)input[width] + hidden[width]),
-                       .recalled = hidden[2 * width]};
-    gates.candidate = tanh(input[2 * width] + gates.reset * gates.recalled);
+                       .hidden_candidate = hidden[2 * width]};
+    gates.candidate = tanh(input[2 * width] + gates.reset * gates.hidden_candidate);
     return gates;
 }
 
@@ -142,7 +142,7 @@ static feint_status gru_cell_backward(void *self, const feint_call *call)
             const double candidate = dy * (1 - g.update) * (1 - g.candidate * g.candidate);
             const double update =
                 dy * (*at(before, r, u) - g.candidate) * g.update * (1 - g.update);
-            const double reset = candidate * g.recalled * g.reset * (1 - g.reset);
+            const double reset = candidate * g.hidden_candidate * g.reset * (1 - g.reset);
             for (int side = 0; side < 2; side++) {
                 add_gradient(call->in_gradient[side], r, u, reset);
                 add_gradient(call->in_gradient[side], r, width + u, update);

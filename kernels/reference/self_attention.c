@@ -6,23 +6,23 @@
 
 enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS };
 
-/* One head of one token, looking at its segment. */
-typedef struct gaze {
+/* One token's attention over its segment, in one head. */
+typedef struct attention_row {
     const feint_call *call;
     feint_segment segment;
     int64_t token;
     int64_t head;
     int64_t width;   /* of a head */
     double *weights; /* the softmax, before dropout */
-} gaze;
+} attention_row;
 
-static bool sees(const gaze *g, int64_t k)
+static bool sees(const attention_row *g, int64_t k)
 {
     const feint_view *sight = g->call->in[SIGHT];
     return !sight || (integer_at(sight, g->token, 0) & integer_at(sight, g->segment.first + k, 1));
 }
 
-static double kept(const gaze *g, int64_t k)
+static double kept(const attention_row *g, int64_t k)
 {
     const double rate = g->call->real[0];
     if (rate <= 0)
@@ -32,7 +32,7 @@ static double kept(const gaze *g, int64_t k)
 }
 
 /* The head's part of the token's row of `own`, times that of the kth token's row of `other`. */
-static double dot(const gaze *g, const feint_view *own, const feint_view *other, int64_t k)
+static double dot(const attention_row *g, const feint_view *own, const feint_view *other, int64_t k)
 {
     double sum = 0;
     for (int64_t c = g->head * g->width; c < (g->head + 1) * g->width; c++)
@@ -41,7 +41,7 @@ static double dot(const gaze *g, const feint_view *own, const feint_view *other,
 }
 
 /* Fills `weights`, and returns their log-sum-exp. */
-static double weigh(const gaze *g)
+static double weigh(const attention_row *g)
 {
     const feint_view *queries = g->call->in[QUERIES], *keys = g->call->in[KEYS];
     double greatest = -INFINITY, sum = 0;
@@ -58,7 +58,7 @@ static double weigh(const gaze *g)
     return total;
 }
 
-static void forward_gaze(const gaze *g)
+static void forward_attention_row(const attention_row *g)
 {
     *at(g->call->out[1], g->token, g->head) = (float)weigh(g);
     for (int64_t k = 0; k < g->segment.count; k++)
@@ -71,7 +71,7 @@ static void forward_gaze(const gaze *g)
     }
 }
 
-static void backward_gaze(const gaze *g)
+static void backward_attention_row(const attention_row *g)
 {
     const feint_view *const *in = g->call->in, *const *gradient = g->call->in_gradient;
     const feint_view *dy = g->call->out_gradient;
@@ -92,10 +92,11 @@ static void backward_gaze(const gaze *g)
     }
 }
 
-static feint_status for_each_gaze(void *self, const feint_call *call, void (*visit)(const gaze *))
+static feint_status for_each_attention_row(void *self, const feint_call *call,
+                                           void (*visit)(const attention_row *))
 {
     const int64_t heads = call->integer[1];
-    gaze g = {.call = call, .width = call->in[QUERIES]->columns / heads};
+    attention_row g = {.call = call, .width = call->in[QUERIES]->columns / heads};
     g.weights = calloc((size_t)call->in[QUERIES]->rows + 1, sizeof *g.weights);
     if (!g.weights)
         return kernel_out_of_memory(self);
@@ -111,12 +112,12 @@ static feint_status for_each_gaze(void *self, const feint_call *call, void (*vis
 
 static feint_status self_attention(void *self, const feint_call *call)
 {
-    return for_each_gaze(self, call, forward_gaze);
+    return for_each_attention_row(self, call, forward_attention_row);
 }
 
 static feint_status self_attention_backward(void *self, const feint_call *call)
 {
-    return for_each_gaze(self, call, backward_gaze);
+    return for_each_attention_row(self, call, backward_attention_row);
 }
 
 const feint_operation reference_self_attention[] = {

@@ -1,4 +1,5 @@
-/* The doubles are as strict as they claim, and the back end explains the machines that they play.
+/* The doubles are as strict as they claim, and the back end explains the machines that they
+ * emulate.
  */
 #include <math.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
 #include <feint/random.h>
 #include <string.h>
 
-#include "gpu/subject.h"
+#include "gpu/tested_device.h"
 
 static const char *only_operation;
 
@@ -74,17 +74,17 @@ static void uploads_outlast_the_ring(void **state)
     backend_of(gpu)->release(gpu->self, memory);
 }
 
-enum { SHEET_ROWS = 12, SHEET_COLUMNS = 10, SHEET = SHEET_ROWS * SHEET_COLUMNS };
+enum { MATRIX_ROWS = 12, MATRIX_COLUMNS = 10, MATRIX = MATRIX_ROWS * MATRIX_COLUMNS };
 
-/* A block somewhere in one of two sheets, with either of two strides. */
-static feint_view random_block(float *sheets, int64_t sheet, int64_t rows, int64_t columns,
+/* A block somewhere in one of two matrices, with either of two strides. */
+static feint_view random_block(float *matrices, int64_t matrix, int64_t rows, int64_t columns,
                                uint64_t key)
 {
-    const int64_t stride = feint_random_below(key, 0, 4) ? SHEET_COLUMNS : SHEET_COLUMNS / 2;
-    const int64_t first = feint_random_below(key, 1, SHEET - (rows - 1) * stride - columns + 1);
+    const int64_t stride = feint_random_below(key, 0, 4) ? MATRIX_COLUMNS : MATRIX_COLUMNS / 2;
+    const int64_t first = feint_random_below(key, 1, MATRIX - (rows - 1) * stride - columns + 1);
     return (feint_view){sizeof(feint_view),
                         FEINT_F32,
-                        sheets + sheet * SHEET + first,
+                        matrices + matrix * MATRIX + first,
                         NULL,
                         rows,
                         columns,
@@ -92,32 +92,32 @@ static feint_view random_block(float *sheets, int64_t sheet, int64_t rows, int64
                         0};
 }
 
-static void scribble(stage *on, float result[2 * SHEET])
+static void fill_and_copy(stage *on, float result[2 * MATRIX])
 {
-    float *sheets = allocated(on, sizeof(float[2 * SHEET]));
+    float *matrices = allocated(on, sizeof(float[2 * MATRIX]));
     for (uint64_t key = 0; key < 300; key++) {
         const int64_t rows = 1 + feint_random_below(key, 2, 3),
                       columns = 1 + feint_random_below(key, 3, 5);
-        const int64_t sheet = feint_random_below(key, 4, 2);
-        const feint_view to = random_block(sheets, sheet, rows, columns, key);
-        const feint_view from = random_block(sheets, 1 - sheet, rows, columns, ~key);
+        const int64_t matrix = feint_random_below(key, 4, 2);
+        const feint_view to = random_block(matrices, matrix, rows, columns, key);
+        const feint_view from = random_block(matrices, 1 - matrix, rows, columns, ~key);
         const feint_call call = {sizeof call, .in = {&from}, .out = {&to},
                                  .integer = {key % 8 != 1}, .real = {(double)key}};
         const char *name = key % 8 ? FEINT_OP_COPY : FEINT_OP_FILL;
         assert_ok(backend_of(on)->operation(on->self, name)->forward(on->self, &call));
     }
-    assert_ok(backend_of(on)->download(on->self, result, sheets, sizeof(float[2 * SHEET])));
-    backend_of(on)->release(on->self, sheets);
+    assert_ok(backend_of(on)->download(on->self, result, matrices, sizeof(float[2 * MATRIX])));
+    backend_of(on)->release(on->self, matrices);
 }
 
 /* The back end gathers them into shared launches. */
 static void fills_and_copies_keep_their_order(void **state)
 {
     (void)state;
-    float got[2 * SHEET], wanted[2 * SHEET];
-    scribble(start_gpu(NULL), got);
-    scribble(start_backend("cpu", NULL, 1), wanted);
-    for (int i = 0; i < 2 * SHEET; i++)
+    float got[2 * MATRIX], wanted[2 * MATRIX];
+    fill_and_copy(start_gpu(NULL), got);
+    fill_and_copy(start_backend("cpu", NULL, 1), wanted);
+    for (int i = 0; i < 2 * MATRIX; i++)
         assert_close(got[i], wanted[i], 0);
 }
 

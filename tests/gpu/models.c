@@ -1,8 +1,8 @@
 /* Every model on the cuda back end against the cpu back end, with dropout and a penalty. */
 #include <math.h>
 
-#include "gpu/subject.h"
 #include "gpu/tasks.h"
+#include "gpu/tested_device.h"
 
 static void assert_same_gradients(rig *gpu, rig *cpu)
 {

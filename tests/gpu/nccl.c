@@ -10,21 +10,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "gpu/subject.h"
+#include "gpu/tested_device.h"
 
 enum { MOST_RANKS = 3, VALUES = 70001, HANG_SECONDS = 120 };
 
 /* In memory that the ranks share. */
-typedef struct meeting {
+typedef struct shared_state {
     pthread_barrier_t barrier;
     char gathered[MOST_RANKS * 256];
     char reasons[MOST_RANKS][256];
     int endings[MOST_RANKS];
-} meeting;
+} shared_state;
 
 typedef struct rank {
     feint_world world; /* first, so that `gather` finds the rank */
-    meeting *shared;
+    shared_state *shared;
     stage *gpu, *nccl;
     const feint_backend *backend;
     const feint_collective *collective;
@@ -33,7 +33,7 @@ typedef struct rank {
 
 static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
 {
-    meeting *shared = ((const rank *)world)->shared;
+    shared_state *shared = ((const rank *)world)->shared;
     memcpy(shared->gathered + world->rank * bytes, mine, bytes);
     (void)pthread_barrier_wait(&shared->barrier);
     memcpy(all, shared->gathered, world->ranks * bytes);
@@ -66,8 +66,9 @@ static void require_gpus(int32_t count)
     require_claimed(ending_of(child), count);
 }
 
-/* Runs `play` in each rank, and says how each ended. */
-static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status (*play)(rank *))
+/* Runs `rank_main` in each rank, and says how each ended. */
+static const shared_state *run_ranks(int32_t ranks, const char *timeout,
+                                     feint_status (*rank_main)(rank *))
 {
     rank me = {.world = {sizeof me.world, .ranks = ranks, .local_ranks = ranks, .gather = gather}};
     me.gpu = open_stage("backend", tested_backend(), NULL);
@@ -76,7 +77,7 @@ static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status
     me.backend = backend_of(me.gpu);
     me.collective = plugin_interface(me.nccl->plugin, FEINT_COLLECTIVE);
     me.shared =
-        mmap(NULL, sizeof(meeting), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, sizeof(shared_state), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_barrierattr_t between_processes;
     (void)pthread_barrierattr_init(&between_processes);
     (void)pthread_barrierattr_setpshared(&between_processes, PTHREAD_PROCESS_SHARED);
@@ -90,7 +91,7 @@ static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status
         (void)signal(SIGSEGV, SIG_DFL); /* CMocka would go on to the next test */
         (void)alarm(HANG_SECONDS);
         me.world.rank = me.world.local_rank = i;
-        const feint_status status = play(&me);
+        const feint_status status = rank_main(&me);
         (void)snprintf(me.shared->reasons[i], sizeof *me.shared->reasons, "%s", error_message());
         stage_close(me.nccl);
         stage_close(me.gpu);
@@ -101,7 +102,7 @@ static const meeting *run_ranks(int32_t ranks, const char *timeout, feint_status
     return me.shared;
 }
 
-static void assert_ended(const meeting *ended, int32_t which, int ending, const char *reason)
+static void assert_ended(const shared_state *ended, int32_t which, int ending, const char *reason)
 {
     if (ended->endings[which] != ending)
         fail_msg("rank %d ended with %d: %s", which, ended->endings[which], ended->reasons[which]);
@@ -149,7 +150,7 @@ static feint_status sum_buckets(rank *me, int step)
     return FEINT_OK;
 }
 
-static feint_status play_steps(rank *me)
+static feint_status rank_steps(rank *me)
 {
     FEINT_TRY(join(me, me->world.rank));
     for (int step = 1; step <= 3; step++)
@@ -173,22 +174,22 @@ static feint_status outlive_peer(rank *me, int launches)
     return FEINT_OK;
 }
 
-static feint_status play_death_then_download(rank *me)
+static feint_status rank_death_then_download(rank *me)
 {
     return outlive_peer(me, 0);
 }
 
-static feint_status play_death_then_full_queue(rank *me)
+static feint_status rank_death_then_full_queue(rank *me)
 {
     return outlive_peer(me, 3000);
 }
 
-static feint_status play_one_gpu(rank *me)
+static feint_status rank_one_gpu(rank *me)
 {
     return join(me, 0);
 }
 
-static feint_status play_unequal_counts(rank *me)
+static feint_status rank_unequal_counts(rank *me)
 {
     FEINT_TRY(join(me, me->world.rank));
     FEINT_TRY(me->collective->sum(me->nccl->self, me->values.data, 10 + me->world.rank));
@@ -200,7 +201,7 @@ static feint_status play_unequal_counts(rank *me)
 
 static void assert_sums_agree(int32_t ranks)
 {
-    const meeting *ended = run_ranks(ranks, "timeout=60", play_steps);
+    const shared_state *ended = run_ranks(ranks, "timeout=60", rank_steps);
     for (int32_t i = 0; i < ranks; i++)
         assert_ended(ended, i, FEINT_OK, "");
 }
@@ -227,15 +228,15 @@ static void a_dead_rank_fails_the_others(void **state)
 {
     (void)state;
     const char *reason = is_emulated() ? "another rank has not answered for 1.5 s" : "";
-    assert_ended(run_ranks(2, short_timeout(), play_death_then_download), 0, FEINT_FAILED, reason);
-    assert_ended(run_ranks(2, short_timeout(), play_death_then_full_queue), 0, FEINT_FAILED,
+    assert_ended(run_ranks(2, short_timeout(), rank_death_then_download), 0, FEINT_FAILED, reason);
+    assert_ended(run_ranks(2, short_timeout(), rank_death_then_full_queue), 0, FEINT_FAILED,
                  reason);
 }
 
 static void two_ranks_on_one_gpu_fail(void **state)
 {
     (void)state;
-    const meeting *ended = run_ranks(2, short_timeout(), play_one_gpu);
+    const shared_state *ended = run_ranks(2, short_timeout(), rank_one_gpu);
     for (int32_t i = 0; i < 2; i++)
         assert_ended(ended, i, FEINT_FAILED, "NCCL failed: invalid usage");
 }
@@ -245,7 +246,7 @@ static void the_double_refuses_unequal_counts(void **state)
     (void)state;
     if (!is_emulated())
         skip_because("real NCCL does not compare counts");
-    assert_ended(run_ranks(2, "timeout=60", play_unequal_counts), 0, -SIGABRT, "");
+    assert_ended(run_ranks(2, "timeout=60", rank_unequal_counts), 0, -SIGABRT, "");
 }
 
 static void another_back_end_is_refused(void **state)

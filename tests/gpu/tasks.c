@@ -1,7 +1,7 @@
 #include "gpu/tasks.h"
 
 #include "base/files.h"
-#include "gpu/subject.h"
+#include "gpu/tested_device.h"
 #include "oracle/stored.h"
 
 const task tasks[TASKS] = {

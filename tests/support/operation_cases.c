@@ -1,4 +1,4 @@
-/* Judges a back end by the operation cases. */
+/* Checks a back end against the operation cases. */
 #include "support/operation_cases.h"
 
 #include <inttypes.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "support/operation_builder.h"
-#include "support/operation_trial.h"
+#include "support/operation_run.h"
 
 const feint_backend *backend_of(const stage *backend)
 {
@@ -32,17 +32,17 @@ typedef struct outcome {
     const char *name;
 } outcome;
 
-static outcome run_round(trial *t, int round)
+static outcome run_round(case_run *t, int round)
 {
     if (round == FORWARD) {
-        trial_forward(t);
+        case_run_forward(t);
         return (outcome){t->out, FEINT_MOST_OUTPUTS, "out"};
     }
     const unsigned all = t->of->gradients;
     const unsigned wanted = round == ALL_GRADIENTS ? all : all & 1U << (round - ONE_GRADIENT);
     if (!wanted || (round != ALL_GRADIENTS && (wanted == all || t->of->is_large)))
         return (outcome){0};
-    trial_backward(t, wanted);
+    case_run_backward(t, wanted);
     return (outcome){t->in_gradient, FEINT_MOST_INPUTS, "in_gradient"};
 }
 
@@ -75,14 +75,14 @@ static const expectation *expectation_of(int64_t index)
     }
     if (all[index].is_known)
         return &all[index];
-    trial t;
-    trial_open(&t, reference, &cases[index]);
+    case_run t;
+    case_run_open(&t, reference, &cases[index]);
     for (int round = 0; round < ROUNDS; round++) {
         const outcome got = run_round(&t, round);
         for (int i = 0; i < got.count; i++)
             all[index].values[round][i] = values_of(&got.buffers[i]);
     }
-    trial_close(&t);
+    case_run_close(&t);
     if (t.fault)
         fail_msg("the reference %s %s", cases[index].operation, t.fault);
     all[index].is_known = true;
@@ -121,22 +121,22 @@ static uint64_t fingerprint(outcome got)
 }
 
 /* Lets the back end keep copies of parameters, which then go stale. */
-static void run_on_other_parameters(trial *t)
+static void run_on_other_parameters(case_run *t)
 {
     for (buffer *b = t->in; b < t->in + FEINT_MOST_INPUTS; b++) {
         if (!b->shape.is_parameter || b->shape.rows * b->shape.columns == 0)
             continue;
         float *first = buffer_element(b, 0), original = *first;
         *first += 50;
-        trial_send(t, b);
-        trial_forward(t);
-        trial_forward(t);
+        case_run_send(t, b);
+        case_run_forward(t);
+        case_run_forward(t);
         *first = original;
-        trial_send(t, b);
+        case_run_send(t, b);
     }
 }
 
-static const char *judge(trial *t, const expectation *expected, double tolerance)
+static const char *find_fault(case_run *t, const expectation *expected, double tolerance)
 {
     run_on_other_parameters(t);
     for (int round = 0; round < ROUNDS && !t->fault; round++) {
@@ -201,10 +201,10 @@ const char *find_nonconformance(stage *backend, conformance demands)
         const bool is_rounded =
             demands.rounds_products && strcmp(cases[i].operation, FEINT_OP_MATMUL) == 0;
         const expectation *expected = expectation_of(i);
-        trial t;
-        trial_open(&t, backend, &cases[i]);
-        const char *fault = judge(&t, expected, is_rounded ? 2e-2 : 2e-5);
-        trial_close(&t);
+        case_run t;
+        case_run_open(&t, backend, &cases[i]);
+        const char *fault = find_fault(&t, expected, is_rounded ? 2e-2 : 2e-5);
+        case_run_close(&t);
         if (fault)
             return format("%s: %s", describe_case(&cases[i], i), fault);
         tried++;
@@ -224,21 +224,21 @@ void assert_backend_conforms(stage *backend, conformance demands)
 /* ---- Finite differences ---- */
 
 /* The sum of out0 times its gradient, with one element of an input at another value. */
-static double objective_at(trial *t, buffer *in, int64_t index, float value)
+static double objective_at(case_run *t, buffer *in, int64_t index, float value)
 {
     float *element = buffer_element(in, index), original = *element;
     *element = value;
-    trial_send(t, in);
-    trial_forward(t);
+    case_run_send(t, in);
+    case_run_forward(t);
     *element = original;
-    trial_send(t, in);
+    case_run_send(t, in);
     double sum = 0;
     for (int64_t i = 0; i < t->out[0].shape.rows * t->out[0].shape.columns; i++)
         sum += buffer_value(&t->out[0], i) * gradient_seed(i);
     return sum;
 }
 
-static const char *probe_gradient(trial *t, int input)
+static const char *probe_gradient(case_run *t, int input)
 {
     enum { PROBES = 6 };
     buffer *in = &t->in[input];
@@ -263,15 +263,15 @@ void assert_gradients_match_differences(stage *backend)
         if (!c->gradients || c->shared || c->is_large || c->is_extreme ||
             is_unsupported(c, backend))
             continue;
-        trial t;
-        trial_open(&t, backend, c);
-        trial_forward(&t);
-        trial_backward(&t, c->gradients);
+        case_run t;
+        case_run_open(&t, backend, c);
+        case_run_forward(&t);
+        case_run_backward(&t, c->gradients);
         const char *fault = t.fault;
         for (int input = 0; input < FEINT_MOST_INPUTS && !fault; input++)
             if (c->gradients >> input & 1)
                 fault = probe_gradient(&t, input);
-        trial_close(&t);
+        case_run_close(&t);
         if (fault)
             fail_msg("%s: %s", describe_case(c, c - cases), fault);
     }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "support/operation_builder.h"
-#include "support/operation_trial.h"
+#include "support/operation_run.h"
 
 /* Skips the test if this processor lacks what the options ask for. */
 static stage *start_cpu_with(const char *const *options, int32_t threads)
@@ -68,16 +68,16 @@ static void bf16_products_ignore_what_earlier_ones_packed(void **state)
         .operation = FEINT_OP_MATMUL,
         .in = {sprinkled(reals(9, 35), 1, 1), sprinkled(reals(35, 19), 1, 2)},
         .out = {result(9, 19)}};
-    trial before, after;
-    trial_open(&before, backend, &spoiling);
-    trial_open(&after, backend, &ragged);
-    trial_forward(&before);
-    trial_forward(&after);
+    case_run before, after;
+    case_run_open(&before, backend, &spoiling);
+    case_run_open(&after, backend, &ragged);
+    case_run_forward(&before);
+    case_run_forward(&after);
     assert_true(isnan(buffer_value(&before.out[0], 0)));
     for (int64_t i = 0; i < ragged.out[0].rows * ragged.out[0].columns; i++)
         assert_close(buffer_value(&after.out[0], i), 70, 0);
-    trial_close(&before);
-    trial_close(&after);
+    case_run_close(&before);
+    case_run_close(&after);
 }
 
 static void kernels_and_precision_must_match(void **state)
@@ -99,12 +99,12 @@ static void denormals_are_flushed_in_kernels_only(void **state)
                                     .in = {sprinkled(reals(1, COUNT), 1, FLT_MIN)},
                                     .out = {result(1, COUNT)},
                                     .real = {0.5}};
-    trial t;
-    trial_open(&t, start_cpu("kernels=auto", 2), &halving);
-    trial_forward(&t);
+    case_run t;
+    case_run_open(&t, start_cpu("kernels=auto", 2), &halving);
+    case_run_forward(&t);
     assert_null(t.fault);
     assert_true(buffer_value(&t.out[0], 0) == 0 && buffer_value(&t.out[0], COUNT - 1) == 0);
-    trial_close(&t);
+    case_run_close(&t);
     volatile float least = FLT_MIN;
     assert_true(least / 2 > 0);
 }
@@ -118,11 +118,11 @@ static void nan_is_passed_on(void **state)
                                         .in = {sprinkled(reals(1, 3), 1, NAN)},
                                         .out = {reals(1, 3)},
                                         .integer = {function}};
-        trial t;
-        trial_open(&t, backend, &mapping);
-        trial_forward(&t);
+        case_run t;
+        case_run_open(&t, backend, &mapping);
+        case_run_forward(&t);
         assert_true(isnan(buffer_value(&t.out[0], 2)));
-        trial_close(&t);
+        case_run_close(&t);
     }
 }
 
@@ -131,12 +131,12 @@ static void top_gives_valid_columns_among_nan(void **state)
     const operation_case choosing = {.operation = FEINT_OP_TOP,
                                      .in = {sprinkled(reals(1, 40), 1, NAN)},
                                      .out = {{.type = FEINT_I64, .rows = 1, .columns = 3}}};
-    trial t;
-    trial_open(&t, start_cpu(*state, 1), &choosing);
-    trial_forward(&t);
+    case_run t;
+    case_run_open(&t, start_cpu(*state, 1), &choosing);
+    case_run_forward(&t);
     for (int64_t k = 0; k < 3; k++)
         assert_close(buffer_value(&t.out[0], k), (double)k, 0);
-    trial_close(&t);
+    case_run_close(&t);
 }
 
 #define WITH_KERNELS(test, kernels)                                                                \

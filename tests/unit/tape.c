@@ -8,37 +8,37 @@
 
 enum { WIDTH = 6, WORDS = 9 };
 
-typedef struct bench {
+typedef struct fixture {
     device device;
-    ranks team;
+    ranks ranks;
     tape *tape;
     feint_tensor *words, *weight, *wide, *bias;
-} bench;
+} fixture;
 
-typedef feint_tensor *graph(const bench *b, const feint_tape *t, uint64_t seed);
+typedef feint_tensor *graph(const fixture *b, const feint_tape *t, uint64_t seed);
 
-static void open_bench(bench *b, bool by_row)
+static void open_fixture(fixture *b, bool by_row)
 {
-    *b = (bench){.team = {.world = &lone_world}, .tape = tape_new()};
+    *b = (fixture){.ranks = {.world = &lone_world}, .tape = tape_new()};
     const feint_tape *t = &b->tape->table;
     b->words = t->table(t, "words", WORDS, WIDTH, FEINT_NORMAL, 1);
     b->weight = t->matrix(t, "weight", WIDTH, WIDTH, FEINT_UNIFORM, 0.5);
     b->wide = t->matrix(t, "wide", WIDTH, 2 * WIDTH, FEINT_UNIFORM, 0.5);
     b->bias = t->vector(t, "bias", WIDTH, FEINT_UNIFORM, 0.5);
     assert_ok(device_start(open_stage("backend", "cpu", NULL), 0, &b->device));
-    assert_ok(tape_attach(b->tape, &b->device, &b->team));
+    assert_ok(tape_attach(b->tape, &b->device, &b->ranks));
     assert_ok(parameters_add_gradients(b->tape, by_row));
     for (int64_t i = 0; i < b->tape->parameters.list.count; i++)
         assert_ok(parameter_initialise(b->tape, b->tape->parameters.list.items[i], 1));
 }
 
-static feint_tensor *record(const bench *b, graph *build, uint64_t seed)
+static feint_tensor *record(const fixture *b, graph *build, uint64_t seed)
 {
     assert_ok(tape_begin(b->tape, (tape_mode){.recording = true, .parameter_gradients = true}));
     return build(b, &b->tape->table, seed);
 }
 
-static double loss_with(const bench *b, graph *build, uint64_t seed, float *element, float value)
+static double loss_with(const fixture *b, graph *build, uint64_t seed, float *element, float value)
 {
     const float before = *element;
     *element = value;
@@ -61,8 +61,8 @@ static double gradient_at(const parameter *weights, int64_t element)
 
 static void check_gradients(graph *build, uint64_t seed)
 {
-    bench b;
-    open_bench(&b, seed % 2);
+    fixture b;
+    open_fixture(&b, seed % 2);
     for (int step = 0; step < 2; step++) { /* the second must not see the first's gradients */
         feint_tensor *loss = record(&b, build, step ? seed : seed + 1);
         parameters_clear_gradients(b.tape);
@@ -81,7 +81,7 @@ static void check_gradients(graph *build, uint64_t seed)
     tape_free(b.tape);
 }
 
-static feint_tensor *some_words(const bench *b, const feint_tape *t, uint64_t key)
+static feint_tensor *some_words(const fixture *b, const feint_tape *t, uint64_t key)
 {
     int64_t ids[4];
     for (uint64_t i = 0; i < 4; i++)
@@ -90,7 +90,7 @@ static feint_tensor *some_words(const bench *b, const feint_tape *t, uint64_t ke
 }
 
 /* Any earlier result may be read again, or never. */
-static feint_tensor *random_graph(const bench *b, const feint_tape *t, uint64_t seed)
+static feint_tensor *random_graph(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     enum { NODES = 14 };
     feint_tensor *made[NODES] = {some_words(b, t, seed)};
@@ -123,7 +123,7 @@ static void random_graphs_pass_finite_differences(void **state)
 }
 
 /* As in an output layer, every product's gradient is known before any goes backward. */
-static feint_tensor *side_by_side(const bench *b, const feint_tape *t, uint64_t seed)
+static feint_tensor *side_by_side(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     feint_tensor *results[3];
     for (int64_t i = 0; i < COUNT_OF(results); i++)
@@ -152,7 +152,7 @@ static feint_status cube(void *self, const feint_call *call)
     return FEINT_OK;
 }
 
-static feint_tensor *with_own_operation(const bench *b, const feint_tape *t, uint64_t seed)
+static feint_tensor *with_own_operation(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     static const feint_operation operation = {sizeof operation, 0, "cube", cube, cube};
     feint_tensor *x = t->map(t, FEINT_TANH, t->linear(t, some_words(b, t, seed), b->weight, NULL));
@@ -165,7 +165,7 @@ static void a_plugins_operation_passes_finite_differences(void **state)
     check_gradients(with_own_operation, 2);
 }
 
-static feint_tensor *with_rms_norm(const bench *b, const feint_tape *t, uint64_t seed)
+static feint_tensor *with_rms_norm(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     feint_tensor *x = some_words(b, t, seed);
     return t->sum(t, t->multiply(t, t->rms_norm(t, x, b->bias, 1e-3), x));
@@ -176,8 +176,8 @@ static void rms_norm_has_its_value_and_gradient(void **state)
     (void)state;
     check_gradients(with_rms_norm, 3);
 
-    bench b;
-    open_bench(&b, false);
+    fixture b;
+    open_fixture(&b, false);
     const feint_tape *t = &b.tape->table;
     assert_ok(tape_begin(b.tape, (tape_mode){0}));
     feint_tensor *x = t->floats(t, (const float[]){1, -7}, 1, 2); /* its mean square is 25 */
@@ -194,8 +194,8 @@ static void rms_norm_has_its_value_and_gradient(void **state)
 static void the_first_mistake_is_the_one_reported(void **state)
 {
     (void)state;
-    bench b;
-    open_bench(&b, false);
+    fixture b;
+    open_fixture(&b, false);
     const feint_tape *t = &b.tape->table;
     assert_ok(tape_begin(b.tape, (tape_mode){0}));
     assert_null(t->sum(t, t->add(t, t->linear(t, b.weight, b.wide, NULL), NULL)));
@@ -216,7 +216,7 @@ static void the_first_mistake_is_the_one_reported(void **state)
     tape_free(b.tape);
 }
 
-static feint_tensor *long_chain(const bench *b, const feint_tape *t, uint64_t seed)
+static feint_tensor *long_chain(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     feint_tensor *x = t->add(t, t->filled(t, 20000, WIDTH, (double)seed), b->bias);
     for (int layer = 0; layer < 20; layer++)
@@ -227,8 +227,8 @@ static feint_tensor *long_chain(const bench *b, const feint_tape *t, uint64_t se
 static void the_backward_pass_reuses_the_forward_ones_memory(void **state)
 {
     (void)state;
-    bench b;
-    open_bench(&b, false);
+    fixture b;
+    open_fixture(&b, false);
     record(&b, long_chain, 0);
     feint_tensor *loss = record(&b, long_chain, 0);
     const arena_mark forward = b.tape->arena.top;

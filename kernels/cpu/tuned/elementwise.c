@@ -174,7 +174,7 @@ static feint_status map(void *self, const feint_call *call)
 
 static void dropout_share(const feint_call *call, const share *own)
 {
-    const dropper d = dropper_at(call->real[0]);
+    const dropout_rate d = dropout_rate_at(call->real[0]);
     const bool is_backward = call->out_gradient != NULL;
     const feint_view *from = is_backward ? call->out_gradient : call->in[0];
     const feint_view *to = is_backward ? call->in_gradient[0] : call->out[0];

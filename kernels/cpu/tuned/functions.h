@@ -122,7 +122,7 @@ INLINE float dot_rows(const float *a, const float *b, int64_t width)
 enum { DOTS = 4 };
 
 /* The dot products of one row with 1 to DOTS others, which lie `stride` apart, in the first lanes.
- * Each has the same bits whatever its company. */
+ * No product's bits depend on the others. */
 INLINE vector dot_many_rows(const float *one, const float *others, int64_t stride, int64_t count,
                             int64_t width)
 {

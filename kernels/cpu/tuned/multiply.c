@@ -66,7 +66,8 @@ static void multiply_by_dots(const product *p)
         }
 }
 
-/* Sets where the tiles find a, which they read in place unless it must be rounded or lies badly. */
+/* Sets where the tiles find a, which they read in place unless it must be rounded or has a slow
+ * layout. */
 static void prepare_a(const product *p, tile *t, float *room)
 {
     if (p->in_bf16 || (p->a.is_transposed && p->depth * p->a.stride > SMALL_FACTOR)) {

@@ -23,19 +23,19 @@ static feint_status add_squares(void *self, const feint_call *call)
 }
 
 /* Weights and their moments, from one element on. */
-typedef struct moving {
+typedef struct adam_state {
     float *weights;
     float *mean;
     float *square;
-} moving;
+} adam_state;
 
-INLINE moving moving_at(const feint_call *call, int64_t row, int64_t column)
+INLINE adam_state adam_state_at(const feint_call *call, int64_t row, int64_t column)
 {
-    return (moving){at(call->out[0], row, column), at(call->out[1], row, column),
-                    at(call->out[2], row, column)};
+    return (adam_state){at(call->out[0], row, column), at(call->out[1], row, column),
+                        at(call->out[2], row, column)};
 }
 
-INLINE void adam_part(const feint_call *call, moving x, const float *gradient, int64_t count,
+INLINE void adam_part(const feint_call *call, adam_state x, const float *gradient, int64_t count,
                       float clipping)
 {
     const float beta1 = (float)call->real[0], mean_share = (float)(1 - call->real[0]);
@@ -58,11 +58,12 @@ static void adam_share(const feint_call *call, const share *own)
     const float clipping = (float)clipping_factor(call);
     if (!rows) {
         const span s = span_of(own, elements_of(gradient));
-        adam_part(call, moving_at(call, 0, s.first), at(gradient, 0, s.first), s.count, clipping);
+        adam_part(call, adam_state_at(call, 0, s.first), at(gradient, 0, s.first), s.count,
+                  clipping);
         return;
     }
     for (int64_t r = own->first; r < own->end; r++)
-        adam_part(call, moving_at(call, integer_at(rows, r, 0), 0), row_of(gradient, r),
+        adam_part(call, adam_state_at(call, integer_at(rows, r, 0), 0), row_of(gradient, r),
                   gradient->columns, clipping);
 }
 
@@ -136,10 +137,10 @@ INLINE vector sum_over_steps(const missed_steps *s, vector root)
     return sum * reciprocal;
 }
 
-/* A sleeping row has long left the cache. */
-static void prefetch_sleeper(const feint_call *call, int64_t sleeper)
+/* A row whose steps were deferred is no longer in the cache. */
+static void prefetch_deferred_row(const feint_call *call, int64_t index)
 {
-    const moving x = moving_at(call, integer_at(call->in[0], sleeper, 0), 0);
+    const adam_state x = adam_state_at(call, integer_at(call->in[0], index, 0), 0);
     for (int64_t c = 0; c < call->out[0]->columns; c += LINE_FLOATS) {
         __builtin_prefetch(x.weights + c, 1);
         __builtin_prefetch(x.mean + c, 1);
@@ -150,12 +151,12 @@ static void prefetch_sleeper(const feint_call *call, int64_t sleeper)
 static void adam_replay_share(const feint_call *call, const share *own)
 {
     enum { AHEAD = 3 };
-    const feint_view *sleepers = call->in[0], *history = call->in[1], *powers = call->in[2];
+    const feint_view *deferred = call->in[0], *history = call->in[1], *powers = call->in[2];
     const double log_beta1 = log(call->real[0]), log_beta2 = log(call->real[1]);
     for (int64_t r = own->first, fetched = r; r < own->end; r++) {
         while (fetched < least_of(r + AHEAD + 1, own->end))
-            prefetch_sleeper(call, fetched++);
-        const int64_t missed = integer_at(sleepers, r, 1), place = integer_at(sleepers, r, 2);
+            prefetch_deferred_row(call, fetched++);
+        const int64_t missed = integer_at(deferred, r, 1), place = integer_at(deferred, r, 2);
         if (missed == 0)
             continue;
         missed_steps s = {.count = least_of(missed, powers->columns),
@@ -166,7 +167,7 @@ static void adam_replay_share(const feint_call *call, const share *own)
         expand(&s);
         const float mean_decay = (float)exp(fmax(log_beta1 * (double)missed, -200));
         const float square_decay = (float)exp(fmax(log_beta2 * (double)missed, -200));
-        const moving x = moving_at(call, integer_at(sleepers, r, 0), 0);
+        const adam_state x = adam_state_at(call, integer_at(deferred, r, 0), 0);
         FOR_EACH_VECTOR (c, n, call->out[0]->columns) {
             const vector m = load(x.mean + c, n), v = load(x.square + c, n);
             accumulate(x.weights + c, n, -m * sum_over_steps(&s, square_root(v)));

@@ -1,7 +1,7 @@
 /* Operations on whole rows. */
 #include "cpu/tuned/tuned.h"
 
-/* The processor cannot guess the next row, and a short one ends before it has learnt to follow. */
+/* Hardware prefetching cannot predict the next row, and a short row ends before it starts. */
 static void gather_share(const feint_call *call, const share *own)
 {
     enum { AHEAD = 8, SHORT_ROW = 256 };

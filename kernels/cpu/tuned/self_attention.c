@@ -12,9 +12,9 @@ typedef struct head {
     int64_t width;
     float scale;
 
-    /* Squares of a row for each token, `stride` apart. */
+    /* Each is [length, length], with rows `stride` apart. */
     int64_t stride;
-    float *blinds; /* 0 where a token sees another, else minus infinity; the same for every head */
+    float *masks; /* 0 where a token sees another, else minus infinity; the same for every head */
     float *weights;
     float *slopes;
     float *packing;
@@ -58,14 +58,14 @@ static void mix_tokens(const head *h, const feint_view *to, const float *square,
     multiply_alone(&p, h->packing);
 }
 
-static void draw_blinds(const head *h)
+static void fill_masks(const head *h)
 {
     const feint_view *sight = h->call->in[SIGHT];
     for (int64_t i = 0; i < h->length; i++)
         for (int64_t j = 0; j < h->length; j++) {
             const bool sees =
                 !sight || (integer_at(sight, h->first + i, 0) & integer_at(sight, h->first + j, 1));
-            h->blinds[i * h->stride + j] = sees ? 0 : -INFINITY;
+            h->masks[i * h->stride + j] = sees ? 0 : -INFINITY;
         }
 }
 
@@ -73,10 +73,10 @@ static void draw_blinds(const head *h)
 static float soften(const head *h, int64_t token)
 {
     float *row = h->weights + token * h->stride;
-    const float *blinds = h->blinds + token * h->stride;
+    const float *masks = h->masks + token * h->stride;
     FOR_EACH_VECTOR (k, n, h->length) {
-        const vector blind = pad(load(blinds + k, n), n, -INFINITY);
-        store(row + k, LANES, choose(blind < 0, blind, load(row + k, n) * h->scale));
+        const vector mask = pad(load(masks + k, n), n, -INFINITY);
+        store(row + k, LANES, choose(mask < 0, mask, load(row + k, n) * h->scale));
     }
     const int64_t padded = round_up(h->length, LANES);
     const float greatest = greatest_in_row(row, padded);
@@ -98,7 +98,7 @@ static void drop_row(const head *h, float *square, int64_t token)
     const feint_call *call = h->call;
     if (call->real[0] <= 0)
         return;
-    const dropper d = dropper_at(call->real[0]);
+    const dropout_rate d = dropout_rate_at(call->real[0]);
     const uint64_t key = dropout_key(call, call->in[DRAWS], h->first + token);
     float *row = square + token * h->stride;
     FOR_EACH_VECTOR (k, n, h->length)
@@ -148,11 +148,11 @@ static void self_attention_share(const feint_call *call, const share *own)
         h.first = segment.first;
         h.length = segment.count;
         h.stride = round_up(h.length, LINE_FLOATS);
-        h.blinds = own->scratch;
-        h.weights = h.blinds + h.length * h.stride;
+        h.masks = own->scratch;
+        h.weights = h.masks + h.length * h.stride;
         h.slopes = h.weights + h.length * h.stride;
         h.packing = h.slopes + h.length * h.stride;
-        draw_blinds(&h);
+        fill_masks(&h);
         for (h.number = 0; h.number < heads && h.length > 0; h.number++)
             (call->out_gradient ? backward_head : forward_head)(&h);
     }

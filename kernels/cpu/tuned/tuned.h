@@ -77,17 +77,17 @@ INLINE void accumulate_gradient(const feint_view *gradient, int64_t row, int64_t
 }
 
 /* Dropout at one rate. */
-typedef struct dropper {
+typedef struct dropout_rate {
     uint32_t threshold;
     float scale;
-} dropper;
+} dropout_rate;
 
-INLINE dropper dropper_at(double rate)
+INLINE dropout_rate dropout_rate_at(double rate)
 {
-    return (dropper){feint_dropout_threshold(rate), (float)(1 / (1 - rate))};
+    return (dropout_rate){feint_dropout_threshold(rate), (float)(1 / (1 - rate))};
 }
 
-INLINE vector drop(dropper d, uint64_t key, int64_t first_lane, vector x)
+INLINE vector drop(dropout_rate d, uint64_t key, int64_t first_lane, vector x)
 {
     return choose(random_lanes(key, first_lane) < d.threshold, splat(0), x * d.scale);
 }

@@ -1,4 +1,4 @@
-/* NCCL: ranks are real processes, which meet in shared memory that the id names.
+/* NCCL: ranks are real processes, which communicate through shared memory that the id names.
  *
  * Only non-blocking communicators are emulated. Joining, finalizing and every third sum stay in
  * progress for a while, and a dead rank raises no error: its peers wait until they abort. */

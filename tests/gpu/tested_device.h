@@ -1,7 +1,7 @@
 /* What the GPU tests run on: the shipped plugins, unless FEINT_TEST_BACKEND and
  * FEINT_TEST_COLLECTIVE name others, such as the emulated ones. */
-#ifndef GPU_SUBJECT_H
-#define GPU_SUBJECT_H
+#ifndef GPU_TESTED_DEVICE_H
+#define GPU_TESTED_DEVICE_H
 
 #include "support/operation_cases.h"
 

@@ -1,7 +1,7 @@
 /* One operation case, set up in a back end's memory. Every operand lies between guard zones, at an
  * address that only suits its element. */
-#ifndef SUPPORT_OPERATION_TRIAL_H
-#define SUPPORT_OPERATION_TRIAL_H
+#ifndef SUPPORT_OPERATION_RUN_H
+#define SUPPORT_OPERATION_RUN_H
 
 #include "support/operation_cases.h"
 
@@ -13,7 +13,7 @@ typedef struct buffer {
     int64_t bytes;
 } buffer;
 
-typedef struct trial {
+typedef struct case_run {
     stage *backend;
     const operation_case *of;
     const feint_operation *operation;
@@ -23,19 +23,19 @@ typedef struct trial {
     buffer out[FEINT_MOST_OUTPUTS];
     buffer in_gradient[FEINT_MOST_INPUTS]; /* shared ones are all at the first's place */
     buffer out_gradient;
-} trial;
+} case_run;
 
-/* Sends the inputs. The trial must not move afterwards. */
-void trial_open(trial *t, stage *backend, const operation_case *of);
-void trial_close(trial *t);
+/* Sends the inputs. The run must not move afterwards. */
+void case_run_open(case_run *t, stage *backend, const operation_case *of);
+void case_run_close(case_run *t);
 
 /* Each sends its outputs' first values, runs, fetches them, and checks that nothing else changed.
  * Bit i of `wanted` asks for the gradient of input i. */
-void trial_forward(trial *t);
-void trial_backward(trial *t, unsigned wanted);
+void case_run_forward(case_run *t);
+void case_run_backward(case_run *t, unsigned wanted);
 
 /* Sends a changed image of an input, as a new version if it has one. */
-void trial_send(trial *t, buffer *changed);
+void case_run_send(case_run *t, buffer *changed);
 
 /* Where the `index`th element is in the image, and its value. */
 void *buffer_element(const buffer *b, int64_t index);

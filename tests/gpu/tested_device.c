@@ -1,4 +1,4 @@
-#include "gpu/subject.h"
+#include "gpu/tested_device.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "support/operation_trial.h"
+#include "support/operation_run.h"
 
 #include <feint/random.h>
 #include <stdlib.h>
@@ -32,19 +32,19 @@ float gradient_seed(int64_t index)
     return (float)(feint_random_lane(7, (uint32_t)index) >> 8) / (1 << 23) - 1;
 }
 
-static void note_fault(trial *t, const char *fault)
+static void note_fault(case_run *t, const char *fault)
 {
     if (!t->fault)
         t->fault = fault;
 }
 
-static void note_status(trial *t, feint_status status)
+static void note_status(case_run *t, feint_status status)
 {
     if (status != FEINT_OK)
         note_fault(t, format("failed: %s", error_message()));
 }
 
-void trial_send(trial *t, buffer *changed)
+void case_run_send(case_run *t, buffer *changed)
 {
     static uint64_t latest_version;
     if (changed->shape.is_parameter)
@@ -53,7 +53,7 @@ void trial_send(trial *t, buffer *changed)
                        ->upload(t->backend->self, changed->device, changed->image, changed->bytes));
 }
 
-static void reset(trial *t, buffer *b)
+static void reset(case_run *t, buffer *b)
 {
     if (!b->image)
         return;
@@ -61,19 +61,19 @@ static void reset(trial *t, buffer *b)
     memset(b->image, POISON, (size_t)b->bytes);
     for (int64_t r = 0; r < b->shape.rows && b->shape.values; r++)
         memcpy(image_row(b, r), (char *)b->shape.values + r * width, (size_t)width);
-    trial_send(t, b);
+    case_run_send(t, b);
 }
 
-static void reset_gradient(trial *t, buffer *b)
+static void reset_gradient(case_run *t, buffer *b)
 {
     memset(b->image, POISON, (size_t)b->bytes);
     float *values = (float *)image_row(b, 0);
     for (int64_t i = 0; i < b->shape.rows * b->shape.columns; i++)
         values[i] = gradient_seed(i);
-    trial_send(t, b);
+    case_run_send(t, b);
 }
 
-static const feint_view *place(trial *t, buffer *b, operand shape)
+static const feint_view *place(case_run *t, buffer *b, operand shape)
 {
     if (!shape.type)
         return NULL;
@@ -105,9 +105,9 @@ static int place_of_gradient(const operation_case *of, int input)
     return of->shared >> input & 1 ? __builtin_ctz(of->shared) : input;
 }
 
-void trial_open(trial *t, stage *backend, const operation_case *of)
+void case_run_open(case_run *t, stage *backend, const operation_case *of)
 {
-    *t = (trial){.backend = backend, .of = of, .call.size = sizeof t->call};
+    *t = (case_run){.backend = backend, .of = of, .call.size = sizeof t->call};
     t->operation = backend_of(backend)->operation(backend->self, of->operation);
     if (!t->operation || (of->gradients && !t->operation->backward))
         note_fault(t, "is missing");
@@ -126,7 +126,7 @@ void trial_open(trial *t, stage *backend, const operation_case *of)
     }
 }
 
-static void release(trial *t, buffer *buffers, int count)
+static void release(case_run *t, buffer *buffers, int count)
 {
     for (buffer *b = buffers; b < buffers + count; b++) {
         if (b->device)
@@ -135,7 +135,7 @@ static void release(trial *t, buffer *buffers, int count)
     }
 }
 
-void trial_close(trial *t)
+void case_run_close(case_run *t)
 {
     release(t, t->in, FEINT_MOST_INPUTS);
     release(t, t->out, FEINT_MOST_OUTPUTS);
@@ -144,7 +144,7 @@ void trial_close(trial *t)
 }
 
 /* Takes over the elements if they are `writable`. All other bytes must be as they were. */
-static void fetch(trial *t, buffer *buffers, int count, bool writable, const char *name)
+static void fetch(case_run *t, buffer *buffers, int count, bool writable, const char *name)
 {
     for (buffer *b = buffers; b < buffers + count && !t->fault; b++) {
         if (!b->image)
@@ -163,7 +163,7 @@ static void fetch(trial *t, buffer *buffers, int count, bool writable, const cha
     }
 }
 
-void trial_forward(trial *t)
+void case_run_forward(case_run *t)
 {
     for (int i = 0; i < FEINT_MOST_OUTPUTS; i++)
         reset(t, &t->out[i]);
@@ -173,7 +173,7 @@ void trial_forward(trial *t)
     fetch(t, t->in, FEINT_MOST_INPUTS, false, "in");
 }
 
-void trial_backward(trial *t, unsigned wanted)
+void case_run_backward(case_run *t, unsigned wanted)
 {
     feint_call call = t->call;
     call.out_gradient = &t->out_gradient.view;
