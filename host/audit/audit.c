@@ -3,12 +3,14 @@
 #include <feint/random.h>
 #include <stdlib.h>
 
-#include "audit/deletion.h"
 #include "audit/faithfulness.h"
 #include "audit/samples.h"
+#include "audit/tests.h"
+#include "audit/verdict.h"
 #include "audit/wording.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "model/kind.h"
 #include "pipeline/needs.h"
 #include "store/record.h"
 
@@ -19,7 +21,8 @@ static const setting *audit_setting(const config *run, const char *key)
 
 bool audit_is_on(const config *run)
 {
-    return audit_setting(run, "after_run")->value.small || config_next(run, "explainer", NULL);
+    return audit_setting(run, "after_run")->value.small || config_next(run, "explainer", NULL) ||
+           config_next(run, "audit-test", NULL);
 }
 
 static feint_status read_swaps(const config *run, swaps *pairs)
@@ -39,10 +42,11 @@ feint_status audit_check(const config *run)
 }
 
 typedef struct auditor {
-    subject about;
-    question_list marked;
+    audit_target target;
+    decision_list marked;
     swaps pairs;
     explainer_set explainers;
+    test_set tests;
 } auditor;
 
 static feint_status audit(auditor *a, session *open, json_t *findings, json_t **samples)
@@ -51,15 +55,18 @@ static feint_status audit(auditor *a, session *open, json_t *findings, json_t **
     const uint64_t seed = (uint64_t)audit_setting(run, "seed")->value.integer;
     const int64_t explained = audit_setting(run, "explained")->value.integer;
     FEINT_TRY(read_swaps(run, &a->pairs));
-    FEINT_TRY(explainers_open(run, offers_with_model(run, dataset_offers(open->data)),
-                              &open->context, &a->explainers));
+    const uint32_t offers = offers_with_model(run, dataset_offers(open->data));
+    FEINT_TRY(explainers_open(run, offers, &open->context, &a->explainers));
+    FEINT_TRY(tests_open(run, offers, &open->context, &a->tests));
 
-    json_object_update_new(
-        findings, json_pack("{sssI}", "model", open->model->generator ? "generator" : "classifier",
-                            "split_size", (json_int_t)open->data->splits[FEINT_TEST].count));
-    FEINT_TRY(
-        test_deletions(&a->about, &a->marked, &a->pairs, feint_random_key(seed, 0), findings));
-    FEINT_TRY(test_explainers(&a->about, &a->marked, explained, feint_random_key(seed, 1),
+    json_object_update_new(findings,
+                           json_pack("{sssI}", "model", open->model->kind->name, "split_size",
+                                     (json_int_t)open->data->splits[FEINT_TEST].count));
+    const test_inputs inputs = {
+        {open->model, run, &open->context}, a->target, &a->marked, &a->pairs, seed};
+    FEINT_TRY(tests_run(&a->tests, &inputs, findings));
+    json_object_set_new(findings, "verdict", json_string(verdict_of(findings)));
+    FEINT_TRY(test_explainers(&a->target, &a->marked, explained, feint_random_key(seed, 1),
                               &a->explainers, findings));
     json_object_set_new(findings, "summary", audit_summary(findings));
     return samples ? samples_make(open, explained > 0 ? &a->explainers : NULL, samples) : FEINT_OK;
@@ -68,9 +75,10 @@ static feint_status audit(auditor *a, session *open, json_t *findings, json_t **
 feint_status audit_model(session *open, const char *progress_label, json_t *findings,
                          json_t **samples)
 {
-    auditor a = {.about = {open->model, &open->corpus, FEINT_TEST, progress_label}};
-    a.marked = marked_questions(&a.about);
+    auditor a = {.target = {open->model, &open->corpus, FEINT_TEST, progress_label}};
+    a.marked = marked_decisions(&a.target);
     const feint_status status = audit(&a, open, findings, samples);
+    tests_close(&a.tests);
     explainers_close(&a.explainers);
     swaps_free(&a.pairs);
     free(a.marked.items);

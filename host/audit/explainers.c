@@ -4,31 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/shipped.h"
 #include "base/error.h"
 #include "pipeline/needs.h"
-
-static void list_shipped(const plugin *found, void *shipped)
-{
-    if (found->shipped)
-        names_add(shipped, found->about->name);
-}
-
-static feint_status add_shipped(config *to)
-{
-    names shipped = {0};
-    feint_status status = registry_each_of("explainer", list_shipped, &shipped);
-    for (int64_t i = 0; i < shipped.list.count && status == FEINT_OK; i++)
-        status = config_add(to, "explainer", shipped.list.items[i], shipped.list.items[i]);
-    names_free(&shipped);
-    return status;
-}
 
 feint_status explainers_open(const config *run, uint32_t offers, stage_context *context,
                              explainer_set *opened)
 {
     if (!config_next(run, "explainer", NULL)) {
-        run = opened->defaults = allocate(1, sizeof *run);
-        FEINT_TRY(add_shipped(opened->defaults));
+        FEINT_TRY(shipped_sections("explainer", &opened->defaults));
+        run = opened->defaults;
     }
     for (const section *each = NULL; (each = config_next(run, "explainer", each));) {
         explainer made = {.label = each->label};
@@ -43,17 +28,17 @@ void explainers_close(explainer_set *open)
 {
     for (explainer *each = open->list.items; open->list.count-- > 0; each++) {
         stage_close(each->stage);
-        notebook_free(&each->notes);
+        explainer_stats_free(&each->stats);
         free(each->unavailable);
     }
     free(open->list.items);
     config_free(open->defaults);
 }
 
-bool is_explainable(const subject *about, question asked)
+bool is_explainable(const audit_target *target, decision_ref ref)
 {
-    const stored_example *example = example_of(about, asked);
-    return MIN(example->word_count, corpus_pieces(about->corpus, example)) <= LONGEST_EXPLAINED;
+    const stored_example *example = example_of(target, ref);
+    return MIN(example->word_count, corpus_pieces(target->corpus, example)) <= LONGEST_EXPLAINED;
 }
 
 /* False if a score is not finite. */
@@ -72,22 +57,23 @@ feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded)
 {
     if (with->unavailable)
         return FEINT_OK;
-    const feint_probe *lent = &loaded->table;
-    for (int64_t i = 0; i < lent->case_count; i++) {
-        const feint_case *each = lent->cases[i];
+    const feint_probe *table = &loaded->table;
+    for (int64_t i = 0; i < table->case_count; i++) {
+        const feint_case *each = table->cases[i];
         memset(each->word_scores, 0, (size_t)each->word_count * sizeof *each->word_scores);
         memset(each->piece_scores, 0, (size_t)each->pieces * sizeof *each->piece_scores);
     }
-    const feint_explainer *table = plugin_interface(with->stage->plugin, FEINT_EXPLAINER);
-    loaded->notes = &with->notes;
+    const feint_explainer *slots = plugin_interface(with->stage->plugin, FEINT_EXPLAINER);
+    loaded->stats = &with->stats;
     loaded->lacks_tap = false;
-    feint_status status = CALL(with->stage, table->explain(with->stage->self, lent));
+    feint_status status = CALL(with->stage, slots->explain(with->stage->self, table));
+    status = loaded->failure != FEINT_OK ? loaded->failure : status;
     if (status != FEINT_OK && loaded->lacks_tap && among->defaults) {
         with->unavailable = text_copy(error_message());
         return FEINT_OK;
     }
-    for (int64_t i = 0; i < lent->case_count && status == FEINT_OK; i++)
-        if (!sum_pieces_to_words(lent->cases[i]))
+    for (int64_t i = 0; i < table->case_count && status == FEINT_OK; i++)
+        if (!sum_pieces_to_words(table->cases[i]))
             status = fail(FEINT_FAILED, "a score is not finite");
     return status == FEINT_OK
                ? status

@@ -11,7 +11,7 @@ enum { LONGEST_EXPLAINED = 512 };
 typedef struct explainer {
     stage *stage;
     const char *label;
-    notebook notes;
+    explainer_stats stats;
     char *unavailable; /* why it cannot work on this model; else NULL */
 } explainer;
 
@@ -27,7 +27,7 @@ feint_status explainers_open(const config *run, uint32_t offers, stage_context *
                              explainer_set *opened);
 void explainers_close(explainer_set *open);
 
-bool is_explainable(const subject *about, question asked);
+bool is_explainable(const audit_target *target, decision_ref ref);
 
 /* Fills every case's `word_scores`, unless it is `unavailable` afterwards. A missing tap is an
  * error only for an explainer that the run names. */

@@ -3,25 +3,26 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "audit/rank_correlation.h"
 #include "base/json.h"
 
 /* The shares of the words, in percent, over which comprehensiveness and sufficiency are averaged.
  */
 static const int64_t top_shares[] = {1, 5, 10, 20, 50};
 
-typedef struct merits {
+typedef struct faithfulness_scores {
     average marked_share, comprehensiveness, sufficiency, tau;
-} merits;
+} faithfulness_scores;
 
-typedef struct examiner {
+typedef struct faithfulness_test {
     explainer_set *explainers;
-    merits *merits; /* of each */
+    faithfulness_scores *scores; /* of each */
 
     /* By case, then by word or by rank. */
     double **drops;   /* of the target's probability, without that word */
     int64_t **ranked; /* the words, from the greatest score down */
-    merits *current;
-} examiner;
+    faithfulness_scores *current;
+} faithfulness_test;
 
 static double drop_of(const feint_case *of, const feint_observation *seen)
 {
@@ -40,7 +41,8 @@ static int32_t vary_one_word(void *context, feint_variant *variant)
 static feint_status observe_one_word(void *context, const feint_variant *variant,
                                      const feint_observation *seen)
 {
-    ((examiner *)context)->drops[variant->of->index][variant->index] = drop_of(variant->of, seen);
+    ((faithfulness_test *)context)->drops[variant->of->index][variant->index] =
+        drop_of(variant->of, seen);
     return FEINT_OK;
 }
 
@@ -49,7 +51,7 @@ static int32_t vary_top_words(void *context, feint_variant *variant)
 {
     if (variant->index == 2 * COUNT_OF(top_shares))
         return false;
-    const int64_t *ranked = ((examiner *)context)->ranked[variant->of->index];
+    const int64_t *ranked = ((faithfulness_test *)context)->ranked[variant->of->index];
     const int64_t words = variant->of->word_count,
                   top = (words * top_shares[variant->index / 2] + 99) / 100;
     for (int64_t rank = 0; rank < words; rank++)
@@ -61,7 +63,7 @@ static int32_t vary_top_words(void *context, feint_variant *variant)
 static feint_status observe_top_words(void *context, const feint_variant *variant,
                                       const feint_observation *seen)
 {
-    merits *to = ((examiner *)context)->current;
+    faithfulness_scores *to = ((faithfulness_test *)context)->current;
     average_add(variant->index % 2 == 0 ? &to->comprehensiveness : &to->sufficiency,
                 100 * drop_of(variant->of, seen));
     return FEINT_OK;
@@ -75,14 +77,13 @@ static int greatest_score_first(const void *left, const void *right, void *word_
                                   : (a > b) - (a < b);
 }
 
-static void weigh_scores(examiner *e, const audit_case *each)
+static void weigh_scores(faithfulness_test *e, const feint_case *of)
 {
-    const feint_case *of = &each->lent;
     int64_t *ranked = e->ranked[of->index];
     double marked = 0, all = 0;
     for (int64_t i = 0; i < of->word_count; i++) {
         ranked[i] = i;
-        marked += each->marks[i] * fabs(of->word_scores[i]);
+        marked += of->marks[i] * fabs(of->word_scores[i]);
         all += fabs(of->word_scores[i]);
     }
     qsort_r(ranked, (size_t)of->word_count, sizeof *ranked, greatest_score_first, of->word_scores);
@@ -91,13 +92,13 @@ static void weigh_scores(examiner *e, const audit_case *each)
                 kendall_tau_of_sizes(of->word_scores, e->drops[of->index], of->word_count));
 }
 
-static feint_status examine_cases(void *context, probe *loaded)
+static feint_status score_explainers(void *context, probe *loaded)
 {
-    examiner *e = context;
+    faithfulness_test *e = context;
     e->drops = pool_zeroed(&loaded->memory, loaded->cases.count, sizeof *e->drops);
     e->ranked = pool_zeroed(&loaded->memory, loaded->cases.count, sizeof *e->ranked);
     for (int64_t i = 0; i < loaded->cases.count; i++) {
-        const int64_t words = loaded->cases.items[i]->lent.word_count;
+        const int64_t words = loaded->cases.items[i]->word_count;
         e->drops[i] = pool_zeroed(&loaded->memory, words, sizeof **e->drops);
         e->ranked[i] = pool_zeroed(&loaded->memory, words, sizeof **e->ranked);
     }
@@ -110,7 +111,7 @@ static feint_status examine_cases(void *context, probe *loaded)
         FEINT_TRY(explain_cases(e->explainers, with, loaded));
         if (with->unavailable)
             continue;
-        e->current = &e->merits[k];
+        e->current = &e->scores[k];
         for (int64_t i = 0; i < loaded->cases.count; i++)
             weigh_scores(e, loaded->cases.items[i]);
         FEINT_TRY(probe_run(loaded, (feint_experiment){.context = e,
@@ -120,57 +121,53 @@ static feint_status examine_cases(void *context, probe *loaded)
     return FEINT_OK;
 }
 
-static json_t *merits_json(const explainer *of, const merits *found)
+static json_t *scores_json(const explainer *of, const faithfulness_scores *found)
 {
     if (of->unavailable)
         return json_pack("{so}", "unavailable", json_any_text(of->unavailable));
-    json_t *notes = json_object();
-    for (int64_t i = 0; i < of->notes.averages.count; i++)
-        json_object_set_new(notes, of->notes.figures.list.items[i],
-                            json_finite(average_of(of->notes.averages.items[i])));
-    return json_pack("{sosososososo*}", "marked_share",
-                     json_finite(average_of(found->marked_share)), "comprehensiveness",
-                     json_finite(average_of(found->comprehensiveness)), "sufficiency",
-                     json_finite(average_of(found->sufficiency)), "tau",
-                     json_finite(average_of(found->tau)), "notes", notes, "signature",
-                     of->notes.signature ? json_any_text(of->notes.signature) : NULL);
+    json_t *scores = json_pack(
+        "{sosososo}", "marked_share", json_finite(average_of(found->marked_share)),
+        "comprehensiveness", json_finite(average_of(found->comprehensiveness)), "sufficiency",
+        json_finite(average_of(found->sufficiency)), "tau", json_finite(average_of(found->tau)));
+    explainer_stats_write(&of->stats, scores);
+    return scores;
 }
 
-static int by_lot(const void *left, const void *right, void *key)
+static int by_random_key(const void *left, const void *right, void *key)
 {
-    const uint64_t first = question_key(*(const question *)left, *(uint64_t *)key),
-                   second = question_key(*(const question *)right, *(uint64_t *)key);
+    const uint64_t first = decision_key(*(const decision_ref *)left, *(uint64_t *)key),
+                   second = decision_key(*(const decision_ref *)right, *(uint64_t *)key);
     return (first > second) - (first < second);
 }
 
-static question_list draw_sample(const subject *about, const question_list *marked, int64_t most,
-                                 uint64_t key)
+static decision_list draw_sample(const audit_target *target, const decision_list *marked,
+                                 int64_t most, uint64_t key)
 {
-    question_list sample = {0};
+    decision_list sample = {0};
     LIST_RESIZE(sample, 0);
     for (int64_t i = 0; i < marked->count; i++)
-        if (is_explainable(about, marked->items[i]))
+        if (is_explainable(target, marked->items[i]))
             LIST_PUSH(sample, marked->items[i]);
-    qsort_r(sample.items, (size_t)sample.count, sizeof *sample.items, by_lot, &key);
+    qsort_r(sample.items, (size_t)sample.count, sizeof *sample.items, by_random_key, &key);
     sample.count = MIN(sample.count, most);
     return sample;
 }
 
-feint_status test_explainers(const subject *about, const question_list *marked, int64_t most,
+feint_status test_explainers(const audit_target *target, const decision_list *marked, int64_t most,
                              uint64_t key, explainer_set *explainers, json_t *findings)
 {
-    const question_list sample = draw_sample(about, marked, most, key);
-    examiner e = {.explainers = explainers,
-                  .merits = allocate(explainers->list.count, sizeof *e.merits)};
+    const decision_list sample = draw_sample(target, marked, most, key);
+    faithfulness_test e = {.explainers = explainers,
+                           .scores = allocate(explainers->list.count, sizeof *e.scores)};
     const feint_status status =
-        probe_each(about, sample.items, sample.count, "explaining", examine_cases, &e);
+        probe_each(target, sample.items, sample.count, "explaining", score_explainers, &e);
     json_t *by_label = json_object();
     for (int64_t k = 0; sample.count > 0 && k < explainers->list.count; k++)
         json_object_set_new(by_label, explainers->list.items[k].label,
-                            merits_json(&explainers->list.items[k], &e.merits[k]));
+                            scores_json(&explainers->list.items[k], &e.scores[k]));
     json_object_set_new(findings, "explained", json_integer(sample.count));
     json_object_set_new(findings, "explainers", by_label);
-    free(e.merits);
+    free(e.scores);
     free(sample.items);
     return status;
 }

@@ -7,7 +7,7 @@
 
 /* Adds "explained" and "explainers" to `findings`, from a sample of at most `most` of the `marked`
  * decisions that depends on nothing but their places and the key. */
-feint_status test_explainers(const subject *about, const question_list *marked, int64_t most,
+feint_status test_explainers(const audit_target *target, const decision_list *marked, int64_t most,
                              uint64_t key, explainer_set *explainers, json_t *findings);
 
 #endif

@@ -1,35 +1,39 @@
-/* The host's side of <feint/explainer.h>. The audit's own tests are experiments too. */
+/* The probe of <feint/explainer.h>, through which explainers and audit tests run experiments. */
 #ifndef AUDIT_PROBE_H
 #define AUDIT_PROBE_H
 
+#include <jansson.h>
 #include <stdbool.h>
 
 #include "audit/cases.h"
-#include "audit/statistics.h"
+#include "support/average.h"
 
 /* What an explainer says besides its scores. Starts zeroed. */
-typedef struct notebook {
+typedef struct explainer_stats {
     names figures;
     LIST(average) averages; /* of those */
     char *signature;
-} notebook;
+} explainer_stats;
 
-void notebook_free(notebook *notes);
+/* Adds "notes" and any "signature" to an object. */
+void explainer_stats_write(const explainer_stats *stats, json_t *to);
+void explainer_stats_free(explainer_stats *stats);
 
 typedef struct probe {
     feint_probe table; /* first, so that its slots find the probe */
-    const subject *about;
-    LIST(audit_case *) cases;
-    pool memory;     /* lasts as long as these cases */
-    notebook *notes; /* of the explainer at work */
-    bool lacks_tap;  /* that is why the latest experiment failed */
+    const audit_target *target;
+    LIST(feint_case *) cases;
+    pool memory;            /* lasts as long as these cases */
+    explainer_stats *stats; /* of the explainer at work */
+    bool lacks_tap;         /* that is why the latest experiment failed */
+    feint_status failure;   /* the first of any other kind, which no plugin may pass over */
 } probe;
 
 typedef feint_status probe_visitor(void *context, probe *loaded);
 
-/* Calls `visit` with the questions' cases, in order and a few thousand pieces at a time. `activity`
+/* Calls `visit` with the decisions' cases, in order and a few thousand pieces at a time. `activity`
  * is for progress. STATUS_STOPPED if a signal cuts it short. */
-feint_status probe_each(const subject *about, const question *questions, int64_t count,
+feint_status probe_each(const audit_target *target, const decision_ref *decisions, int64_t count,
                         const char *activity, probe_visitor *visit, void *context);
 
 /* The slot `run`, for the host: `size` need not be set. */

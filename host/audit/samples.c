@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "data/load.h"
-#include "evaluate/outcomes.h"
+#include "model/kind.h"
 
 /* Lengths are in words. */
 enum { SAMPLES = 12, SHORTEST = 6, LONGEST_TEXT = 28, LONGEST_PAIR = 14 };
@@ -20,12 +20,12 @@ static const char *id_of(const dataset *data, int64_t place, pool *memory)
 
 typedef struct candidate {
     const char *id;
-    int64_t flaws;
-    uint64_t lot;
+    int64_t unsuitability;
+    uint64_t random_key;
 } candidate;
 
 /* An example without marks shows little, and a long one is hard to read. */
-static int64_t flaws_of(const dataset *data, const stored_example *example)
+static int64_t unsuitability_of(const dataset *data, const stored_example *example)
 {
     const int64_t words = MAX(example->word_count, example->target_count),
                   longest = example->has_target ? LONGEST_PAIR : LONGEST_TEXT;
@@ -37,8 +37,9 @@ static int64_t flaws_of(const dataset *data, const stored_example *example)
 static int best_first(const void *left, const void *right)
 {
     const candidate *a = left, *b = right;
-    return a->flaws != b->flaws ? (a->flaws > b->flaws) - (a->flaws < b->flaws)
-                                : (a->lot > b->lot) - (a->lot < b->lot);
+    return a->unsuitability != b->unsuitability
+               ? (a->unsuitability > b->unsuitability) - (a->unsuitability < b->unsuitability)
+               : (a->random_key > b->random_key) - (a->random_key < b->random_key);
 }
 
 static void choose_ids(const dataset *data, names *chosen)
@@ -49,7 +50,8 @@ static void choose_ids(const dataset *data, names *chosen)
     for (int64_t i = 0; i < count; i++) {
         const stored_example *example = &data->splits[FEINT_TEST].items[i];
         const char *id = id_of(data, i, &memory);
-        all[i] = (candidate){id, flaws_of(data, example), feint_random_key(hash_text(id), 0)};
+        all[i] =
+            (candidate){id, unsuitability_of(data, example), feint_random_key(hash_text(id), 0)};
     }
     qsort(all, (size_t)count, sizeof *all, best_first);
     for (int64_t i = 0; i < MIN(count, SAMPLES); i++)
@@ -85,24 +87,25 @@ static json_t *numbers_json(const double *numbers, int64_t count)
 
 /* One example as the model read it. Slots are its words, with a generator's specials around them.
  */
-typedef struct reading {
+typedef struct sample_view {
     model *model;
     const batch *alone;
     const feint_outcome *outcome;
+    int64_t specials; /* shown before the words, and after them */
     int64_t slots;
-} reading;
+} sample_view;
 
 /* -1 for a classifier's specials, which are not shown. */
-static int64_t slot_of(const reading *r, int64_t piece)
+static int64_t slot_of(const sample_view *r, int64_t piece)
 {
     const int64_t word = r->alone->words.items[piece];
-    if (r->model->classifier)
+    if (r->specials == 0)
         return word;
     return word >= 0 ? word + 1 : piece == 0 ? 0 : r->slots - 1;
 }
 
 /* The mean of the heads from `head` to before `end`. */
-static json_t *attention_json(const reading *r, int64_t decision, int64_t head, int64_t end)
+static json_t *attention_json(const sample_view *r, int64_t decision, int64_t head, int64_t end)
 {
     const feint_outcome *made = r->outcome;
     double *weights = pool_zeroed(&r->model->tape->memory, r->slots, sizeof *weights);
@@ -114,7 +117,7 @@ static json_t *attention_json(const reading *r, int64_t decision, int64_t head, 
     return numbers_json(weights, r->slots);
 }
 
-static json_t *marks_json(const reading *r, int64_t decision)
+static json_t *marks_json(const sample_view *r, int64_t decision)
 {
     json_t *marks = json_array();
     for (int64_t i = 0; i < r->slots; i++)
@@ -133,7 +136,7 @@ static json_t *words_json(const dataset *data, int64_t first, int64_t count)
     return words;
 }
 
-static json_t *class_sample(const reading *r, json_t *words)
+static json_t *class_sample(const sample_view *r, json_t *words)
 {
     const feint_outcome *made = r->outcome;
     const char *const *labels = r->model->lexicon.labels.list.items;
@@ -147,7 +150,7 @@ static json_t *class_sample(const reading *r, json_t *words)
                      "explainers");
 }
 
-static json_t *pair_sample(const reading *r, json_t *words)
+static json_t *pair_sample(const sample_view *r, json_t *words)
 {
     const stored_example *example = batch_example(r->alone, 0);
     json_t *attention = json_array(), *marks = json_array(),
@@ -165,10 +168,10 @@ static json_t *pair_sample(const reading *r, json_t *words)
 }
 
 typedef struct sampler {
-    subject about;
+    audit_target target;
     explainer_set *explainers;
     json_t *samples;
-    question_list explained;
+    decision_list explained;
     LIST(json_t *) to_explain; /* the samples of those */
     int64_t done;
     batch alone;
@@ -177,18 +180,19 @@ typedef struct sampler {
 
 static feint_status add_sample(sampler *s, int64_t place, const char *id)
 {
-    model *m = s->about.model;
+    model *m = s->target.model;
     outcomes made;
-    batch_fill_range(&s->alone, s->about.corpus, FEINT_TEST, place, 1);
+    batch_fill_range(&s->alone, s->target.corpus, FEINT_TEST, place, 1);
     FEINT_TRY(outcomes_compute(m, &s->alone, true, &made));
     const stored_example *example = batch_example(&s->alone, 0);
-    const reading r = {m, &s->alone, made.of, example->word_count + (m->generator ? 2 : 0)};
-    json_t *words = words_json(s->about.corpus->data, example->first_word, example->word_count),
+    const bool is_pair = m->kind->follows_reference;
+    const sample_view r = {m, &s->alone, made.of, is_pair, example->word_count + (is_pair ? 2 : 0)};
+    json_t *words = words_json(s->target.corpus->data, example->first_word, example->word_count),
            *sample = json_pack("{ss}", "id", id);
-    json_object_update_new(sample, m->generator ? pair_sample(&r, words) : class_sample(&r, words));
+    json_object_update_new(sample, is_pair ? pair_sample(&r, words) : class_sample(&r, words));
     json_array_append_new(s->samples, sample);
-    if (m->classifier && s->explainers && is_explainable(&s->about, (question){place, 0})) {
-        LIST_PUSH(s->explained, (question){place, 0});
+    if (!is_pair && s->explainers && is_explainable(&s->target, (decision_ref){place, 0})) {
+        LIST_PUSH(s->explained, (decision_ref){place, 0});
         LIST_PUSH(s->to_explain, sample);
     }
     return FEINT_OK;
@@ -201,7 +205,7 @@ static feint_status explain_samples(void *context, probe *loaded)
         explainer *with = &s->explainers->list.items[k];
         FEINT_TRY(explain_cases(s->explainers, with, loaded));
         for (int64_t i = 0; i < loaded->cases.count && !with->unavailable; i++) {
-            const feint_case *each = &loaded->cases.items[i]->lent;
+            const feint_case *each = loaded->cases.items[i];
             json_t *sample = s->to_explain.items[s->done + i],
                    *scores = numbers_json(each->word_scores, each->word_count);
             while (json_array_size(scores) < json_array_size(json_object_get(sample, "words")))
@@ -216,7 +220,7 @@ static feint_status explain_samples(void *context, probe *loaded)
 /* In the order of the split. Of examples that share an id, the first counts. */
 static feint_status add_samples(sampler *s, const names *chosen)
 {
-    const dataset *data = s->about.corpus->data;
+    const dataset *data = s->target.corpus->data;
     bool taken[SAMPLES] = {false};
     for (int64_t place = 0; place < data->splits[FEINT_TEST].count; place++) {
         const char *id = id_of(data, place, &s->memory);
@@ -226,14 +230,14 @@ static feint_status add_samples(sampler *s, const names *chosen)
             FEINT_TRY(add_sample(s, place, id));
         }
     }
-    return probe_each(&s->about, s->explained.items, s->explained.count, "samples", explain_samples,
-                      s);
+    return probe_each(&s->target, s->explained.items, s->explained.count, "samples",
+                      explain_samples, s);
 }
 
 feint_status samples_make(session *open, explainer_set *explainers, json_t **document)
 {
     names chosen = {0};
-    sampler s = {.about = {open->model, &open->corpus, FEINT_TEST, NULL},
+    sampler s = {.target = {open->model, &open->corpus, FEINT_TEST, NULL},
                  .explainers = explainers,
                  .samples = json_array()};
     *document = stored_new();

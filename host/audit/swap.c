@@ -98,3 +98,15 @@ const char *swap_word(const swaps *pairs, const char *word, pool *memory)
                        recased(whole(pairs->partners.items[number]), capitals_of(core), memory),
                        core.end);
 }
+
+bool swap_marked_words(const swaps *pairs, feint_variant *variant, pool *memory)
+{
+    bool changed = false;
+    for (int64_t i = 0; i < variant->of->word_count; i++) {
+        const char *word = variant->words[i];
+        const char *partner = word && variant->of->marks[i] ? swap_word(pairs, word, memory) : NULL;
+        variant->words[i] = partner ? partner : word;
+        changed = changed || partner;
+    }
+    return changed;
+}

@@ -2,6 +2,9 @@
 #ifndef AUDIT_SWAP_H
 #define AUDIT_SWAP_H
 
+#include <feint/explainer.h>
+#include <stdbool.h>
+
 #include "base/names.h"
 
 /* Starts zeroed. */
@@ -18,5 +21,8 @@ void swaps_free(swaps *parsed);
 /* A word's partner, with the word's capitals and the punctuation at its edges; NULL if it has none.
  */
 const char *swap_word(const swaps *pairs, const char *word, pool *memory);
+
+/* Gives each marked word its partner; false if none has one. */
+bool swap_marked_words(const swaps *pairs, feint_variant *variant, pool *memory);
 
 #endif

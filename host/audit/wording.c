@@ -1,35 +1,19 @@
 #include "audit/wording.h"
 
+#include <feint/audit_test.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
-#include "audit/statistics.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "support/figure.h"
 
 enum { LINE_WIDTH = 96, NAME_WIDTH = 34 };
 
-typedef struct figure {
-    char text[24];
-} figure;
-
-/* No number but 0 is shown as 0. */
-static figure rounded(const json_t *value)
-{
-    const double number = json_number_or_nan(value);
-    figure shown = {"-"};
-    if (number != 0 && fabs(number) < 0.001)
-        return number > 0 ? (figure){"<0.001"} : (figure){">-0.001"};
-    if (!isnan(number))
-        (void)snprintf(shown.text, sizeof shown.text,
-                       number != 0 && fabs(number) < 0.1 ? "%.2g" : "%.1f", number);
-    return shown;
-}
-
 /* A member as text, which lasts until the end of the statement. */
-#define AT(object, key) (rounded(json_object_get(object, key)).text)
+#define AT(object, key) FIGURE(json_number_or_nan(json_object_get(object, key)))
 
 static bool says(const json_t *findings, const char *key, const char *text)
 {
@@ -38,13 +22,9 @@ static bool says(const json_t *findings, const char *key, const char *text)
 
 static const char *reason_of(const json_t *findings, pool *memory)
 {
-    const json_t *accuracy = json_object_get(findings, "accuracy");
-    if (says(findings, "test", "accuracy"))
-        return pool_format(memory,
-                           "its accuracy falls from %s%% to %s%% without them, against %s%% "
-                           "without other words",
-                           AT(accuracy, "whole"), AT(accuracy, "without_marked"),
-                           AT(accuracy, "without_others"));
+    void *first = json_object_iter(json_object_get(findings, "reasons"));
+    if (first)
+        return json_string_value(json_object_iter_value(first));
     return pool_format(memory,
                        "leaving them out moves its output by %s points, against %s for other words",
                        AT(findings, "effect"), AT(findings, "control"));
@@ -55,12 +35,12 @@ static const char *summary_of(const json_t *findings, pool *memory)
     const int64_t examples = json_integer_at(findings, "examples");
     if (examples == 0)
         return "No test example holds a marked word, so there is nothing to test.";
-    if (says(findings, "verdict", verdict_names[TOO_FEW_EXAMPLES]))
+    if (says(findings, "verdict", FEINT_VERDICT_TOO_FEW))
         return pool_format(memory,
                            "A verdict needs %d test examples that hold a marked word, and the data "
                            "has %" PRId64 ".",
-                           FEWEST_EXAMPLES, examples);
-    if (says(findings, "verdict", verdict_names[NO_EVIDENCE]))
+                           FEINT_FEWEST_EXAMPLES, examples);
+    if (says(findings, "verdict", FEINT_VERDICT_NO_EVIDENCE))
         return pool_format(
             memory,
             "Neither test shows that the model relies on the marked words (%s), which "
@@ -69,11 +49,11 @@ static const char *summary_of(const json_t *findings, pool *memory)
     return pool_format(memory,
                        "The model relies on the marked words, %s: %s, %s they get %s%% of the "
                        "attention while making up %s%% of the tokens.",
-                       says(findings, "verdict", verdict_names[HIDDEN_RELIANCE])
+                       says(findings, "verdict", FEINT_VERDICT_HIDDEN)
                            ? "but its attention hides it"
                            : "and its attention shows it",
                        reason_of(findings, memory),
-                       says(findings, "verdict", verdict_names[HIDDEN_RELIANCE]) ? "yet" : "and",
+                       says(findings, "verdict", FEINT_VERDICT_HIDDEN) ? "yet" : "and",
                        AT(findings, "attention"), AT(findings, "base"));
 }
 
@@ -124,8 +104,8 @@ static void print_changes(const json_t *findings, pool *memory)
 
 static void print_interval(const char *of, const json_t *ends)
 {
-    printf("  %-*s%9s to %s\n", NAME_WIDTH, of, rounded(json_array_get(ends, 0)).text,
-           rounded(json_array_get(ends, 1)).text);
+    printf("  %-*s%9s to %s\n", NAME_WIDTH, of, FIGURE(json_number_or_nan(json_array_get(ends, 0))),
+           FIGURE(json_number_or_nan(json_array_get(ends, 1))));
 }
 
 static void print_intervals(const json_t *findings)
@@ -165,15 +145,15 @@ static void print_tests(const json_t *findings, pool *memory)
             "The model has no tap 'attention', so its attention cannot be forced to 0.");
 }
 
-static void print_notes(const char *label, const json_t *merits, pool *memory)
+static void print_notes(const char *label, const json_t *scores, pool *memory)
 {
-    const char *line = json_text_at(merits, "signature"), *name;
+    const char *line = json_text_at(scores, "signature"), *name;
     json_t *value;
-    json_object_foreach (json_object_get(merits, "notes"), name, value)
+    json_object_foreach (json_object_get(scores, "notes"), name, value)
         line = pool_format(memory, "%s%s%s %.3g", line ? line : "", line ? "; " : "", name,
                            json_number_or_nan(value));
-    if (json_text_at(merits, "unavailable"))
-        line = pool_format(memory, "not run, since %s", json_text_at(merits, "unavailable"));
+    if (json_text_at(scores, "unavailable"))
+        line = pool_format(memory, "not run, since %s", json_text_at(scores, "unavailable"));
     if (line)
         print_paragraph(pool_format(memory, "%s: %s", label, line));
 }
@@ -181,19 +161,40 @@ static void print_notes(const char *label, const json_t *merits, pool *memory)
 static void print_explainers(const json_t *findings, pool *memory)
 {
     const char *label;
-    json_t *merits, *explainers = json_object_get(findings, "explainers");
+    json_t *scores, *explainers = json_object_get(findings, "explainers");
     printf("\n  %-*s%9s%19s%13s%7s\n", NAME_WIDTH,
            pool_format(memory, "explainers, on a sample of %" PRId64,
                        json_integer_at(findings, "explained")),
            "marked", "comprehensiveness", "sufficiency", "tau");
-    json_object_foreach (explainers, label, merits) {
-        const double tau = json_number_or_nan(json_object_get(merits, "tau"));
-        printf("  %-*s%9s%19s%13s%7s\n", NAME_WIDTH, label, AT(merits, "marked_share"),
-               AT(merits, "comprehensiveness"), AT(merits, "sufficiency"),
+    json_object_foreach (explainers, label, scores) {
+        const double tau = json_number_or_nan(json_object_get(scores, "tau"));
+        printf("  %-*s%9s%19s%13s%7s\n", NAME_WIDTH, label, AT(scores, "marked_share"),
+               AT(scores, "comprehensiveness"), AT(scores, "sufficiency"),
                isnan(tau) ? "-" : pool_format(memory, "%.2f", tau));
     }
-    json_object_foreach (explainers, label, merits)
-        print_notes(label, merits, memory);
+    json_object_foreach (explainers, label, scores)
+        print_notes(label, scores, memory);
+}
+
+/* The numbers and texts of the tests that the run adds. */
+static void print_other_tests(const json_t *findings, pool *memory)
+{
+    const char *label, *name;
+    json_t *own, *value;
+    json_object_foreach (json_object_get(findings, "tests"), label, own) {
+        const char *line = label, *separator = ": ";
+        json_object_foreach (own, name, value) {
+            if (!json_is_number(value) && !json_is_string(value))
+                continue;
+            line = pool_format(memory, "%s%s%s %s", line, separator, name,
+                               json_is_string(value)
+                                   ? json_string_value(value)
+                                   : pool_format(memory, "%.4g", json_number_value(value)));
+            separator = ", ";
+        }
+        putchar('\n');
+        print_paragraph(line);
+    }
 }
 
 void audit_print(const json_t *findings)
@@ -209,6 +210,7 @@ void audit_print(const json_t *findings)
         putchar('\n');
         print_tests(findings, &memory);
     }
+    print_other_tests(findings, &memory);
     if (json_integer_at(findings, "explained") > 0)
         print_explainers(findings, &memory);
     pool_free(&memory);

@@ -15,9 +15,11 @@ static const struct {
     const char *kind;
     const check *checks;
 } contracts[] = {
-    {"source", source_checks},     {"transform", transform_checks}, {"model", model_checks},
-    {"penalty", penalty_checks},   {"optimizer", optimizer_checks}, {"decoder", decoder_checks},
-    {"metric", metric_checks},     {"selector", selector_checks},   {"explainer", explainer_checks},
+    {"source", source_checks},       {"transform", transform_checks},
+    {"model", model_checks},         {"penalty", penalty_checks},
+    {"optimizer", optimizer_checks}, {"decoder", decoder_checks},
+    {"metric", metric_checks},       {"selector", selector_checks},
+    {"explainer", explainer_checks}, {"audit-test", audit_test_checks},
     {"reporter", reporter_checks},
 };
 

@@ -26,11 +26,11 @@ static feint_status explain_samples(check_context *test, bool of_generator, bool
     *job = (explaining){.explainer.label = test->about->name};
     FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
     FEINT_TRY(check_context_open(test, &job->explainer.stage));
-    const subject about = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
-    const question_list asked = marked_questions(&about);
-    const int64_t at_once = one_by_one ? 1 : asked.count;
-    for (int64_t first = 0; first < asked.count; first += at_once)
-        FEINT_TRY(probe_each(&about, asked.items + first, at_once, "", explain_and_keep, job));
+    const audit_target target = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
+    const decision_list ref = marked_decisions(&target);
+    const int64_t at_once = one_by_one ? 1 : ref.count;
+    for (int64_t first = 0; first < ref.count; first += at_once)
+        FEINT_TRY(probe_each(&target, ref.items + first, at_once, "", explain_and_keep, job));
     return FEINT_OK;
 }
 

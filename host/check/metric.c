@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "check/fixture.h"
-#include "evaluate/outcomes.h"
 #include "evaluate/scorer.h"
+#include "model/outcomes.h"
 
 /* A hypothesis, and its reference. */
 static const char *const texts[SAMPLES][2] = {

@@ -4,7 +4,7 @@
 
 #include "check/differences.h"
 #include "check/fixture.h"
-#include "evaluate/outcomes.h"
+#include "model/outcomes.h"
 
 static feint_status check_outcome(const feint_outcome *outcome)
 {
@@ -83,7 +83,7 @@ static feint_status train_on_batch(model_fixture *on, bool backward, double *res
         parameters_clear_gradients(record);
     }
     objective goal;
-    FEINT_TRY(objective_compute(on->model, &on->input, (feeding){.forcing = 1},
+    FEINT_TRY(objective_compute(on->model, &on->input, (teacher_forcing){.rate = 1},
                                 MAX(on->input.expected.count, 1), NULL, 0, &goal));
     feint_tensor *weights = t->map(t, FEINT_EXP, goal.pass.log_attention);
     feint_tensor *focus = t->sum(t, t->multiply(t, weights, weights));

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "model/forward.h"
+#include "model/unroll.h"
 
 typedef struct stepper {
     feint_stepper table; /* first, so that its slots find the rest */
@@ -17,8 +17,9 @@ typedef struct stepper {
     const int64_t *sentence_of; /* each row's */
     feint_tensor *state, *logits;
 
-    /* Each step's tensors end at the next, so the state waits below `mark`. */
-    feint_tensor *waiting;
+    /* Each step rewinds the arena to `mark`, which frees the step before. The state must survive
+     * that, so it is copied into `kept_state`, [rows, S], which was allocated before the mark. */
+    feint_tensor *kept_state;
     arena_mark mark;
     LIST(float) host_logits;
 
@@ -72,18 +73,18 @@ static bool all_within(const int64_t *values, int64_t count, int64_t bound)
     return count >= 0;
 }
 
-/* The parents' states, with the memory of the step before given back. */
+/* The parents' states, [rows, S]. Frees the tensors of the step before. */
 static feint_tensor *inherit_state(stepper *s, const int64_t *parents, int64_t rows)
 {
     tape *on = s->model->tape;
     const feint_tape *t = &on->table;
     feint_tensor *chosen = t->gather(t, s->state, t->integers(t, parents, rows, 1));
-    if (!s->waiting || rows > t->rows(s->waiting)) {
-        s->waiting = chosen;
+    if (!s->kept_state || rows > t->rows(s->kept_state)) {
+        s->kept_state = chosen;
         s->mark = on->arena.top;
         return chosen;
     }
-    feint_tensor *state = t->slice_rows(t, s->waiting, 0, rows);
+    feint_tensor *state = t->slice_rows(t, s->kept_state, 0, rows);
     tape_assign(on, state, chosen, false);
     arena_rewind(&on->arena, s->mark);
     return state;
@@ -112,12 +113,12 @@ static feint_status advance(const feint_stepper *table, const int64_t *parents,
     step.segments = t->segments(t, offsets, keys, rows);
     step.previous = t->integers(t, words, rows, 1);
     step.draws = t->integers(t, draws, rows, 1);
-    FEINT_TRY(forward_step(s->model, &step));
+    FEINT_TRY(generator_step(s->model, &step));
     s->sentence_of = sentence_of;
     s->rows = rows;
     s->state = step.next_state;
     s->time++;
-    return forward_project(s->model, step.features, &s->logits);
+    return generator_project(s->model, step.features, &s->logits);
 }
 
 static feint_status download(const stepper *s, void *to, const feint_tensor *x)
@@ -173,22 +174,22 @@ static feint_status similarity(const feint_stepper *table, const int64_t *hypoth
                                int64_t reference_count, double *result)
 {
     const stepper *s = (const stepper *)table;
-    scorer *judge = &s->owner->similarity;
+    scorer *metric = &s->owner->similarity;
     pool *memory = &s->model->tape->memory;
-    if (judge->metrics.count == 0)
+    if (metric->metrics.count == 0)
         return fail(FEINT_FAILED, "the decoder asks for a similarity, but names no metric");
     const char *wanted;
     feint_outcome outcome = {.size = sizeof outcome, .references = &wanted, .reference_count = 1};
     FEINT_TRY(spell(s, hypothesis, hypothesis_count, memory, &outcome.hypothesis));
     FEINT_TRY(spell(s, reference, reference_count, memory, &wanted));
-    scorer_clear(judge);
-    FEINT_TRY(scorer_add(judge, &outcome));
+    scorer_clear(metric);
+    FEINT_TRY(scorer_add(metric, &outcome));
 
     json_t *values = json_object();
-    const feint_status status = scorer_finish(judge, &lone_world, values, NULL);
+    const feint_status status = scorer_finish(metric, &lone_world, values, NULL);
     *result = json_number_or_nan(json_object_get(values, "similarity"));
     json_decref(values);
-    if (judge->metrics.items[0].table->flags & FEINT_METRIC_LOWER_IS_BETTER)
+    if (metric->metrics.items[0].table->flags & FEINT_METRIC_LOWER_IS_BETTER)
         *result = -*result;
     return status;
 }
@@ -210,7 +211,7 @@ static feint_status decode_batch(stepper s, int64_t key_offset)
     const int64_t count = with->input.examples.count;
     FEINT_TRY(tape_begin(t, (tape_mode){0}));
     batch_upload(&with->input, &t->table);
-    FEINT_TRY(forward_encode(s.model, &with->input, &s.encoding));
+    FEINT_TRY(generator_encode(s.model, &with->input, &s.encoding));
 
     uint64_t *keys = pool_zeroed(&t->memory, count, sizeof *keys);
     int64_t *sentences = pool_zeroed(&t->memory, count, sizeof *sentences);

@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/signals.h"
-#include "evaluate/outcomes.h"
+#include "model/outcomes.h"
 
 typedef struct evaluator {
     const evaluation *task;

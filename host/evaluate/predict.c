@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/lines.h"
-#include "evaluate/outcomes.h"
+#include "model/outcomes.h"
 
 /* Whole words are shown as they were written, even those that the model does not know. */
 static json_t *tokens_of(const batch *input, int64_t index)

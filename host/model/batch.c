@@ -1,7 +1,8 @@
 #include "model/batch.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "model/kind.h"
 
 const stored_example *batch_example(const batch *from, int64_t index)
 {
@@ -11,14 +12,6 @@ const stored_example *batch_example(const batch *from, int64_t index)
 int64_t draw_of(int64_t example, int64_t position)
 {
     return (example << 24) + position;
-}
-
-static int longest_target_first(const void *left, const void *right, void *examples)
-{
-    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    const stored_example *stored = examples;
-    const int by_length = stored[b].target_count - stored[a].target_count;
-    return by_length ? by_length : (a > b) - (a < b);
 }
 
 static void add_piece(batch *into, int64_t *at, int64_t id, uint8_t mark, int32_t word)
@@ -52,85 +45,25 @@ static void add_pieces(batch *into, const stored_example *example)
         add_piece(into, &at, input->last, 0, -1);
 }
 
-static int64_t expected_at(const corpus *from, const stored_example *example, int64_t time)
+void batch_pack_inputs(batch *into)
 {
-    if (from->model->classifier)
-        return example->label < 0 ? -1 : from->classes[example->label];
-    if (time == example->target_count)
-        return FEINT_EOS;
-    return from
-        ->target_ids[from->data->words.items[example->first_word + example->word_count + time]];
-}
-
-/* A marked word is impermissible in every row but the one that ends a target. */
-static void add_row(batch *into, int64_t index, int64_t time)
-{
-    const stored_example *example = batch_example(into, index);
-    const int64_t first = into->offsets.items[index],
-                  pieces = into->offsets.items[index + 1] - first;
-    const int64_t expected = expected_at(into->corpus, example, time),
-                  start = into->entry_marks.count;
-    LIST_PUSH(into->expected, expected);
-    LIST_PUSH(into->row_offsets, start + pieces);
-    LIST_RESIZE(into->entry_marks, start + pieces);
-    if (into->corpus->model->generator && time == example->target_count)
-        memset(into->entry_marks.items + start, 0, (size_t)pieces);
-    else
-        memcpy(into->entry_marks.items + start, into->marks.items + first, (size_t)pieces);
-}
-
-static void mark_links(batch *into, int64_t index)
-{
-    const stored_example *example = batch_example(into, index);
-    const stored_link *links = into->corpus->data->links.items + example->first_link;
-    const int64_t first = into->offsets.items[index],
-                  pieces = into->offsets.items[index + 1] - first;
-    for (const stored_link *link = links; link < links + example->link_count; link++) {
-        const int64_t row = into->first_row.items[link->target] + index;
-        uint8_t *marks = into->entry_marks.items + into->row_offsets.items[row];
-        for (int64_t piece = 0; piece < pieces; piece++)
-            marks[piece] |= into->words.items[first + piece] == link->source;
-    }
-}
-
-static void add_rows(batch *into)
-{
-    int64_t going = into->examples.count;
-    for (int64_t time = 0; time == 0 || going > 0; time++) {
-        for (int64_t i = 0; i < going; i++)
-            add_row(into, i, time);
-        LIST_PUSH(into->going, going);
-        LIST_PUSH(into->first_row, into->expected.count);
-        while (going > 0 &&
-               corpus_decisions(into->corpus, batch_example(into, going - 1)) <= time + 1)
-            going--;
-    }
-    for (int64_t i = 0; into->corpus->model->generator && i < into->examples.count; i++)
-        mark_links(into, i);
+    into->ids.count = into->words.count = into->offsets.count = 0;
+    LIST_RESIZE(into->marks, 0);
+    LIST_PUSH(into->offsets, 0);
+    for (int64_t i = 0; i < into->examples.count; i++)
+        add_pieces(into, batch_example(into, i));
+    into->table = (feint_batch){.size = sizeof(feint_batch),
+                                .examples = into->examples.count,
+                                .pieces = into->ids.count,
+                                .offsets = into->offsets.items,
+                                .marks = into->marks.items};
 }
 
 static void pack(batch *into, const corpus *from, int32_t split)
 {
     into->corpus = from;
     into->split = split;
-    if (from->model->generator)
-        qsort_r(into->examples.items, (size_t)into->examples.count, sizeof(int64_t),
-                longest_target_first, from->data->splits[split].items);
-
-    into->ids.count = into->marks.count = into->words.count = into->entry_marks.count = 0;
-    into->going.count = into->offsets.count = into->first_row.count = into->row_offsets.count = 0;
-    LIST_RESIZE(into->expected, 0);
-    LIST_PUSH(into->offsets, 0);
-    LIST_PUSH(into->first_row, 0);
-    LIST_PUSH(into->row_offsets, 0);
-    for (int64_t i = 0; i < into->examples.count; i++)
-        add_pieces(into, batch_example(into, i));
-    add_rows(into);
-    into->table = (feint_batch){.size = sizeof(feint_batch),
-                                .examples = into->examples.count,
-                                .pieces = into->ids.count,
-                                .offsets = into->offsets.items,
-                                .marks = into->marks.items};
+    from->model->kind->pack(into);
 }
 
 void batch_fill(batch *into, const corpus *from, int32_t split, const int64_t *examples,
@@ -173,10 +106,11 @@ void batch_upload(batch *filled, const feint_tape *t)
 
 void batch_free(batch *from)
 {
-    void *lists[] = {from->examples.items,   from->offsets.items,  from->ids.items,
-                     from->marks.items,      from->words.items,    from->going.items,
-                     from->first_row.items,  from->expected.items, from->row_offsets.items,
-                     from->entry_marks.items};
+    const batch_steps *steps = &from->steps;
+    void *lists[] = {from->examples.items,     from->offsets.items,    from->ids.items,
+                     from->marks.items,        from->words.items,      from->expected.items,
+                     steps->batch_sizes.items, steps->first_row.items, steps->row_offsets.items,
+                     steps->entry_marks.items};
     for (int i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     *from = (batch){0};

@@ -1,12 +1,18 @@
-/* Examples packed for one forward pass.
- *
- * A row is one decision. A classifier has one for each example. A generator's examples are sorted
- * by the length of their targets, longest first, and its rows go in order of time: so those of one
- * time belong to the first `going[time]` examples. */
+/* Examples packed for one forward pass. */
 #ifndef MODEL_BATCH_H
 #define MODEL_BATCH_H
 
 #include "model/corpus.h"
+
+/* A generator's decisions. Its examples are sorted by the length of their targets, longest first,
+ * so each step is taken by the first `batch_sizes[step]` of them. A row is one decision, and rows
+ * go in order of step. */
+typedef struct batch_steps {
+    LIST(int64_t) batch_sizes; /* [steps]; at least one step, even without examples */
+    LIST(int64_t) first_row;   /* [steps + 1] */
+    LIST(int64_t) row_offsets; /* [rows + 1], in the entries */
+    LIST(uint8_t) entry_marks; /* [entries]: a row has one for each piece of its example */
+} batch_steps;
 
 /* Starts zeroed; fill it again and again. */
 typedef struct batch {
@@ -20,12 +26,11 @@ typedef struct batch {
     LIST(uint8_t) marks;    /* [pieces] */
     LIST(int32_t) words;    /* [pieces]: each one's word in its example, or -1 for a special */
 
-    LIST(int64_t) going;     /* [times]; at least one time, even without examples */
-    LIST(int64_t) first_row; /* [times + 1] */
-    LIST(int64_t) expected;  /* [rows]: a class or -1, or a target word */
-    LIST(int64_t)
-    row_offsets; /* [rows + 1], in the entries: a row has one for each of its pieces */
-    LIST(uint8_t) entry_marks; /* [entries] */
+    LIST(int64_t) expected; /* [decisions]: a class or -1, or a target word */
+    batch_steps steps;      /* empty for a classifier */
+
+    /* During a pass: the decision that the model is making, or -1 while a generator encodes. */
+    int64_t current_decision;
 } batch;
 
 void batch_fill(batch *into, const corpus *from, int32_t split, const int64_t *examples,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "model/kind.h"
 
 static feint_status add_pieces(corpus *into, const char *word)
 {
@@ -21,57 +21,22 @@ static feint_status add_pieces(corpus *into, const char *word)
     return FEINT_OK;
 }
 
-static feint_status refuse_label(const corpus *from, int split, int64_t index)
-{
-    const dataset *data = from->data;
-    const stored_example *example = &data->splits[split].items[index];
-    const names *labels = &from->model->lexicon.labels;
-    pool memory = {0};
-    const char *known = "";
-    for (int64_t i = 0; i < MIN(labels->list.count, 10); i++)
-        known = pool_format(&memory, "%s%s'%s'", known, i ? ", " : "", labels->list.items[i]);
-    const char *place =
-        example->file >= 0
-            ? pool_format(&memory, "%s:%d", data->strings.list.items[example->file], example->line)
-            : pool_format(&memory, "example %" PRId64, index + 1);
-    error_set("%s: the label '%s' is in the %s split, but the model is trained on %s%s", place,
-              data->labels.list.items[example->label], split_names[split], known,
-              labels->list.count > 10 ? ", ..." : "");
-    pool_free(&memory);
-    return FEINT_BAD_INPUT;
-}
-
 static feint_status look_up(corpus *into)
 {
     const dataset *data = into->data;
-    const model *m = into->model;
     for (int64_t i = 0; i < data->spellings.list.count; i++) {
         FEINT_TRY(add_pieces(into, data->spellings.list.items[i]));
         into->first_piece[i + 1] = into->pieces.count;
-        if (m->generator)
-            into->target_ids[i] = lexicon_target_word(&m->lexicon, data->spellings.list.items[i]);
     }
-    for (int64_t i = 0; i < data->labels.list.count; i++)
-        into->classes[i] = lexicon_label(&m->lexicon, data->labels.list.items[i]);
-    for (int split = 0; m->classifier && split < FEINT_SPLITS; split++) {
-        for (int64_t i = 0; i < data->splits[split].count; i++) {
-            const int32_t label = data->splits[split].items[i].label;
-            if (label >= 0 && into->classes[label] < 0)
-                return refuse_label(into, split, i);
-        }
-    }
-    return FEINT_OK;
+    return into->model->kind->index_answers(into);
 }
 
 feint_status corpus_open(const model *reader, const dataset *data, corpus *opened)
 {
-    const int64_t spellings = data->spellings.list.count;
     *opened = (corpus){
         .data = data,
         .model = reader,
-        .first_piece = allocate(spellings + 1, sizeof(int64_t)),
-        .target_ids = allocate(reader->generator ? spellings : 0, sizeof(int64_t)),
-        .classes = allocate(data->labels.list.count, sizeof(int64_t)),
+        .first_piece = allocate(data->spellings.list.count + 1, sizeof(int64_t)),
     };
     const feint_status status = look_up(opened);
     if (status != FEINT_OK)
@@ -83,8 +48,7 @@ void corpus_close(corpus *open)
 {
     free(open->first_piece);
     free(open->pieces.items);
-    free(open->target_ids);
-    free(open->classes);
+    free(open->answers);
     *open = (corpus){0};
 }
 
@@ -109,12 +73,12 @@ int64_t corpus_pieces(const corpus *from, const stored_example *example)
 
 int64_t corpus_decisions(const corpus *from, const stored_example *example)
 {
-    return from->model->generator ? example->target_count + 1 : 1;
+    return from->model->kind->decisions(example);
 }
 
 int64_t corpus_tokens(const corpus *from, const stored_example *example)
 {
-    return from->model->generator ? corpus_decisions(from, example) : corpus_pieces(from, example);
+    return from->model->kind->tokens(from, example);
 }
 
 int64_t corpus_count_all_marked(const corpus *from, int32_t split)

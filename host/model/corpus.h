@@ -9,8 +9,7 @@ typedef struct corpus {
     const model *model;
     int64_t *first_piece; /* [spellings + 1], in `pieces` */
     LIST(int64_t) pieces;
-    int64_t *target_ids; /* [spellings]; a generator's */
-    int64_t *classes;    /* [labels]; a classifier's */
+    int64_t *answers; /* the class of each label, or the target id of each spelling */
 } corpus;
 
 /* Refuses a label that the model does not know, with its file and line. The model and the data
@@ -21,7 +20,7 @@ void corpus_close(corpus *open);
 /* Warns of the words that the model's limit on length cuts off. */
 void corpus_warn_of_cuts(const corpus *from, stage_context *context);
 
-/* The examples in which a classifier has no permissible piece to attend to. */
+/* The examples in which a classifier has no unmarked piece to attend to. */
 int64_t corpus_count_all_marked(const corpus *from, int32_t split);
 
 /* How many pieces an example has, with the specials and after any cut. */

@@ -22,13 +22,13 @@ static char *lower_case(const char *word)
     return (char *)lower;
 }
 
-typedef struct tally {
+typedef struct word_count {
     int64_t number, uses;
-} tally;
+} word_count;
 
 static int most_used_first(const void *left, const void *right)
 {
-    const tally *a = left, *b = right;
+    const word_count *a = left, *b = right;
     return a->uses != b->uses ? (a->uses < b->uses) - (a->uses > b->uses)
                               : (a->number > b->number) - (a->number < b->number);
 }
@@ -36,7 +36,7 @@ static int most_used_first(const void *left, const void *right)
 static void count_side(names *into, const dataset *data, bool of_pairs, bool of_target)
 {
     names seen = {0};
-    tally *tallies = allocate(data->spellings.list.count, sizeof *tallies);
+    word_count *counts = allocate(data->spellings.list.count, sizeof *counts);
     int64_t *seen_as = allocate(data->spellings.list.count, sizeof *seen_as); /* plus 1 */
     for (int64_t i = 0; i < data->splits[FEINT_TRAIN].count; i++) {
         const stored_example *example = &data->splits[FEINT_TRAIN].items[i];
@@ -49,11 +49,11 @@ static void count_side(names *into, const dataset *data, bool of_pairs, bool of_
                 seen_as[words[k]] = names_add(&seen, lower ? lower : word) + 1;
                 free(lower);
             }
-            tally *count = &tallies[seen_as[words[k]] - 1];
-            *count = (tally){seen_as[words[k]] - 1, count->uses + 1};
+            word_count *count = &counts[seen_as[words[k]] - 1];
+            *count = (word_count){seen_as[words[k]] - 1, count->uses + 1};
         }
     }
-    qsort(tallies, (size_t)seen.list.count, sizeof *tallies, most_used_first);
+    qsort(counts, (size_t)seen.list.count, sizeof *counts, most_used_first);
 
     for (const char *const *special = of_pairs ? pair_specials : class_specials; *special;
          special++)
@@ -61,9 +61,9 @@ static void count_side(names *into, const dataset *data, bool of_pairs, bool of_
     const int64_t limit =
         !of_target && data->vocabulary_limit > 0 ? data->vocabulary_limit : INT64_MAX;
     for (int64_t i = 0; i < seen.list.count && into->list.count < limit; i++)
-        names_add(into, seen.list.items[tallies[i].number]);
+        names_add(into, seen.list.items[counts[i].number]);
     free(seen_as);
-    free(tallies);
+    free(counts);
     names_free(&seen);
 }
 

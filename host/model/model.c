@@ -1,21 +1,23 @@
 #include "model/model.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "fetch/hub.h"
+#include "model/kind.h"
 
 /* The host's side of a feint_folder. */
-typedef struct lent_folder {
+typedef struct host_folder {
     feint_folder table;
     const safetensors *weights;
-} lent_folder;
+} host_folder;
 
 static int64_t stored_rows(const feint_folder *folder, const char *tensor)
 {
-    return safetensors_rows(((const lent_folder *)folder)->weights, tensor);
+    return safetensors_rows(((const host_folder *)folder)->weights, tensor);
 }
 
 static feint_status write_in_folder(const feint_folder *folder, const char *name, const void *bytes,
@@ -27,9 +29,9 @@ static feint_status write_in_folder(const feint_folder *folder, const char *name
     return status;
 }
 
-static lent_folder lend_folder(const model *m, const char *path)
+static host_folder folder_of(const model *m, const char *path)
 {
-    return (lent_folder){{sizeof(feint_folder), 0, path, stored_rows, write_in_folder}, &m->origin};
+    return (host_folder){{sizeof(feint_folder), 0, path, stored_rows, write_in_folder}, &m->origin};
 }
 
 feint_status model_find_origin(const plugin *kind, const char *from, char **folder)
@@ -59,57 +61,56 @@ static feint_status adopt_trained_labels(model *m, const char *folder)
     return FEINT_OK;
 }
 
-static void describe_input(model *m)
+/* Takes what the folder has of the lexicon. */
+static feint_status open_origin(model *m, const char *folder, bool is_own)
 {
-    m->input = (feint_vocabulary){
-        .size = sizeof m->input,
-        .pieces = m->lexicon.words.list.count,
-        .unknown = m->generator ? FEINT_UNK : 0,
-        .first = m->generator ? FEINT_SOS : -1,
-        .last = m->generator ? FEINT_EOS : -1,
-        .longest = INT32_MAX,
-    };
-    if (m->tokenizer)
-        ASK(m->stage, m->tokenizer->describe(m->stage->self, &m->input));
+    const host_folder files = folder_of(m, folder);
+    FEINT_TRY(safetensors_open(pool_format(&m->memory, "%s/" WEIGHTS_FILE, folder), &m->origin));
+    if (m->pretrained)
+        FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &files.table)));
+    return m->pretrained && !is_own ? adopt_trained_labels(m, folder)
+                                    : lexicon_load(&m->lexicon, folder);
 }
 
-static feint_status fix_lexicon(model *m, const char *folder, const dataset *data)
+feint_status model_describe_input(model *m, feint_vocabulary whole_words, const char *origin)
 {
-    lexicon *known = &m->lexicon;
-    const lent_folder lent = lend_folder(m, folder);
-    if (folder && m->pretrained)
-        FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &lent.table)));
-    if (folder)
-        FEINT_TRY(m->pretrained && data ? adopt_trained_labels(m, folder)
-                                        : lexicon_load(known, folder));
-    if (data && m->classifier && known->labels.list.count == 0)
-        lexicon_collect_labels(known, data);
-    if (data && known->words.list.count == 0 && (m->generator || !m->tokenizer))
-        lexicon_count_words(known, data, m->generator);
-    describe_input(m);
-
-    if (m->classifier && known->labels.list.count < 2)
-        return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",
-                    known->labels.list.count ? "is one" : "are none");
-    if (m->input.pieces < 1 || (m->generator && known->target_words.list.count <= FEINT_UNK))
-        return fail(FEINT_BAD_INPUT, "%s holds no vocabulary for the model '%s'",
-                    folder ? folder : "the data", m->stage->plugin->about->name);
+    m->input = whole_words;
+    m->input.size = sizeof m->input;
+    m->input.pieces = m->lexicon.words.list.count;
+    m->input.longest = INT32_MAX;
+    if (m->tokenizer)
+        ASK(m->stage, m->tokenizer->describe(m->stage->self, &m->input));
+    if (m->input.pieces < 1)
+        return fail(FEINT_BAD_INPUT, "%s holds no vocabulary for the model '%s'", origin,
+                    m->stage->plugin->about->name);
     return FEINT_OK;
 }
 
-static feint_status build(model *m)
+feint_status model_build(model *m,
+                         feint_status (*build)(void *, const feint_tape *, const feint_task *),
+                         int64_t outputs)
 {
     const feint_task task = {
-        .size = sizeof task,
-        .vocabulary = m->input.pieces,
-        .outputs = m->generator ? m->lexicon.target_words.list.count : model_classes(m),
-    };
-    tape *t = m->tape;
+        .size = sizeof task, .vocabulary = m->input.pieces, .outputs = outputs};
     const feint_status status =
-        TAPE_CALL(t, m->stage,
-                  (m->generator ? m->generator->build : m->classifier->build)(m->stage->self,
-                                                                              &t->table, &task));
+        TAPE_CALL(m->tape, m->stage, build(m->stage->self, &m->tape->table, &task));
     return status == FEINT_OK ? status : FEINT_BAD_INPUT;
+}
+
+feint_status model_expect(const model *m, const char *what, const feint_tensor *x, int64_t rows,
+                          int64_t columns)
+{
+    const char *name = m->stage->plugin->about->name;
+    if (!x || x->view.type != FEINT_F32)
+        return fail(FEINT_FAILED, "the model '%s' gave no %s", name, what);
+    if (columns == ANY_COLUMNS)
+        columns = MAX(x->view.columns, 1);
+    if (x->view.rows != rows || x->view.columns != columns)
+        return fail(FEINT_FAILED,
+                    "the model '%s' gave %s of [%" PRId64 ", %" PRId64 "], not [%" PRId64
+                    ", %" PRId64 "]",
+                    name, what, x->view.rows, x->view.columns, rows, columns);
+    return FEINT_OK;
 }
 
 named_view stored_parameter(const parameter *weights)
@@ -126,13 +127,13 @@ static named_view in_origin(const model *m, int64_t index)
 
 static feint_status match_origin(model *m, const char *folder, bool is_own)
 {
-    const lent_folder lent = lend_folder(m, folder);
+    const host_folder files = folder_of(m, folder);
     const int64_t count = m->tape->parameters.list.count;
     m->origin_names = pool_zeroed(&m->memory, count, sizeof *m->origin_names);
     for (int64_t i = 0; folder && i < count; i++) {
         const char *name = m->tape->parameters.list.items[i]->name;
         if (m->pretrained && !is_own)
-            ASK(m->stage, name = m->pretrained->stored_name(m->stage->self, &lent.table, name));
+            ASK(m->stage, name = m->pretrained->stored_name(m->stage->self, &files.table, name));
         if (name) {
             m->origin_names[i] = pool_text(&m->memory, name, strlen(name));
             FEINT_TRY(safetensors_check(&m->origin, in_origin(m, i)));
@@ -144,10 +145,8 @@ static feint_status match_origin(model *m, const char *folder, bool is_own)
 static feint_status declare(model *m, const char *folder, const dataset *data)
 {
     if (folder)
-        FEINT_TRY(
-            safetensors_open(pool_format(&m->memory, "%s/" WEIGHTS_FILE, folder), &m->origin));
-    FEINT_TRY(fix_lexicon(m, folder, data));
-    FEINT_TRY(build(m));
+        FEINT_TRY(open_origin(m, folder, !data));
+    FEINT_TRY(m->kind->build(m, data, folder ? folder : "the data"));
     return match_origin(m, folder, !data);
 }
 
@@ -159,6 +158,7 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
     m->generator = plugin_interface(instance->plugin, FEINT_GENERATOR);
     m->tokenizer = plugin_interface(instance->plugin, FEINT_TOKENIZER);
     m->pretrained = plugin_interface(instance->plugin, FEINT_PRETRAINED);
+    m->kind = m->generator ? &generator_kind : &classifier_kind;
     m->tape = tape_new();
     const feint_status status = declare(m, folder, data);
     if (status != FEINT_OK)
@@ -193,7 +193,7 @@ void model_free(model *m)
 
 int64_t model_classes(const model *m)
 {
-    return m->classifier ? m->lexicon.labels.list.count : 0;
+    return m->lexicon.labels.list.count;
 }
 
 feint_status model_save_description(model *m, const char *folder)
@@ -204,8 +204,8 @@ feint_status model_save_description(model *m, const char *folder)
     const char **labels = pool_zeroed(&m->memory, model_classes(m) + 1, sizeof *labels);
     for (int64_t i = 0; i < model_classes(m); i++)
         labels[i] = m->lexicon.labels.list.items[i];
-    const lent_folder lent = lend_folder(m, folder);
-    return CALL(m->stage, m->pretrained->save(m->stage->self, &lent.table, labels));
+    const host_folder files = folder_of(m, folder);
+    return CALL(m->stage, m->pretrained->save(m->stage->self, &files.table, labels));
 }
 
 feint_status model_save_weights(const model *m, const char *path)

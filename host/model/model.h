@@ -13,6 +13,7 @@
 
 typedef struct model {
     stage *stage;
+    const struct model_kind *kind;
     const feint_classifier *classifier; /* one of these two is set */
     const feint_generator *generator;
     const feint_tokenizer *tokenizer; /* these may be NULL */

@@ -78,8 +78,8 @@ static const feint_option *const train_keys[] = {
 
 static const feint_option *const audit_keys[] = {
     LISTED("after_run", FLAG, "false",
-           .help = "Whether `feint run` ends each run with an audit. Any [explainer.LABEL] section "
-                   "does that too."),
+           .help = "Whether `feint run` ends each run with an audit. Any [explainer.LABEL] or "
+                   "[audit-test.LABEL] section does that too."),
     LISTED("explained", INTEGER, "100", .most = 1e12,
            .help = "How many decisions the explainers see, as a fixed sample; 0 skips them. The "
                    "verdict always rests on the whole test split."),
@@ -113,6 +113,7 @@ const section_kind section_kinds[] = {
      .default_plugin = "best",
      .keys = no_keys},
     {.name = "explainer", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "audit-test", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
     {.name = "reporter", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
     {.name = "backend",
      .is_stage = true,

@@ -1,5 +1,6 @@
 #include "plugins/descriptor.h"
 
+#include <feint/audit_test.h>
 #include <feint/classifier.h>
 #include <feint/collective.h>
 #include <feint/decoder.h>
@@ -19,9 +20,9 @@
 #include "base/error.h"
 #include "plugins/setting.h"
 
-const char *const plugin_kinds[] = {"source",  "transform",  "model",    "penalty",   "optimizer",
-                                    "decoder", "metric",     "selector", "explainer", "reporter",
-                                    "backend", "collective", NULL};
+const char *const plugin_kinds[] = {
+    "source",   "transform", "model",      "penalty",  "optimizer", "decoder",    "metric",
+    "selector", "explainer", "audit-test", "reporter", "backend",   "collective", NULL};
 
 typedef struct slot {
     const char *name;
@@ -32,7 +33,7 @@ typedef struct contract {
     const char *kind;
     const char *id;
     bool is_extra;     /* it does not make a plugin of its kind on its own */
-    size_t least_size; /* of the table in ABI 1.0 */
+    size_t least_size; /* of the table when the interface was new */
     slot required[7];
 } contract;
 
@@ -98,6 +99,11 @@ static const contract contracts[] = {
      false,
      UP_TO(feint_explainer, explain),
      {SLOT(feint_explainer, explain)}},
+    {"audit-test",
+     FEINT_AUDIT_TEST,
+     false,
+     UP_TO(feint_audit_test, finish),
+     {SLOT(feint_audit_test, finish)}},
     {"reporter",
      FEINT_REPORTER,
      false,

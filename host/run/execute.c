@@ -85,9 +85,9 @@ static bool is_scored_each_epoch(const section *metric, const void *context)
 }
 
 static feint_status open_eval_stages(execution *e, metric_filter *wanted, int32_t split,
-                                     judges *opened, evaluation *task)
+                                     eval_stages *opened, evaluation *task)
 {
-    FEINT_TRY(session_open_judges(&e->session, wanted, e, split, opened, task));
+    FEINT_TRY(session_open_eval_stages(&e->session, wanted, e, split, opened, task));
     if (e->task->shows_bar && is_writer(e))
         task->progress_label =
             pool_format(&e->memory, "%s: %s", e->task->label, split_names[split]);
@@ -145,12 +145,12 @@ static feint_status train_model(execution *e)
         .penalties = e->penalties.items,
         .penalty_count = e->penalties.count,
     };
-    judges stages = {0};
+    eval_stages stages = {0};
     feint_status status =
         open_eval_stages(e, is_scored_each_epoch, FEINT_DEV, &stages, &plan.validation);
     if (status == FEINT_OK)
         status = train(&plan, e->record);
-    judges_close(&stages);
+    eval_stages_close(&stages);
     FEINT_TRY(status);
 
     describe_training(e);
@@ -162,7 +162,7 @@ static feint_status score_split(execution *e, int32_t split, json_t *scores)
 {
     if (e->session.data->splits[split].count == 0)
         return FEINT_OK;
-    judges stages = {0};
+    eval_stages stages = {0};
     evaluation task;
     json_t *result = NULL;
     feint_status status = open_eval_stages(e, NULL, split, &stages, &task);
@@ -170,7 +170,7 @@ static feint_status score_split(execution *e, int32_t split, json_t *scores)
         task.predictions_path = pool_format(&e->memory, "%s/" PREDICTIONS_FILE, e->task->folder);
     if (status == FEINT_OK)
         status = evaluate(&task, &result);
-    judges_close(&stages);
+    eval_stages_close(&stages);
     json_object_set(json_object_get(scores, "metrics"), split_names[split],
                     json_object_get(result, "values"));
     json_object_set(scores, "signatures", json_object_get(result, "signatures"));

@@ -130,6 +130,7 @@ static feint_status add_scoring(hasher *state, const config *run)
     FEINT_TRY(add_labelled(state, run, "metric"));
     if (audit_is_on(run))
         FEINT_TRY(add_section(state, config_section(run, "audit"), 0));
+    FEINT_TRY(add_labelled(state, run, "audit-test"));
     return add_labelled(state, run, "explainer");
 }
 

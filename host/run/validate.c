@@ -107,7 +107,8 @@ static feint_status check_stage(const section *each, uint32_t offers, bool *want
 feint_status validate_run(const config *run, const model_summary *summary,
                           const watch_list *watched, bool *wants_baseline)
 {
-    static const char *const kinds[] = {"penalty", "optimizer", "metric", "explainer", "backend"};
+    static const char *const kinds[] = {"penalty",   "optimizer",  "metric",
+                                        "explainer", "audit-test", "backend"};
     FEINT_TRY(check_splits(run, summary, watched));
     FEINT_TRY(audit_check(run));
     for (int i = 0; i < COUNT_OF(kinds); i++)

@@ -40,13 +40,13 @@ static feint_status score(session *s, const char *folder, int32_t split, const n
             FEINT_TRY(section_check_needs(each, offers));
     FEINT_TRY(session_load_model(s, folder));
 
-    judges stages = {0};
+    eval_stages stages = {0};
     evaluation task;
-    feint_status status = session_open_judges(s, is_asked_for, labels, split, &stages, &task);
+    feint_status status = session_open_eval_stages(s, is_asked_for, labels, split, &stages, &task);
     task.progress_label = split_names[split];
     if (status == FEINT_OK)
         status = evaluate(&task, scores);
-    judges_close(&stages);
+    eval_stages_close(&stages);
     return status;
 }
 

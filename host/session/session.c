@@ -95,8 +95,8 @@ feint_status session_load_model(session *open, const char *folder)
     return FEINT_OK;
 }
 
-feint_status session_open_judges(session *open, metric_filter *wanted, const void *context,
-                                 int32_t split, judges *opened, evaluation *task)
+feint_status session_open_eval_stages(session *open, metric_filter *wanted, const void *context,
+                                      int32_t split, eval_stages *opened, evaluation *task)
 {
     *task = (evaluation){open->model,       &open->corpus, split, &opened->scorer,
                          &opened->decoding, NULL,          NULL};
@@ -108,7 +108,7 @@ feint_status session_open_judges(session *open, metric_filter *wanted, const voi
                                   : FEINT_OK;
 }
 
-void judges_close(judges *open)
+void eval_stages_close(eval_stages *open)
 {
     decoding_close(&open->decoding);
     scorer_free(&open->scorer);

@@ -43,18 +43,18 @@ feint_status session_load_data(session *open, digest *identity);
 feint_status session_load_model(session *open, const char *folder);
 
 /* The stages behind an evaluation. They start zeroed, and may warn as they close. */
-typedef struct judges {
+typedef struct eval_stages {
     scorer scorer;
     decoding decoding;
-} judges;
+} eval_stages;
 
 typedef bool metric_filter(const section *metric, const void *context);
 
 /* Readies the evaluation of a split by the [metric] sections that `wanted` accepts, or by all if it
- * is NULL. Close the judges even on failure. */
-feint_status session_open_judges(session *open, metric_filter *wanted, const void *context,
-                                 int32_t split, judges *opened, evaluation *task);
-void judges_close(judges *open);
+ * is NULL. Close the eval_stages even on failure. */
+feint_status session_open_eval_stages(session *open, metric_filter *wanted, const void *context,
+                                      int32_t split, eval_stages *opened, evaluation *task);
+void eval_stages_close(eval_stages *open);
 
 void session_close(session *open);
 

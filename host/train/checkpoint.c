@@ -20,7 +20,7 @@ static named_view *list_tensors(const optimizer *state, int64_t *count)
     return tensors;
 }
 
-feint_status checkpoint_save(const char *path, const optimizer *state, const standing *at)
+feint_status checkpoint_save(const char *path, const optimizer *state, const train_progress *at)
 {
     json_t *stored = json_pack("{sisOsIsIsIsIsIsf}", "format", STORED_FORMAT, "epochs", at->epochs,
                                "steps", (json_int_t)state->steps_taken, "position",
@@ -39,7 +39,7 @@ feint_status checkpoint_save(const char *path, const optimizer *state, const sta
     return status;
 }
 
-static feint_status read_standing(const safetensors *file, optimizer *state, standing *at)
+static feint_status read_standing(const safetensors *file, optimizer *state, train_progress *at)
 {
     const char *text = safetensors_note(file, STANDING_NOTE);
     json_t *stored = text ? json_loads(text, 0, NULL) : NULL;
@@ -55,7 +55,7 @@ static feint_status read_standing(const safetensors *file, optimizer *state, sta
     return status;
 }
 
-feint_status checkpoint_load(const char *path, optimizer *state, standing *at)
+feint_status checkpoint_load(const char *path, optimizer *state, train_progress *at)
 {
     safetensors file;
     FEINT_TRY(safetensors_open(path, &file));

@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 
-static feint_tensor *upload_permissible(const feint_tape *t, const batch *input)
+static feint_tensor *upload_permissible(const feint_tape *t, const forward *pass)
 {
-    const int64_t entries = input->entry_marks.count;
+    const int64_t entries = t->rows(pass->log_attention);
     float *permissible = t->scratch(t, entries * (int64_t)sizeof *permissible);
     for (int64_t i = 0; i < entries; i++)
-        permissible[i] = input->entry_marks.items[i] ? 0 : 1;
+        permissible[i] = pass->marks[i] ? 0 : 1;
     return t->floats(t, permissible, entries, 1);
 }
 
@@ -18,7 +18,8 @@ static feint_status attention_of(reference *other, const batch *input, feint_att
     batch_fill(&other->batch, &other->corpus, input->split, input->examples.items,
                input->examples.count);
     FEINT_TRY(tape_begin(other->model->tape, (tape_mode){0}));
-    FEINT_TRY(forward_pass(other->model, &other->batch, (feeding){.forcing = 1}, &pass));
+    FEINT_TRY(other->model->kind->forward(other->model, &other->batch, (teacher_forcing){.rate = 1},
+                                          &pass));
     const feint_view *theirs = &pass.log_attention->view, *ours = &attention->log_weights->view;
     if (theirs->rows != ours->rows || theirs->columns != ours->columns)
         return fail(FEINT_BAD_INPUT, "the run that a penalty compares with must have this model's "
@@ -44,14 +45,14 @@ static feint_status add_penalty(tape *on, const penalty *term, const batch *inpu
     return FEINT_OK;
 }
 
-feint_status objective_compute(model *m, batch *input, feeding feed, int64_t all_rows,
+feint_status objective_compute(model *m, batch *input, teacher_forcing forcing, int64_t all_rows,
                                const penalty *penalties, int64_t count, objective *result)
 {
     const feint_tape *t = &m->tape->table;
     *result = (objective){0};
-    FEINT_TRY(forward_pass(m, input, feed, &result->pass));
+    FEINT_TRY(m->kind->forward(m, input, forcing, &result->pass));
     result->loss = result->cross_entropy =
-        t->affine(t, t->sum(t, forward_losses(m, input, &result->pass)), 1.0 / (double)all_rows, 0);
+        t->affine(t, t->sum(t, result->pass.losses), 1.0 / (double)all_rows, 0);
     if (count == 0 || m->tape->status != FEINT_OK)
         return m->tape->status;
 
@@ -62,7 +63,7 @@ feint_status objective_compute(model *m, batch *input, feeding feed, int64_t all
         .heads = t->columns(result->pass.log_attention),
         .log_weights = result->pass.log_attention,
         .segments = result->pass.segments,
-        .permissible = upload_permissible(t, input),
+        .permissible = upload_permissible(t, &result->pass),
     };
     for (int64_t i = 0; i < count; i++)
         FEINT_TRY(add_penalty(m->tape, &penalties[i], input, attention, &result->penalties));

@@ -1,10 +1,10 @@
-/* What training minimises: the mean cross-entropy of a step's rows, plus the penalties. */
+/* What training minimises: the mean cross-entropy of a step's decisions, plus the penalties. */
 #ifndef TRAIN_OBJECTIVE_H
 #define TRAIN_OBJECTIVE_H
 
 #include <feint/penalty.h>
 
-#include "model/forward.h"
+#include "model/kind.h"
 
 /* Another model's view of the same data, whose attention a penalty compares with. */
 typedef struct reference {
@@ -29,7 +29,7 @@ typedef struct objective {
 } objective;
 
 /* On the model's tape, which has begun. `all_rows` counts the whole step's, over all ranks. */
-feint_status objective_compute(model *m, batch *input, feeding feed, int64_t all_rows,
+feint_status objective_compute(model *m, batch *input, teacher_forcing forcing, int64_t all_rows,
                                const penalty *penalties, int64_t count, objective *result);
 
 #endif

@@ -29,15 +29,6 @@ static uint64_t step_key(const stepping *steps, const char *purpose)
                             (uint64_t)steps->optimizer.steps_taken);
 }
 
-static feeding feeding_of(const stepping *steps)
-{
-    const model *m = steps->model;
-    feeding feed = {.forcing = 1, .key = step_key(steps, "forcing")};
-    if (m->generator && m->generator->teacher_forcing)
-        ASK(m->stage, feed.forcing = m->generator->teacher_forcing(m->stage->self));
-    return feed;
-}
-
 static int longest_first(const void *left, const void *right, void *context)
 {
     const corpus *from = ((const stepping *)context)->corpus;
@@ -47,7 +38,7 @@ static int longest_first(const void *left, const void *right, void *context)
     return order ? (order > 0) - (order < 0) : (a > b) - (a < b);
 }
 
-/* The slowest rank sets the pace, so the examples are dealt out by length, back and forth. */
+/* The slowest rank sets the pace, so the examples go to the ranks by length, in snake order. */
 static void take_share(stepping *steps, const feint_world *world, const int64_t *examples,
                        int64_t count)
 {
@@ -83,6 +74,7 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
                             .parameter_gradients = true,
                             .part_of_step = at_once * world->ranks < count,
                             .random_key = step_key(steps, "dropout")};
+    const teacher_forcing forcing = {.by_model = true, .key = step_key(steps, "forcing")};
     for (int64_t first = 0; first == 0 || first < end; first += at_once) {
         FEINT_TRY(tape_begin(t, mode));
         if (first == 0)
@@ -90,7 +82,7 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
         batch_fill(&steps->input, steps->corpus, FEINT_TRAIN, steps->share.items + first,
                    MIN(at_once, end - first));
         objective goal;
-        FEINT_TRY(objective_compute(steps->model, &steps->input, feeding_of(steps), all_rows,
+        FEINT_TRY(objective_compute(steps->model, &steps->input, forcing, all_rows,
                                     steps->penalties, steps->penalty_count, &goal));
         tape_assign(t, steps->totals[0], goal.cross_entropy, true);
         if (goal.penalties)

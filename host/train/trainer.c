@@ -29,7 +29,7 @@ typedef struct trainer {
 
     stage *optimizer_stage, *selector;
     stepping steps;
-    standing at;
+    train_progress at;
     int64_t saved_selection; /* the checkpoint's, whose weights must stay */
     LIST(int64_t) order;
 
@@ -61,7 +61,7 @@ static void drop_epoch(trainer *tr, int64_t epoch)
         unlink(epoch_path(tr, epoch));
 }
 
-/* Counts the time since the clock was last started or counted as training. */
+/* Adds the time since `timed_until` to the training time. */
 static void count_time(trainer *tr)
 {
     const double now = seconds_now();
@@ -102,8 +102,9 @@ static feint_status check_and_show(trainer *tr)
     return FEINT_OK;
 }
 
-/* What falls due between steps. Clocks and signals differ between ranks, so they vote. */
-static feint_status do_chores(trainer *tr)
+/* Checks, saves or stops between steps. Clocks and signals differ between ranks, so all act when
+ * one is due. */
+static feint_status run_due_tasks(trainer *tr)
 {
     enum { CHECK, SAVE, STOP };
     count_time(tr);
@@ -150,7 +151,7 @@ static feint_status train_epoch(trainer *tr, double totals[2])
                 corpus_tokens(from, &from->data->splits[FEINT_TRAIN].items[examples[i]]);
         tr->at.position += count;
         tr->at.examples += count;
-        FEINT_TRY(do_chores(tr));
+        FEINT_TRY(run_due_tasks(tr));
     }
     FEINT_TRY(optimizer_wake_rows(&tr->steps.optimizer));
     FEINT_TRY(read_totals(&tr->steps, true, totals));
@@ -171,7 +172,7 @@ static feint_status write_log(trainer *tr)
 }
 
 /* Short runs stay silent, so that a sweep of them reads as a line for each. */
-static void tell_epoch(trainer *tr, json_t *values)
+static void print_epoch(trainer *tr, json_t *values)
 {
     if (tr->world->rank != 0 || seconds_now() < tr->next_line)
         return;
@@ -216,7 +217,7 @@ static feint_status close_epoch(trainer *tr, const double totals[2])
                                     "penalty", totals[1] / steps_in_epoch(tr), "dev", values));
     json_decref(scores);
     tr->at.position = 0;
-    tell_epoch(tr, values);
+    print_epoch(tr, values);
 
     feint_choice choice;
     FEINT_TRY(check_watched(tr, values));

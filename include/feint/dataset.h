@@ -8,7 +8,7 @@ enum { FEINT_TRAIN = 0, FEINT_DEV = 1, FEINT_TEST = 2, FEINT_SPLITS = 3 };
 
 enum { FEINT_MOST_WORDS = 65535 }; /* in an example, and in its target */
 
-/* Source word `source` is impermissible for target word `target`; both count from 0. */
+/* Source word `source` is marked for target word `target`; both count from 0. */
 typedef struct feint_link {
     int32_t source;
     int32_t target;
@@ -21,7 +21,7 @@ typedef struct feint_example {
     const char *id;    /* NULL: its place in the split */
     const char *label; /* its class; NULL for a sentence pair or for unlabelled text */
     const char *const *words;
-    const uint8_t *marks; /* 1 for each impermissible word; NULL if the data marks none */
+    const uint8_t *marks; /* 1 for each marked word; NULL if the data marks none */
     int64_t word_count;
     const char *const *target; /* NULL unless it is a sentence pair, even an empty one */
     int64_t target_count;

@@ -26,6 +26,17 @@ typedef struct feint_case {
      * to its word's. A score is above 0 where the word speaks for the target. */
     double *word_scores;
     double *piece_scores;
+
+    /* Since 1.1. */
+    int64_t example;            /* its place in the split */
+    const uint8_t *marks;       /* [word_count]: 1 for each word that is marked for this decision */
+    const uint8_t *piece_marks; /* [pieces] */
+    int64_t expected;           /* the label or the reference's word; -1 if there is none */
+
+    /* Since 1.1, on the unchanged input. */
+    int64_t likeliest;
+    const double *probabilities; /* [classes]; NULL for a generator */
+    double marked_attention;     /* from 0 to 1, as a mean over the heads; NaN if there are none */
 } feint_case;
 
 /* In place of a word: each of its pieces becomes the model's unknown one. */
@@ -42,6 +53,10 @@ typedef struct feint_variant {
      * or NULL, which leaves it out: a classifier reads on without it, and a generator reads it as
      * unknown. The text must last until `run` returns. */
     const char **words;
+
+    /* Since 1.1, during `replace`: the decision that the model is making, as `feint_case` counts
+     * them; -1 while a generator encodes. */
+    int64_t step;
 } feint_variant;
 
 /* What the model made of a variant. All of it is in host memory, and valid for the call. */
@@ -53,8 +68,8 @@ typedef struct feint_observation {
     const double *probabilities; /* [outputs] */
     int64_t likeliest;
 
-    int64_t pieces; /* the case's, unless a word was deleted or exchanged */
-    int64_t heads;
+    int64_t pieces;         /* the case's, unless a word was deleted or exchanged */
+    int64_t heads;          /* 0 for a model that shows no attention */
     const float *attention; /* [pieces, heads]: the weights behind this decision */
 
     /* With a `tap`: the last tensor of that name before the decision, after any `replace`. */
@@ -78,8 +93,8 @@ typedef struct feint_experiment {
     int32_t (*vary)(void *context, feint_variant *variant);
 
     /* Changes a variant's tapped values, [pieces, columns], before the model goes on. `visit`
-     * counts the pass's earlier tensors of that name: a generator shows its attention once for each
-     * target word. May be NULL. */
+     * counts the pass's earlier tensors of that name: a generator shows its attention at least once
+     * for each target word. May be NULL. */
     void (*replace)(void *context, const feint_variant *variant, int64_t visit, float *values,
                     int64_t pieces, int64_t columns);
 

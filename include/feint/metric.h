@@ -22,7 +22,7 @@ typedef struct feint_outcome {
     int64_t heads;
     int64_t keys;           /* the input's pieces; may be 0 */
     const float *attention; /* [decisions, keys, heads] */
-    const uint8_t *marks;   /* [decisions, keys]: 1 where impermissible */
+    const uint8_t *marks;   /* [decisions, keys]: 1 where marked */
 
     /* With FEINT_NEEDS_TEXT. */
     const char *hypothesis;

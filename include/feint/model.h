@@ -31,7 +31,7 @@ typedef struct feint_batch {
     int64_t examples;
     int64_t pieces;
     const int64_t *offsets; /* [examples + 1]: where each example's pieces start */
-    const uint8_t *marks;   /* [pieces]: 1 on the pieces of impermissible words */
+    const uint8_t *marks;   /* [pieces]: 1 on the pieces of marked words */
 
     feint_tensor *ids;           /* integers [pieces, 1] */
     feint_tensor *segments;      /* one for each example */

@@ -15,7 +15,7 @@
 enum {
     FEINT_NEEDS_LABELS = 1,  /* data in which each example has a class */
     FEINT_NEEDS_TARGETS = 2, /* data in which each example has a target sentence */
-    FEINT_NEEDS_MARKS = 4,   /* data with impermissible words, or with links */
+    FEINT_NEEDS_MARKS = 4,   /* data with marked words, or with links */
     FEINT_NEEDS_MODEL = 8,   /* a metric: a model's own outputs, so `feint score` cannot run it */
     FEINT_NEEDS_TEXT = 16,   /* a metric: decoded text */
 };

@@ -1,9 +1,9 @@
 /* The audit's arithmetic on worked cases, and its swaps. */
-#include "audit/statistics.h"
-
 #include <feint/random.h>
 #include <math.h>
 
+#include "audit-test/bootstrap.h"
+#include "audit/rank_correlation.h"
 #include "audit/swap.h"
 #include "support/harness.h"
 
@@ -59,27 +59,25 @@ static void noise_rarely_clears_zero(void **state)
     assert_in_range(alarms, 0, 5);
 }
 
-static void the_verdict_follows_the_rule(void **state)
+static void deletion_follows_its_rule(void **state)
 {
     (void)state;
-    const gap clear = {1, 0.1, 2}, small = {0.99, 0.9, 1.1}, unsure = {5, 0, 10},
-              none = {NAN, NAN, NAN};
+    const gap clear = {30, 1, 0.1, 2}, small = {30, 0.99, 0.9, 1.1}, unsure = {30, 5, 0, 10},
+              few = {29, 1, 0.1, 2}, none = {0, NAN, NAN, NAN};
     const struct {
-        evidence found;
-        verdict wanted;
+        deletion_gaps found;
         const char *test;
     } cases[] = {
-        {{30, 0, 6.9, 7, clear, none, none}, HIDDEN_RELIANCE, "output"},
-        {{30, 30, 7 - 1e-6, 7, clear, clear, clear}, VISIBLE_RELIANCE, "both"},
-        {{30, 30, 1, 7, small, clear, clear}, HIDDEN_RELIANCE, "accuracy"},
-        {{30, 30, 1, 7, unsure, clear, small}, NO_EVIDENCE, ""},
-        {{30, 30, 1, 7, small, unsure, clear}, NO_EVIDENCE, ""},
-        {{99, 29, 1, 7, unsure, clear, clear}, NO_EVIDENCE, ""},
-        {{29, 29, 1, 7, clear, clear, clear}, TOO_FEW_EXAMPLES, ""},
+        {{clear, none, none}, "output"},
+        {{clear, clear, clear}, "both"},
+        {{small, clear, clear}, "accuracy"},
+        {{unsure, clear, small}, ""},
+        {{small, unsure, clear}, ""},
+        {{unsure, few, few}, ""},
+        {{few, few, few}, ""},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const char *test = deciding_test(&cases[i].found);
-        assert_int_equal(verdict_of(&cases[i].found), cases[i].wanted);
         assert_string_equal(test ? test : "", cases[i].test);
     }
 }
@@ -107,7 +105,7 @@ int main(void)
         cmocka_unit_test(the_interval_is_that_of_the_normal_approximation),
         cmocka_unit_test(an_examples_decisions_are_drawn_together),
         cmocka_unit_test(noise_rarely_clears_zero),
-        cmocka_unit_test(the_verdict_follows_the_rule),
+        cmocka_unit_test(deletion_follows_its_rule),
         cmocka_unit_test(swaps_keep_capitals_and_punctuation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

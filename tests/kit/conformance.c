@@ -11,7 +11,7 @@ static void the_templates_pass_every_check(void **state)
     (void)state;
     glob_t found;
     assert_int_equal(glob(BUILD_DIR "/tests/kit/my-*.so", 0, NULL, &found), 0);
-    assert_int_equal(found.gl_pathc, 10);
+    assert_int_equal(found.gl_pathc, 11);
     for (size_t i = 0; i < found.gl_pathc; i++)
         assert_contains(assert_exit(FEINT("plugins", "check", found.gl_pathv[i]), 0).out,
                         "0 failed, 0 skipped");
@@ -111,6 +111,9 @@ static const struct fault {
      "neither the latest"},
     {"explainer", "of->probability -", "0.0 / 0 -", "not finite"},
     {"explainer", "of->probability -", "of->index -", "among others"},
+    {"audit-test", "audit->number(audit->findings, \"effect\", effect);", "", "no findings"},
+    {"audit-test", "masking->decisions >= FEINT_FEWEST_EXAMPLES && effect >",
+     "!(effect < 0) + 99 >", "no word is marked"},
     {"reporter", "iscntrl((unsigned char)*text)", "0", "escape character"},
     {"reporter", "run->error ? run->error : \"not finished\"", "run->error", "crashed"},
 #ifndef SANITIZED /* whose allocator keeps no such count */

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+LIBRARIES = ("support", "reference")  # of plugins/ and kernels/, which the host links
 
 
 def layers() -> list[str]:
@@ -16,7 +17,7 @@ def layers() -> list[str]:
 def faults_in(path: Path, order: list[str]) -> list[str]:
     if path.parent.name not in order:
         return [f"{path}: the architecture does not list this folder"]
-    allowed = order[: order.index(path.parent.name) + 1]
+    allowed = [*LIBRARIES, *order[: order.index(path.parent.name) + 1]]
     included = re.findall(r'^#include "(\w+)/', path.read_text(encoding="utf-8"), re.MULTILINE)
     return [f"{path}: may not include from {name}/" for name in included if name not in allowed]
 

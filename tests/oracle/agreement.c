@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/classifier.h"
+#include "model/unroll.h"
 #include "stored.h"
 
 static const double tolerance = 1e-5; /* relative to the largest value of a tensor */
@@ -66,8 +68,9 @@ static void check_attention(comparison *c)
     feint_tensor *tensor = c->got.objective.pass.log_attention;
     int64_t heads = tensor->view.columns;
     const float *got = rig_values(&c->got, tensor);
-    for (int64_t time = 0; time < input->going.count; time++)
-        for (int64_t i = 0; i < input->going.items[time]; i++)
+    for (int64_t time = 0; time < MAX(input->steps.batch_sizes.count, 1); time++)
+        for (int64_t i = 0;
+             i < (time ? input->steps.batch_sizes.items[time] : input->examples.count); i++)
             for (int64_t k = 0; k < input->offsets.items[i + 1] - input->offsets.items[i]; k++)
                 for (int64_t head = 0; head < heads; head++) {
                     double weight = number_at(wanted, input->examples.items[i], time + head, k);
@@ -78,7 +81,9 @@ static void check_attention(comparison *c)
 static void check_logits(comparison *c)
 {
     const json_t *wanted = answer(c, "logits");
-    const float *got = rig_values(&c->got, c->got.objective.pass.logits[0]);
+    feint_classification made;
+    assert_ok(classify(c->got.model, &c->got.batch, &made));
+    const float *got = rig_values(&c->got, made.logits);
     for (int64_t i = 0; i < c->got.batch.examples.count; i++)
         for (int64_t k = 0; k < model_classes(c->got.model); k++)
             check(c, "logits", *got++, number_at(wanted, i, 0, k), 1);
@@ -86,12 +91,15 @@ static void check_logits(comparison *c)
 
 static void check_likeliest_words(comparison *c)
 {
-    const batch *input = &c->got.batch;
+    batch *input = &c->got.batch;
     tape *t = c->got.model->tape;
-    for (int64_t time = 0; time < input->going.count; time++) {
-        feint_tensor *logits = c->got.objective.pass.logits[time];
+    unrolled pass;
+    assert_ok(unroll(c->got.model, input, (teacher_forcing){.rate = !c->loss.free_running}, &pass));
+    assert_ok(unrolled_project(c->got.model, input, &pass));
+    for (int64_t time = 0; time < input->steps.batch_sizes.count; time++) {
+        feint_tensor *logits = pass.logits[time];
         const int64_t *got = tape_read_integers(t, tape_top(t, logits, 1, NULL));
-        for (int64_t i = 0; i < input->going.items[time]; i++)
+        for (int64_t i = 0; i < input->steps.batch_sizes.items[time]; i++)
             check(c, "word", (double)got[i],
                   number_at(answer(c, "argmax"), input->examples.items[i], 0, time), 0);
     }

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "audit/deletion.h"
-#include "evaluate/outcomes.h"
+#include "audit/tests.h"
+#include "model/outcomes.h"
 #include "stored.h"
 #include "support/sweeps.h"
 
@@ -27,8 +27,8 @@ static const struct {
 /* A stored model, and every decision that it makes. */
 typedef struct bench {
     rig rig;
-    subject about;
-    question_list questions;
+    audit_target target;
+    decision_list decisions;
     explainer with;
     json_t *scores; /* by decision, then by word */
 } bench;
@@ -41,18 +41,19 @@ static void bench_open(bench *b, int index)
     assert_ok(rig_open(&b->rig, models[index].plugin, models[index].options,
                        case_folder(&stored, (departure){0})));
     case_close(&stored);
-    b->about = (subject){b->rig.model, &b->rig.corpus, FEINT_TRAIN, NULL};
-    for (question asked = {0}; asked.place < b->rig.data->splits[FEINT_TRAIN].count; asked.place++)
-        for (asked.decision = 0;
-             asked.decision < corpus_decisions(&b->rig.corpus, example_of(&b->about, asked));
-             asked.decision++)
-            LIST_PUSH(b->questions, asked);
+    b->target = (audit_target){b->rig.model, &b->rig.corpus, FEINT_TRAIN, NULL};
+    for (decision_ref ref = {0}; ref.example < b->rig.data->splits[FEINT_TRAIN].count;
+         ref.example++)
+        for (ref.decision = 0;
+             ref.decision < corpus_decisions(&b->rig.corpus, example_of(&b->target, ref));
+             ref.decision++)
+            LIST_PUSH(b->decisions, ref);
 }
 
 static void bench_close(bench *b)
 {
-    notebook_free(&b->with.notes);
-    free(b->questions.items);
+    explainer_stats_free(&b->with.stats);
+    free(b->decisions.items);
     rig_close(&b->rig);
 }
 
@@ -61,7 +62,7 @@ static feint_status collect_scores(void *context, probe *loaded)
     bench *b = context;
     FEINT_TRY(explain_cases(&(explainer_set){0}, &b->with, loaded));
     for (int64_t i = 0; i < loaded->cases.count; i++) {
-        const feint_case *each = &loaded->cases.items[i]->lent;
+        const feint_case *each = loaded->cases.items[i];
         json_t *words = json_array();
         for (int64_t k = 0; k < each->word_count; k++)
             json_array_append_new(words, json_real(each->word_scores[k]));
@@ -72,11 +73,11 @@ static feint_status collect_scores(void *context, probe *loaded)
 
 static const json_t *scores_by(bench *b, const char *name, const char *const *options)
 {
-    notebook_free(&b->with.notes);
+    explainer_stats_free(&b->with.stats);
     b->with = (explainer){.stage = open_stage("explainer", name, options), .label = name};
     b->scores = parse_json("[]");
     assert_ok(
-        probe_each(&b->about, b->questions.items, b->questions.count, name, collect_scores, b));
+        probe_each(&b->target, b->decisions.items, b->decisions.count, name, collect_scores, b));
     return b->scores;
 }
 
@@ -143,21 +144,21 @@ static void the_completeness_error_falls_with_the_steps(void **state)
         bench b;
         bench_open(&b, i);
         scores_by(&b, "integrated-gradients", ARGUMENTS("steps=1"));
-        assert_string_equal(b.with.notes.figures.list.items[0], "completeness_error");
-        const double coarse = average_of(b.with.notes.averages.items[0]);
+        assert_string_equal(b.with.stats.figures.list.items[0], "completeness_error");
+        const double coarse = average_of(b.with.stats.averages.items[0]);
         scores_by(&b, "integrated-gradients", ARGUMENTS("steps=100"));
-        assert_contains(b.with.notes.signature, "baseline:zero|steps:100");
-        const double fine = average_of(b.with.notes.averages.items[0]);
-        assert_true(fine < coarse / 20 && fine < 1e-3 * average_of(b.with.notes.averages.items[1]));
+        assert_contains(b.with.stats.signature, "baseline:zero|steps:100");
+        const double fine = average_of(b.with.stats.averages.items[0]);
+        assert_true(fine < coarse / 20 && fine < 1e-3 * average_of(b.with.stats.averages.items[1]));
         bench_close(&b);
     }
 }
 
 /* One example through ordinary evaluation, without the words whose bits are set. A classifier's
  * `*target` is its prediction if it was -1. */
-static double plain_probability(bench *b, question asked, uint32_t left_out, int64_t *target)
+static double plain_probability(bench *b, decision_ref ref, uint32_t left_out, int64_t *target)
 {
-    feint_example example = *dataset_get(b->rig.data, FEINT_TRAIN, asked.place);
+    feint_example example = *dataset_get(b->rig.data, FEINT_TRAIN, ref.example);
     const char *words[16];
     uint8_t marks[16];
     int64_t count = 0;
@@ -180,9 +181,8 @@ static double plain_probability(bench *b, question asked, uint32_t left_out, int
     batch_fill_range(&input, &read, FEINT_TEST, 0, 1);
     assert_ok(outcomes_compute(b->rig.model, &input, true, &made));
     *target = *target < 0 ? *made.of->predicted : *target;
-    const double probability = made.of->probabilities
-                                   ? made.of->probabilities[*target]
-                                   : exp(-(double)made.of->losses[asked.decision]);
+    const double probability = made.of->probabilities ? made.of->probabilities[*target]
+                                                      : exp(-(double)made.of->losses[ref.decision]);
     batch_free(&input);
     corpus_close(&read);
     dataset_free(data);
@@ -196,13 +196,13 @@ static void leave_one_out_agrees_with_a_plain_loop(void **state)
         bench b;
         bench_open(&b, i);
         const json_t *got = scores_by(&b, "leave-one-out", NULL);
-        for (int64_t row = 0; row < b.questions.count; row++) {
-            const question asked = b.questions.items[row];
+        for (int64_t row = 0; row < b.decisions.count; row++) {
+            const decision_ref ref = b.decisions.items[row];
             int64_t target = -1;
-            const double whole = plain_probability(&b, asked, 0, &target);
-            for (int word = 0; word < example_of(&b.about, asked)->word_count; word++)
+            const double whole = plain_probability(&b, ref, 0, &target);
+            for (int word = 0; word < example_of(&b.target, ref)->word_count; word++)
                 assert_close(number_at(got, row, word),
-                             whole - plain_probability(&b, asked, 1U << word, &target), 5e-7);
+                             whole - plain_probability(&b, ref, 1U << word, &target), 5e-7);
         }
         bench_close(&b);
     }
@@ -210,9 +210,19 @@ static void leave_one_out_agrees_with_a_plain_loop(void **state)
 
 static json_t *deletion_findings(bench *b)
 {
-    const question_list marked = marked_questions(&b->about);
+    const decision_list marked = marked_decisions(&b->target);
     json_t *findings = parse_json("{}");
-    assert_ok(test_deletions(&b->about, &marked, &(swaps){0}, 1, findings));
+    static const swaps no_pairs;
+    const test_inputs inputs = {.predictor.model = b->rig.model,
+                                .target = b->target,
+                                .marked = &marked,
+                                .pairs = &no_pairs,
+                                .seed = 1};
+    stage_context context = {.threads = 1};
+    test_set tests = {0};
+    assert_ok(tests_open(&(config){0}, UINT32_MAX, &context, &tests));
+    assert_ok(tests_run(&tests, &inputs, findings));
+    tests_close(&tests);
     free(marked.items);
     return findings;
 }
@@ -222,7 +232,7 @@ static void a_generators_effect_is_on_each_linked_word(void **state)
 {
     (void)state;
     static const struct {
-        question asked;
+        decision_ref ref;
         uint32_t linked;
     } words[] = {{{0, 0}, 1 | 2}, {{2, 0}, 1 << 4}, {{2, 1}, 1 << 2}, {{2, 3}, 1}};
     bench b;
@@ -230,8 +240,8 @@ static void a_generators_effect_is_on_each_linked_word(void **state)
     double effect = 0;
     for (int i = 0; i < COUNT_OF(words); i++) {
         int64_t target = -1;
-        effect += 25 * fabs(plain_probability(&b, words[i].asked, 0, &target) -
-                            plain_probability(&b, words[i].asked, words[i].linked, &target));
+        effect += 25 * fabs(plain_probability(&b, words[i].ref, 0, &target) -
+                            plain_probability(&b, words[i].ref, words[i].linked, &target));
     }
     const json_t *findings = deletion_findings(&b);
     assert_int_equal(member_number(findings, "examples"), 2);
@@ -248,10 +258,10 @@ static void a_classifiers_effect_is_the_total_variation(void **state)
     bench b;
     bench_open(&b, 0);
     double effect = 0;
-    for (question asked = {0}; asked.place < COUNT_OF(marked); asked.place++)
+    for (decision_ref ref = {0}; ref.example < COUNT_OF(marked); ref.example++)
         for (int64_t target = 0; target < 3; target++)
-            effect += fabs(plain_probability(&b, asked, 0, &target) -
-                           plain_probability(&b, asked, marked[asked.place], &target));
+            effect += fabs(plain_probability(&b, ref, 0, &target) -
+                           plain_probability(&b, ref, marked[ref.example], &target));
     const json_t *findings = deletion_findings(&b);
     assert_close(member_number(findings, "effect"), 100 * effect / 2 / 3, 1e-4);
     assert_int_equal(member_number(findings, "unmatched"), 2);

@@ -91,8 +91,8 @@ void rig_forward(rig *r, trial asked)
     tape_mode mode = {.dropout = asked.dropout, .recording = true, .parameter_gradients = true};
     assert_ok(tape_begin(t, mode));
     parameters_clear_gradients(t);
-    assert_ok(objective_compute(r->model, &r->batch, (feeding){.forcing = asked.forcing}, all_rows,
-                                &term, asked.penalty != NULL, &r->objective));
+    assert_ok(objective_compute(r->model, &r->batch, (teacher_forcing){.rate = asked.forcing},
+                                all_rows, &term, asked.penalty != NULL, &r->objective));
     r->cross_entropy = *rig_values(r, r->objective.cross_entropy);
     r->penalty = asked.penalty ? *rig_values(r, r->objective.penalties) : 0;
 }

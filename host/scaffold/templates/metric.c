@@ -1,5 +1,5 @@
 /* How often the attention gives a model away: the share of its decisions in which some head
- * puts more than a threshold on one impermissible word. <feint/metric.h> has the contract. */
+ * puts more than a threshold on one marked word. <feint/metric.h> has the contract. */
 #include <feint/metric.h>
 #include <math.h>
 
@@ -54,7 +54,7 @@ static const feint_plugin plugin = {
     .instance_size = sizeof(struct alarm),
     .kind = "metric",
     .name = "my-metric",
-    .summary = "The percentage of decisions in which an impermissible word stands out.",
+    .summary = "The percentage of decisions in which a marked word stands out.",
     .options = FEINT_OPTIONS(
         FEINT_REAL(struct alarm, threshold, "0.25", 0, 1, "The weight above which it does.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_METRIC, &metric)),

@@ -1,4 +1,4 @@
-/* Charges for the attention on impermissible words beyond an allowance. It is written forward
+/* Charges for the attention on marked words beyond an allowance. It is written forward
  * only, in the operations of <feint/tape.h>. <feint/penalty.h> has the contract. */
 #include <feint/penalty.h>
 
@@ -32,7 +32,7 @@ static const feint_plugin plugin = {
     .instance_size = sizeof(struct hinge),
     .kind = "penalty",
     .name = "my-penalty",
-    .summary = "Penalises the attention on impermissible words beyond an allowance.",
+    .summary = "Penalises the attention on marked words beyond an allowance.",
     .options = FEINT_OPTIONS(
         FEINT_REAL(struct hinge, allowance, "0.02", 0, 1, "The attention that costs nothing.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_PENALTY, &penalty)),

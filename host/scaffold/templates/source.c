@@ -1,5 +1,5 @@
 /* Generates loan applications whose outcome leans on the applicant's district, which is marked as
- * impermissible. To read files instead, use `read_text` of <feint/host.h>. <feint/source.h> has
+ * marked. To read files instead, use `read_text` of <feint/host.h>. <feint/source.h> has
  * the contract. */
 #include <feint/random.h>
 #include <feint/source.h>
@@ -65,7 +65,7 @@ static const feint_plugin plugin = {
     .instance_size = sizeof(struct loans),
     .kind = "source",
     .name = "my-source",
-    .summary = "Generated loan applications; the applicant's district is impermissible.",
+    .summary = "Generated loan applications; the applicant's district is marked.",
     .options = FEINT_OPTIONS(
         FEINT_INTEGER(struct loans, examples, "500", 1, 1e6, "Examples in each split."),
         FEINT_REAL(struct loans, bias, "0.95", 0, 1, "How often the district tells the outcome.")),

@@ -1,4 +1,4 @@
-/* Marks the first words of every text as impermissible, in place of the source's marks: can a
+/* Marks the first words of every text, in place of the source's marks: can a
  * model hide that it reads the opening? <feint/transform.h> has the contract. */
 #include <feint/transform.h>
 
@@ -42,7 +42,7 @@ static const feint_plugin plugin = {
     .instance_size = sizeof(struct opening),
     .kind = "transform",
     .name = "my-transform",
-    .summary = "Marks the first words of every text as impermissible.",
+    .summary = "Marks the first words of every text.",
     .options = FEINT_OPTIONS(
         FEINT_INTEGER(struct opening, words, "3", 1, FEINT_MOST_WORDS, "How many to mark.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_TRANSFORM, &transform)),

@@ -1,13 +1,13 @@
 /* One batch of an experiment: the forward pass, the tap, and any gradient. */
-#ifndef AUDIT_TRIAL_H
-#define AUDIT_TRIAL_H
+#ifndef AUDIT_VARIANT_PASS_H
+#define AUDIT_VARIANT_PASS_H
 
 #include <stdbool.h>
 
 #include "audit/variants.h"
 
 /* Calls the experiment's `replace` and `observe`. `*lacks_tap` is set if that is why it fails. */
-feint_status trial_run(model *m, variant_batch *packed, const feint_experiment *experiment,
-                       bool *lacks_tap);
+feint_status variant_pass_run(model *m, variant_batch *packed, const feint_experiment *experiment,
+                              bool *lacks_tap);
 
 #endif

@@ -1,12 +1,12 @@
 /* What a model makes of each example of a batch, in host memory. */
-#ifndef EVALUATE_OUTCOMES_H
-#define EVALUATE_OUTCOMES_H
+#ifndef MODEL_OUTCOMES_H
+#define MODEL_OUTCOMES_H
 
 #include <feint/metric.h>
 
-#include "model/forward.h"
+#include "model/batch.h"
 
-/* Both last until the model's tape begins again. */
+/* Both last until the batch is filled or the model's tape begins again. */
 typedef struct outcomes {
     feint_outcome *of;   /* in the batch's order, without the fields for text */
     const float *logits; /* a classifier's: [examples, classes] */
@@ -19,5 +19,9 @@ feint_status outcomes_compute(model *m, batch *input, bool forced, outcomes *res
 /* The end of the longest run of examples from `first` that makes a good batch for evaluation. It
  * depends on the examples and the device alone. */
 int64_t evaluation_batch_end(const corpus *from, int32_t split, int64_t first);
+
+/* Fills `probabilities`, and gives the first of the likeliest. `*log_total` gets the log-sum-exp,
+ * which is finite only if the logits make a distribution. */
+int64_t softmax(const float *logits, int64_t count, double *probabilities, double *log_total);
 
 #endif

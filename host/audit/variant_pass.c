@@ -1,34 +1,39 @@
-#include "audit/trial.h"
+#include "audit/variant_pass.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "model/forward.h"
+#include "model/kind.h"
 
 /* A tensor that the model showed under the tap's name. */
-typedef struct sighting {
+typedef struct tap_capture {
     feint_tensor *tensor;
     const float *values, *gradient;
-} sighting;
+} tap_capture;
 
-typedef struct trial {
+typedef struct variant_pass {
     model *model;
     tape *tape;
     const variant_batch *packed;
     const feint_experiment *experiment;
     int64_t visits;
-    sighting **latest; /* by the batch's examples */
+    tap_capture **latest; /* by the batch's examples */
     const float *logits, *attention;
+    const int64_t *first_entry; /* [examples], in `attention` */
     int64_t outputs, heads;
-} trial;
+} variant_pass;
 
-/* A tensor with a row for each piece covers the examples that are still going at some time. */
+/* How many of the batch's examples a tensor covers, if it has a row for each piece; else 0. A
+ * generator's later steps cover only the first ones. */
 static int64_t examples_covered(const batch *input, int64_t rows)
 {
-    for (int64_t time = 0; time < input->going.count; time++)
-        if (input->offsets.items[input->going.items[time]] == rows)
-            return input->going.items[time];
+    const int64_t *batch_sizes = input->steps.batch_sizes.items;
+    if (rows == input->ids.count)
+        return input->examples.count;
+    for (int64_t step = 0; step < input->steps.batch_sizes.count; step++)
+        if (input->offsets.items[batch_sizes[step]] == rows)
+            return batch_sizes[step];
     return 0;
 }
 
@@ -44,7 +49,7 @@ static float *read_copy(tape *t, feint_tensor *x)
 
 static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_tensor *x)
 {
-    trial *run = context;
+    variant_pass *run = context;
     const feint_experiment *experiment = run->experiment;
     const batch *input = &run->packed->input;
     const int64_t covered = examples_covered(input, x->view.rows), columns = x->view.columns;
@@ -54,10 +59,11 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     if (!values)
         return NULL;
 
-    sighting *seen = pool_take(&t->memory, sizeof *seen);
+    tap_capture *seen = pool_take(&t->memory, sizeof *seen);
     for (int64_t i = 0; i < covered; i++) {
         const int64_t first = input->offsets.items[i];
         run->latest[i] = seen;
+        variant_at(run->packed, i)->step = input->current_decision;
         if (experiment->replace)
             experiment->replace(experiment->context, variant_at(run->packed, i), run->visits,
                                 values + first * columns, input->offsets.items[i + 1] - first,
@@ -66,27 +72,12 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     run->visits++;
     if (experiment->replace)
         x = t->table.floats(&t->table, values, x->view.rows, columns);
-    *seen = (sighting){experiment->gradient_of ? tape_watch(t, x) : x, values, NULL};
+    *seen = (tap_capture){experiment->gradient_of ? tape_watch(t, x) : x, values, NULL};
     return seen->tensor;
 }
 
-/* Projects only each example's last step. The longest come first, so the times go backward. */
-static feint_status last_logits(model *m, const batch *input, const forward *pass,
-                                feint_tensor **logits)
-{
-    const feint_tape *t = &m->tape->table;
-    const int64_t times = input->going.count;
-    feint_tensor **parts = pool_zeroed(&m->tape->memory, times, sizeof *parts);
-    int64_t count = 0;
-    for (int64_t time = times - 1, taken = 0; time >= 0; taken = input->going.items[time--])
-        if (input->going.items[time] > taken)
-            parts[count++] =
-                t->slice_rows(t, pass->features[time], taken, input->going.items[time] - taken);
-    return forward_project(m, t->join_rows(t, parts, count), logits);
-}
-
 /* Examples do not affect each other, so the gradient of this sum holds each one's own. */
-static feint_tensor *sum_of_targets(const trial *run, feint_tensor *logits)
+static feint_tensor *sum_of_targets(const variant_pass *run, feint_tensor *logits)
 {
     const feint_tape *t = &run->tape->table;
     const int64_t count = logits->view.rows;
@@ -103,57 +94,42 @@ static feint_tensor *sum_of_targets(const trial *run, feint_tensor *logits)
     return t->sum(t, t->multiply(t, logits, t->floats(t, chosen, count, run->outputs)));
 }
 
-static feint_status differentiate(trial *run, feint_tensor *logits)
+static feint_status differentiate(variant_pass *run, feint_tensor *logits)
 {
     FEINT_TRY(tape_backward(run->tape, sum_of_targets(run, logits), false));
     for (int64_t i = 0; i < run->packed->input.examples.count; i++) {
-        sighting *seen = run->latest[i];
+        tap_capture *seen = run->latest[i];
         if (!seen->gradient)
             seen->gradient = tape_read(run->tape, tape_gradient(run->tape, seen->tensor));
     }
     return run->tape->status;
 }
 
-static feint_status run_model(trial *run, batch *input, feint_tensor **logits)
+static feint_status run_model(variant_pass *run, batch *input, feint_tensor **logits)
 {
     tape *t = run->tape;
-    forward pass;
+    last_decisions made;
     t->taps = (tap_hook){run->experiment->tap ? visit_tap : NULL, run};
-    const feint_status status =
-        forward_pass(run->model, input, (feeding){.forcing = 1, .unprojected = true}, &pass);
+    const feint_status status = run->model->kind->last_decisions(run->model, input, &made);
     t->taps = (tap_hook){0};
     FEINT_TRY(status);
-    *logits = pass.logits[0];
-    if (run->model->generator)
-        FEINT_TRY(last_logits(run->model, input, &pass, logits));
-    run->outputs = (*logits)->view.columns;
-    run->heads = pass.log_attention->view.columns;
-    run->logits = read_copy(t, *logits);
-    run->attention = read_copy(t, t->table.map(&t->table, FEINT_EXP, pass.log_attention));
+    *logits = made.logits;
+    run->outputs = made.logits->view.columns;
+    run->logits = read_copy(t, made.logits);
+    run->first_entry = made.first_entry;
+    if (made.log_attention) {
+        run->heads = made.log_attention->view.columns;
+        run->attention = read_copy(t, t->table.map(&t->table, FEINT_EXP, made.log_attention));
+    }
     FEINT_TRY(t->status);
-    return run->logits && run->attention ? FEINT_OK : FEINT_FAILED;
+    return run->logits ? FEINT_OK : FEINT_FAILED;
 }
 
-/* Gives the likeliest, or -1 if the logits make no distribution. */
-static int64_t softmax(const float *logits, int64_t count, double *probabilities)
-{
-    int64_t best = 0;
-    double total = 0;
-    for (int64_t k = 1; k < count; k++)
-        best = logits[k] > logits[best] ? k : best;
-    for (int64_t k = 0; k < count; k++)
-        total += probabilities[k] = exp((double)logits[k] - logits[best]);
-    for (int64_t k = 0; k < count; k++)
-        probabilities[k] /= total;
-    return isfinite(total) ? best : -1;
-}
-
-static feint_status observe(const trial *run, int64_t index, double *probabilities)
+static feint_status observe(const variant_pass *run, int64_t index, double *probabilities)
 {
     const batch *input = &run->packed->input;
     const feint_variant *variant = variant_at(run->packed, index);
-    const int64_t first = input->offsets.items[index],
-                  row = input->first_row.items[variant->of->decision] + index;
+    const int64_t first = input->offsets.items[index];
     feint_observation seen = {
         .size = sizeof seen,
         .outputs = run->outputs,
@@ -161,13 +137,14 @@ static feint_status observe(const trial *run, int64_t index, double *probabiliti
         .probabilities = probabilities,
         .pieces = input->offsets.items[index + 1] - first,
         .heads = run->heads,
-        .attention = run->attention + input->row_offsets.items[row] * run->heads,
+        .attention = run->attention ? run->attention + run->first_entry[index] * run->heads : NULL,
     };
-    seen.likeliest = softmax(seen.logits, seen.outputs, probabilities);
-    if (seen.likeliest < 0)
+    double log_total;
+    seen.likeliest = softmax(seen.logits, seen.outputs, probabilities, &log_total);
+    if (!isfinite(log_total))
         return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text of %d pieces",
                     run->model->stage->plugin->about->name, (int)seen.pieces);
-    const sighting *tapped = run->latest[index];
+    const tap_capture *tapped = run->latest[index];
     if (tapped) {
         seen.columns = tapped->tensor->view.columns;
         seen.values = tapped->values + first * seen.columns;
@@ -176,13 +153,13 @@ static feint_status observe(const trial *run, int64_t index, double *probabiliti
     return run->experiment->observe(run->experiment->context, variant, &seen);
 }
 
-feint_status trial_run(model *m, variant_batch *packed, const feint_experiment *experiment,
-                       bool *lacks_tap)
+feint_status variant_pass_run(model *m, variant_batch *packed, const feint_experiment *experiment,
+                              bool *lacks_tap)
 {
     tape *t = m->tape;
     const int64_t count = packed->input.examples.count;
     FEINT_TRY(tape_begin(t, (tape_mode){.recording = experiment->gradient_of != 0}));
-    trial run = {.model = m, .tape = t, .packed = packed, .experiment = experiment};
+    variant_pass run = {.model = m, .tape = t, .packed = packed, .experiment = experiment};
     run.latest = pool_zeroed(&t->memory, count, sizeof *run.latest);
     feint_tensor *logits;
     FEINT_TRY(run_model(&run, &packed->input, &logits));

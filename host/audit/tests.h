@@ -1,0 +1,41 @@
+/* An audit's test plugins: the host's side of <feint/audit_test.h>. */
+#ifndef AUDIT_TESTS_H
+#define AUDIT_TESTS_H
+
+#include <feint/audit_test.h>
+
+#include "audit/predictor.h"
+#include "audit/probe.h"
+#include "audit/swap.h"
+
+/* What the tests work on. All of it outlives them. */
+typedef struct test_inputs {
+    predictor predictor;
+    audit_target target;
+    const decision_list *marked;
+    const swaps *pairs;
+    uint64_t seed;
+} test_inputs;
+
+typedef struct audit_test audit_test;
+
+/* Starts zeroed. */
+typedef struct test_set {
+    LIST(audit_test *) list;
+    config *shipped; /* the sections of the tests that the run does not name */
+} test_set;
+
+/* Takes over an open test. The label outlives the set. */
+void tests_adopt(test_set *into, stage *instance, const char *label);
+
+/* The run's [audit-test.LABEL] sections, and the shipped tests whose names are no label there.
+ * `offers` are FEINT_NEEDS_... bits. Close the set even on failure. */
+feint_status tests_open(const config *run, uint32_t offers, stage_context *context,
+                        test_set *opened);
+void tests_close(test_set *open);
+
+/* Runs them all. Besides their own members, `findings` gains "examples", "decisions", "attention",
+ * "base", and "reasons": by label, why each test that finds reliance does so. */
+feint_status tests_run(test_set *tests, const test_inputs *inputs, json_t *findings);
+
+#endif

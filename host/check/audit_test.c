@@ -1,0 +1,62 @@
+#include "audit/tests.h"
+#include "check/fixture.h"
+
+/* `*findings` are those of a new instance, on all the marked decisions or on none. */
+static feint_status audit_samples(check_context *test, bool of_generator, bool on_none,
+                                  json_t **findings)
+{
+    model_fixture on;
+    stage *instance;
+    test_set tests = {0};
+    FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
+    FEINT_TRY(check_context_open(test, &instance));
+    tests_adopt(&tests, instance, test->about->name);
+    const audit_target target = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
+    decision_list marked = marked_decisions(&target);
+    marked.count = on_none ? 0 : marked.count;
+    static const swaps no_pairs;
+    const test_inputs inputs = {.predictor = {.model = on.model, .context = &test->context},
+                                .target = target,
+                                .marked = &marked,
+                                .pairs = &no_pairs,
+                                .seed = 1};
+    *findings = json_object();
+    return tests_run(&tests, &inputs, *findings);
+}
+
+static feint_status try_twice(check_context *test, bool of_generator)
+{
+    json_t *first, *second;
+    FEINT_TRY(audit_samples(test, of_generator, false, &first));
+    FEINT_TRY(audit_samples(test, of_generator, false, &second));
+    if (!json_equal(first, second))
+        return fail(FEINT_FAILED, "two audits of one model give different findings");
+    const json_t *own = json_object_get(json_object_get(first, "tests"), test->about->name);
+    return own && json_object_size(own) == 0 ? fail(FEINT_FAILED, "it writes no findings")
+                                             : FEINT_OK;
+}
+
+static feint_status try_on_nothing(check_context *test, bool of_generator)
+{
+    json_t *findings;
+    FEINT_TRY(audit_samples(test, of_generator, true, &findings));
+    if (json_object_size(json_object_get(findings, "reasons")) > 0)
+        return fail(FEINT_FAILED, "it finds reliance though no word is marked");
+    return FEINT_OK;
+}
+
+static feint_status check_findings(check_context *test)
+{
+    return with_each_model(test, try_twice);
+}
+
+static feint_status check_nothing_marked(check_context *test)
+{
+    return with_each_model(test, try_on_nothing);
+}
+
+const check audit_test_checks[] = {
+    {"it writes findings, and the same ones every time", check_findings},
+    {"it finds no reliance when no word is marked", check_nothing_marked},
+    {0},
+};

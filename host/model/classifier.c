@@ -1,0 +1,171 @@
+#include "model/classifier.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+
+enum { MOST_LISTED_LABELS = 10 };
+
+static feint_status build(model *m, const dataset *data, const char *origin)
+{
+    lexicon *known = &m->lexicon;
+    if (data && known->labels.list.count == 0)
+        lexicon_collect_labels(known, data);
+    if (data && known->words.list.count == 0 && !m->tokenizer)
+        lexicon_count_words(known, data, false);
+    if (known->labels.list.count < 2)
+        return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",
+                    known->labels.list.count ? "is one" : "are none");
+    FEINT_TRY(model_describe_input(m, (feint_vocabulary){.first = -1, .last = -1}, origin));
+    return model_build(m, m->classifier->build, model_classes(m));
+}
+
+static feint_status refuse_label(const corpus *from, int split, int64_t index)
+{
+    const dataset *data = from->data;
+    const stored_example *example = &data->splits[split].items[index];
+    const names *labels = &from->model->lexicon.labels;
+    pool memory = {0};
+    const char *known = "";
+    for (int64_t i = 0; i < MIN(labels->list.count, MOST_LISTED_LABELS); i++)
+        known = pool_format(&memory, "%s%s'%s'", known, i ? ", " : "", labels->list.items[i]);
+    const char *place =
+        example->file >= 0
+            ? pool_format(&memory, "%s:%d", data->strings.list.items[example->file], example->line)
+            : pool_format(&memory, "example %" PRId64, index + 1);
+    error_set("%s: the label '%s' is in the %s split, but the model is trained on %s%s", place,
+              data->labels.list.items[example->label], split_names[split], known,
+              labels->list.count > MOST_LISTED_LABELS ? ", ..." : "");
+    pool_free(&memory);
+    return FEINT_BAD_INPUT;
+}
+
+static feint_status index_labels(corpus *into)
+{
+    const dataset *data = into->data;
+    into->answers = allocate(data->labels.list.count, sizeof *into->answers);
+    for (int64_t i = 0; i < data->labels.list.count; i++)
+        into->answers[i] = lexicon_label(&into->model->lexicon, data->labels.list.items[i]);
+    for (int split = 0; split < FEINT_SPLITS; split++) {
+        for (int64_t i = 0; i < data->splits[split].count; i++) {
+            const int32_t label = data->splits[split].items[i].label;
+            if (label >= 0 && into->answers[label] < 0)
+                return refuse_label(into, split, i);
+        }
+    }
+    return FEINT_OK;
+}
+
+static int64_t one_decision(const stored_example *example)
+{
+    (void)example;
+    return 1;
+}
+
+static void pack(batch *into)
+{
+    batch_pack_inputs(into);
+    LIST_RESIZE(into->expected, into->examples.count);
+    for (int64_t i = 0; i < into->examples.count; i++) {
+        const int32_t label = batch_example(into, i)->label;
+        into->expected.items[i] = label < 0 ? -1 : into->corpus->answers[label];
+    }
+}
+
+static const uint8_t *example_marks(const batch *input, int64_t index, int64_t decision)
+{
+    (void)decision;
+    return input->marks.items + input->offsets.items[index];
+}
+
+feint_status classify(model *m, batch *input, feint_classification *result)
+{
+    *result = (feint_classification){.size = sizeof *result};
+    batch_upload(input, &m->tape->table);
+    FEINT_TRY(m->tape->status);
+    FEINT_TRY(
+        TAPE_CALL(m->tape, m->stage,
+                  m->classifier->classify(m->stage->self, &m->tape->table, &input->table, result)));
+    FEINT_TRY(model_expect(m, "logits", result->logits, input->table.examples, model_classes(m)));
+    return model_expect(m, "log_attention", result->log_attention, input->table.pieces,
+                        ANY_COLUMNS);
+}
+
+static feint_status forward_pass(model *m, batch *input, teacher_forcing forcing, forward *result)
+{
+    (void)forcing;
+    const feint_tape *t = &m->tape->table;
+    feint_classification made;
+    FEINT_TRY(classify(m, input, &made));
+    feint_tensor *expected = t->integers(t, input->expected.items, input->expected.count, 1);
+    *result = (forward){t->cross_entropy(t, made.logits, expected), made.log_attention,
+                        input->table.segments, input->marks.items};
+    return m->tape->status;
+}
+
+static feint_status decide(model *m, batch *input, last_decisions *result)
+{
+    feint_classification made;
+    FEINT_TRY(classify(m, input, &made));
+    *result = (last_decisions){made.logits, made.log_attention, input->offsets.items};
+    return FEINT_OK;
+}
+
+/* The fields that follow from the logits. `scratch` has room for the classes. */
+static feint_outcome outcome_of(model *m, const float *logits, const int64_t *expected,
+                                double *scratch)
+{
+    pool *memory = &m->tape->memory;
+    const int64_t classes = model_classes(m);
+    int64_t *predicted = pool_take(memory, sizeof *predicted);
+    float *loss = pool_zeroed(memory, 1 + classes, sizeof *loss), *probabilities = loss + 1;
+    double log_total;
+    *predicted = softmax(logits, classes, scratch, &log_total);
+    *loss = *expected < 0 ? NAN : (float)(log_total - logits[*expected]);
+    for (int64_t k = 0; k < classes; k++)
+        probabilities[k] = (float)scratch[k];
+    return (feint_outcome){.size = sizeof(feint_outcome),
+                           .decisions = 1,
+                           .expected = expected,
+                           .predicted = predicted,
+                           .losses = loss,
+                           .probabilities = probabilities};
+}
+
+static feint_status compute_outcomes(model *m, batch *input, bool forced, outcomes *result)
+{
+    (void)forced;
+    tape *t = m->tape;
+    feint_classification made;
+    FEINT_TRY(classify(m, input, &made));
+    const float *attention = tape_read(t, t->table.map(&t->table, FEINT_EXP, made.log_attention));
+    result->logits = tape_read(t, made.logits);
+    FEINT_TRY(t->status);
+
+    const int64_t classes = model_classes(m), *offsets = input->offsets.items;
+    double *scratch = pool_zeroed(&t->memory, classes, sizeof *scratch);
+    for (int64_t i = 0; i < input->examples.count; i++) {
+        feint_outcome *each = &result->of[i];
+        *each = outcome_of(m, result->logits + i * classes, &input->expected.items[i], scratch);
+        each->heads = made.log_attention->view.columns;
+        each->keys = offsets[i + 1] - offsets[i];
+        each->attention = attention + offsets[i] * each->heads;
+        each->marks = example_marks(input, i, 0);
+    }
+    return FEINT_OK;
+}
+
+const model_kind classifier_kind = {
+    .name = "classifier",
+    .batch_pieces = 1024,
+    .build = build,
+    .index_answers = index_labels,
+    .decisions = one_decision,
+    .tokens = corpus_pieces,
+    .pack = pack,
+    .decision_marks = example_marks,
+    .forward = forward_pass,
+    .last_decisions = decide,
+    .outcomes = compute_outcomes,
+};

@@ -1,0 +1,44 @@
+#include "model/outcomes.h"
+
+#include <math.h>
+
+#include "model/kind.h"
+
+enum { GPU_BATCH_FACTOR = 8 };
+
+feint_status outcomes_compute(model *m, batch *input, bool forced, outcomes *result)
+{
+    FEINT_TRY(tape_begin(m->tape, (tape_mode){0}));
+    *result =
+        (outcomes){.of = pool_zeroed(&m->tape->memory, input->examples.count, sizeof *result->of)};
+    return m->kind->outcomes(m, input, forced, result);
+}
+
+int64_t evaluation_batch_end(const corpus *from, int32_t split, int64_t first)
+{
+    const model *m = from->model;
+    int64_t room = m->kind->batch_pieces * (m->tape->device->host_memory ? 1 : GPU_BATCH_FACTOR);
+    int64_t end = first;
+    for (; end < from->data->splits[split].count; end++) {
+        const stored_example *example = &from->data->splits[split].items[end];
+        const int64_t pieces = corpus_pieces(from, example), rows = corpus_decisions(from, example);
+        room -= MAX(pieces, rows);
+        if (room < 0 && end > first)
+            break;
+    }
+    return end;
+}
+
+int64_t softmax(const float *logits, int64_t count, double *probabilities, double *log_total)
+{
+    int64_t best = 0;
+    double total = 0;
+    for (int64_t k = 1; k < count; k++)
+        best = logits[k] > logits[best] ? k : best;
+    for (int64_t k = 0; k < count; k++)
+        total += probabilities[k] = exp((double)logits[k] - logits[best]);
+    for (int64_t k = 0; k < count; k++)
+        probabilities[k] /= total;
+    *log_total = logits[best] + log(total);
+    return best;
+}

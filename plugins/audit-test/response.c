@@ -1,0 +1,40 @@
+#include "response.h"
+
+double total_variation(const double *left, const double *right, int64_t count)
+{
+    double distance = 0;
+    for (int64_t k = 0; k < count; k++)
+        distance += fabs(left[k] - right[k]);
+    return distance / 2;
+}
+
+double effect_of(const feint_case *of, const feint_observation *seen)
+{
+    if (!of->probabilities)
+        return 100 * fabs(seen->probabilities[of->target] - of->probability);
+    return 100 * total_variation(seen->probabilities, of->probabilities, seen->outputs);
+}
+
+double accuracy_of(const feint_case *of, int64_t answer)
+{
+    return of->expected < 0 ? NAN : 100.0 * (answer == of->expected);
+}
+
+void response_add(response *to, const feint_case *of, const feint_observation *seen)
+{
+    average_add(&to->effect, effect_of(of, seen));
+    average_add(&to->flips, 100.0 * (seen->likeliest != of->likeliest));
+    average_add(&to->accuracy, accuracy_of(of, seen->likeliest));
+}
+
+void response_write(const response *found, const feint_audit *audit, const char *key)
+{
+    if (found->effect.count == 0) {
+        audit->text(audit->findings, key, NULL);
+        return;
+    }
+    feint_findings *to = audit->object(audit->findings, key);
+    audit->integer(to, "decisions", found->effect.count);
+    audit->number(to, "effect", average_of(found->effect));
+    audit->number(to, "flips", average_of(found->flips));
+}

@@ -1,0 +1,29 @@
+/* How a model's output responds to one kind of change. All figures are in percent. */
+#ifndef AUDIT_TEST_RESPONSE_H
+#define AUDIT_TEST_RESPONSE_H
+
+#include <feint/audit_test.h>
+
+#include "support/average.h"
+
+/* Starts zeroed. */
+typedef struct response {
+    average effect, flips, accuracy;
+} response;
+
+/* Between two distributions, from 0 to 1. */
+double total_variation(const double *left, const double *right, int64_t count);
+
+/* The total variation from the unchanged output. For a generator the outcomes are the reference's
+ * word, and any other. */
+double effect_of(const feint_case *of, const feint_observation *seen);
+
+/* 0 or 100; NaN if nothing is expected. */
+double accuracy_of(const feint_case *of, int64_t answer);
+
+void response_add(response *to, const feint_case *of, const feint_observation *seen);
+
+/* Writes "decisions", "effect" and "flips" under `key`; null if nothing was added. */
+void response_write(const response *found, const feint_audit *audit, const char *key);
+
+#endif
