@@ -52,11 +52,15 @@ void batch_pack_inputs(batch *into)
     LIST_PUSH(into->offsets, 0);
     for (int64_t i = 0; i < into->examples.count; i++)
         add_pieces(into, batch_example(into, i));
+    LIST_RESIZE(into->segment_ids, into->ids.count);
+    for (int64_t at = 0; at < into->ids.count; at++)
+        into->segment_ids.items[at] = 0;
     into->table = (feint_batch){.size = sizeof(feint_batch),
                                 .examples = into->examples.count,
                                 .pieces = into->ids.count,
                                 .offsets = into->offsets.items,
-                                .marks = into->marks.items};
+                                .marks = into->marks.items,
+                                .segment_ids = into->segment_ids.items};
 }
 
 static void pack(batch *into, const corpus *from, int32_t split)
@@ -110,7 +114,7 @@ void batch_free(batch *from)
     void *lists[] = {from->examples.items,     from->offsets.items,    from->ids.items,
                      from->marks.items,        from->words.items,      from->expected.items,
                      steps->batch_sizes.items, steps->first_row.items, steps->row_offsets.items,
-                     steps->entry_marks.items};
+                     steps->entry_marks.items, from->segment_ids.items};
     for (int i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     *from = (batch){0};

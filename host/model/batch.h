@@ -20,11 +20,12 @@ typedef struct batch {
     const corpus *corpus;
     int32_t split;
 
-    LIST(int64_t) examples; /* places in the split */
-    LIST(int64_t) offsets;  /* [examples + 1], in the pieces */
-    LIST(int64_t) ids;      /* [pieces] */
-    LIST(uint8_t) marks;    /* [pieces] */
-    LIST(int32_t) words;    /* [pieces]: each one's word in its example, or -1 for a special */
+    LIST(int64_t) examples;    /* places in the split */
+    LIST(int64_t) offsets;     /* [examples + 1], in the pieces */
+    LIST(int64_t) ids;         /* [pieces] */
+    LIST(uint8_t) marks;       /* [pieces] */
+    LIST(int32_t) words;       /* [pieces]: each one's word in its example, or -1 for a special */
+    LIST(int64_t) segment_ids; /* [pieces] */
 
     LIST(int64_t) expected; /* [decisions]: a class or -1, or a target word */
     batch_steps steps;      /* empty for a classifier */

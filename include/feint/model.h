@@ -37,6 +37,9 @@ typedef struct feint_batch {
     feint_tensor *segments;      /* one for each example */
     feint_tensor *piece_draws;   /* for dropout on [pieces, ...] */
     feint_tensor *example_draws; /* for dropout on [examples, ...] */
+
+    /* Since 1.1. */
+    const int64_t *segment_ids; /* [pieces]: each feint_piece's `segment`; else all 0 */
 } feint_batch;
 
 #endif
