@@ -9,6 +9,9 @@
 #include <utf8proc.h>
 
 #include "base/error.h"
+#include "support/compose.h"
+
+enum { MOST_GROWTH = 12 }; /* the bytes of UTF-8 that one byte can become, as in TSCII */
 
 #define STARTS_WITH(text, literal) starts_with(text, literal, sizeof(literal) - 1)
 
@@ -84,62 +87,49 @@ static feint_status convert(text_buffer *text, const char *encoding)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return fail(FEINT_BAD_INPUT, "%s: this system cannot convert %s; save the file as UTF-8",
+        return fail(FEINT_BAD_INPUT,
+                    "%s: this system knows no encoding '%s'; `iconv --list` gives the names",
                     text->name, encoding);
-    /* One byte becomes at most three. The 4 lets a last character show that the limit is passed. */
-    const int64_t room = MIN(3 * text->bytes.count, text->most_bytes) + 4;
+    /* The spare bytes let a last character show that the limit is passed. */
+    const int64_t room = MIN(MOST_GROWTH * text->bytes.count, text->most_bytes) + MOST_GROWTH;
     char *converted = allocate(room, 1), *in = text->bytes.items, *out = converted;
     size_t in_left = (size_t)text->bytes.count, out_left = (size_t)room;
     const int problem = iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1 ? errno : 0;
+    (void)iconv(converter, NULL, NULL, &out, &out_left); /* a letter may be waiting for an accent */
     iconv_close(converter);
     text_replace(text, &(text_buffer){.bytes = {converted, out - converted, room}});
     if (text->bytes.count > text->most_bytes)
         return text_refuse_size(text, "as UTF-8, ");
     if (problem == 0)
         return FEINT_OK;
-    error_set(problem == EINVAL ? "the %s text ends in the middle of a character"
-                                : "these bytes are neither UTF-8 nor %s; save the file as UTF-8",
-              encoding);
+    if (problem == EINVAL)
+        error_set("the %s text ends in the middle of a character", encoding);
+    else if (text->options.encoding)
+        error_set("these bytes are not %s", encoding);
+    else
+        error_set("these bytes are neither UTF-8 nor %s; name the file's `encoding`", encoding);
     return refuse_bytes(text, text->bytes.count, error_message());
-}
-
-/* The offset of the first byte from `at` on that is not ASCII, or the count. */
-static int64_t skip_ascii(const text_buffer *text, int64_t at)
-{
-    const char *bytes = text->bytes.items;
-    for (uint64_t word; at + 8 <= text->bytes.count; at += 8) {
-        memcpy(&word, bytes + at, sizeof word);
-        if (word & 0x8080808080808080)
-            break;
-    }
-    while (at < text->bytes.count && (unsigned char)bytes[at] < 0x80)
-        at++;
-    return at;
-}
-
-/* The length of the valid UTF-8 character at `at`, or a negative number. */
-static int64_t read_character(const text_buffer *text, int64_t at, int32_t *code)
-{
-    return utf8proc_iterate((const uint8_t *)text->bytes.items + at, text->bytes.count - at, code);
 }
 
 static feint_status convert_unless_utf8(text_buffer *text)
 {
     int64_t first_invalid = -1, invalid = 0;
     bool has_utf8 = false;
-    for (int64_t at = skip_ascii(text, 0); at < text->bytes.count;) {
+    const char *bytes = text->bytes.items;
+    const int64_t count = text->bytes.count;
+    for (int64_t at = skip_ascii(bytes, 0, count); at < count;) {
         int32_t code;
-        const int64_t length = read_character(text, at, &code);
+        const int64_t length = utf8proc_iterate((const uint8_t *)bytes + at, count - at, &code);
         has_utf8 |= length > 0;
         if (length < 0 && invalid++ == 0)
             first_invalid = at;
         if (has_utf8 && invalid > 0)
             return refuse_bytes(text, first_invalid,
                                 "this line is not UTF-8, but other parts of the file are; save "
-                                "all of it as UTF-8");
+                                "all of it as UTF-8, or name its `encoding`");
         if (text->bytes.count + invalid > text->most_bytes) /* each will take two bytes or more */
             return text_refuse_size(text, "as UTF-8, ");
-        at = skip_ascii(text, at + MAX(length, 1));
+        at = skip_ascii(bytes, at + MAX(length, 1), count);
     }
     if (invalid == 0)
         return FEINT_OK;
@@ -147,99 +137,32 @@ static feint_status convert_unless_utf8(text_buffer *text)
     for (int64_t at = 0; at < text->bytes.count; at++)
         if ((unsigned char)text->bytes.items[at] < '\t')
             return refuse_bytes(text, at, "this is binary data, not text");
+    text->assumed_windows_1252 = true;
     return convert(text, "WINDOWS-1252");
 }
 
 feint_status text_to_utf8(text_buffer *text)
 {
-    const char *wide = wide_encoding(text);
-    if (wide)
-        FEINT_TRY(convert(text, wide));
+    const char *named = text->options.encoding, *known = named ? named : wide_encoding(text);
+    if (named && (!*named || strchr(named, '/'))) /* iconv would take the locale's, or drop bytes */
+        return fail(FEINT_BAD_INPUT, "%s: '%s' is not the name of an encoding", text->name, named);
+    if (known)
+        FEINT_TRY(convert(text, known));
     const char *nul = memchr(text->bytes.items, '\0', (size_t)text->bytes.count);
     if (nul)
         return refuse_bytes(text, nul - text->bytes.items,
                             "there is a NUL byte, so this is binary data or damaged text; save it "
                             "as UTF-8");
-    return wide ? FEINT_OK : convert_unless_utf8(text);
-}
-
-/* ---- Composition. utf8proc gets one character and its marks at a time: a whole file would cost
- * it four bytes a character, and it sorts a run of marks in quadratic time. ---- */
-
-enum {
-    CODE_POINTS = 0x110000,
-    MOST_MARKS = 126,                      /* after a first one; Unicode expects at most 30 */
-    MOST_CODES = 4 * (MOST_MARKS + 2) + 1, /* a character decomposes into at most 4 */
-};
-
-/* A combining mark, or a Hangul vowel or final consonant. */
-static bool is_mark(int32_t code)
-{
-    const utf8proc_category_t category = utf8proc_category(code);
-    return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC ||
-           (code >= 0x1160 && code <= 0x11ff);
-}
-
-/* Leaves the NFC form in `room` as UTF-8, and returns its length; 0 if that is what it had. */
-static int64_t compose(const char *bytes, int64_t length, int32_t room[MOST_CODES])
-{
-    const utf8proc_option_t nfc = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
-    const int64_t codes = utf8proc_decompose((const uint8_t *)bytes, length, room, MOST_CODES, nfc);
-    const int64_t composed = utf8proc_reencode(room, codes, nfc);
-    return composed == length && memcmp(room, bytes, (size_t)length) == 0 ? 0 : composed;
-}
-
-/* Whether a character is no mark, and is its own NFC form. That is remembered, since most are. */
-static bool is_stable(int32_t code, const char *bytes, int64_t length)
-{
-    static bool stable[CODE_POINTS];
-    int32_t room[MOST_CODES];
-    if (!stable[code])
-        stable[code] = !is_mark(code) && compose(bytes, length, room) == 0;
-    return stable[code];
-}
-
-static int64_t skip_marks(const text_buffer *text, int64_t at)
-{
-    for (int count = 0; count < MOST_MARKS && at < text->bytes.count; count++) {
-        int32_t code;
-        const int64_t length = read_character(text, at, &code);
-        if (!is_mark(code))
-            break;
-        at += length;
-    }
-    return at;
-}
-
-static void append(text_buffer *to, const void *bytes, int64_t length)
-{
-    LIST_RESIZE(to->bytes, to->bytes.count + length);
-    memcpy(to->bytes.items + to->bytes.count - length, bytes, (size_t)length);
+    return known ? FEINT_OK : convert_unless_utf8(text);
 }
 
 void text_compose(text_buffer *text)
 {
-    const char *bytes = text->bytes.items;
-    text_buffer composed = {0};
-    int64_t copied = 0, done = 0;
-    for (int64_t start, end = 0; (start = skip_ascii(text, end)) < text->bytes.count;) {
-        int32_t code, room[MOST_CODES];
-        end = start + read_character(text, start, &code);
-        if (is_stable(code, bytes + start, end - start))
-            continue;
-        if (is_mark(code)) /* go back to the letter that it follows */
-            while (start > done && (bytes[--start] & 0xc0) == 0x80)
-                continue;
-        done = end = skip_marks(text, end);
-        const int64_t length = compose(bytes + start, end - start, room);
-        if (length > 0) {
-            append(&composed, bytes + copied, start - copied);
-            append(&composed, room, length);
-            copied = end;
-        }
-    }
-    if (copied > 0) {
-        append(&composed, bytes + copied, text->bytes.count - copied);
-        text_replace(text, &composed);
-    }
+    buffer composed = {0};
+    if (!compose_text(&composed, text->bytes.items, text->bytes.count))
+        return;
+    if (composed.failed)
+        exit_out_of_memory();
+    text_replace(text,
+                 &(text_buffer){.bytes = {composed.bytes, composed.length, composed.capacity}});
 }

@@ -4,12 +4,15 @@
 #define BASE_ENCODING_H
 
 #include "base/memory.h"
+#include "base/text.h"
 
 typedef struct text_buffer {
     LIST(char) bytes;
     const char *name;
     int64_t first_line;
     int64_t most_bytes;
+    text_options options;
+    bool assumed_windows_1252;
 } text_buffer;
 
 /* Fails with "name:line: `cause`", for the line that holds the byte at `offset`. */

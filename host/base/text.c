@@ -106,13 +106,15 @@ static void unify_line_ends(text_buffer *text)
     char *out = memchr(text->bytes.items, '\r', (size_t)text->bytes.count);
     if (!out)
         return;
+    const bool is_space = text->options.flags & FEINT_TEXT_PAIRED_LINES &&
+                          memchr(text->bytes.items, '\n', (size_t)text->bytes.count);
     for (const char *in = out; in < end; in++) {
         /* CR CR LF is what a program leaves that writes CR LF to a text stream on Windows. */
         const char *next = in + 1 + (in + 2 < end && in[1] == '\r');
         if (*in != '\r')
             *out++ = *in;
         else if (next >= end || *next != '\n')
-            *out++ = '\n';
+            *out++ = is_space ? ' ' : '\n';
     }
     text->bytes.count = out - text->bytes.items;
 }
@@ -153,7 +155,9 @@ static feint_status clean(text_buffer *text, text_file *file)
     unify_line_ends(text);
     end_last_line(text);
     FEINT_TRY(check_lines(text));
-    text_compose(text);
+    if (!(text->options.flags & FEINT_TEXT_UNCOMPOSED))
+        text_compose(text);
+    file->assumed_windows_1252 = text->assumed_windows_1252;
     file->length = text->bytes.count;
     LIST_PUSH(text->bytes, '\0');
     file->text = text->bytes.items;
@@ -170,11 +174,14 @@ static feint_status finish(feint_status status, text_buffer *text, text_file *fi
     return status;
 }
 
-feint_status text_read_within(const char *path, int64_t most_bytes, text_file *file)
+static feint_status read_file(const char *path, int64_t most_bytes, text_options options,
+                              text_file *file)
 {
     const bool is_input = strcmp(path, "-") == 0;
-    text_buffer text = {
-        .name = is_input ? "standard input" : path, .first_line = 1, .most_bytes = most_bytes};
+    text_buffer text = {.name = is_input ? "standard input" : path,
+                        .first_line = 1,
+                        .most_bytes = most_bytes,
+                        .options = options};
     *file = (text_file){0};
     const int descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -187,13 +194,30 @@ feint_status text_read_within(const char *path, int64_t most_bytes, text_file *f
 
 feint_status text_read(const char *path, text_file *file)
 {
-    return text_read_within(path, TEXT_MOST_BYTES, file);
+    return read_file(path, TEXT_MOST_BYTES, (text_options){0}, file);
+}
+
+feint_status text_read_as(const char *path, text_options options, text_file *file)
+{
+    return read_file(path, TEXT_MOST_BYTES, options, file);
+}
+
+feint_status text_read_within(const char *path, int64_t most_bytes, text_file *file)
+{
+    return read_file(path, most_bytes, (text_options){0}, file);
 }
 
 feint_status text_decode(const void *bytes, size_t length, const char *name, int64_t first_line,
                          text_file *file)
 {
-    text_buffer text = {.name = name, .first_line = first_line, .most_bytes = TEXT_MOST_BYTES};
+    return text_decode_as(bytes, length, name, first_line, (text_options){0}, file);
+}
+
+feint_status text_decode_as(const void *bytes, size_t length, const char *name, int64_t first_line,
+                            text_options options, text_file *file)
+{
+    text_buffer text = {
+        .name = name, .first_line = first_line, .most_bytes = TEXT_MOST_BYTES, .options = options};
     *file = (text_file){0};
     if (length > TEXT_MOST_BYTES)
         return text_refuse_size(&text, "");

@@ -8,6 +8,7 @@
 #include <utf8proc.h>
 
 #include "base/error.h"
+#include "support/compose.h"
 
 const char *const split_names[FEINT_SPLITS] = {"train", "dev", "test"};
 
@@ -74,12 +75,17 @@ void dataset_free(dataset *data)
     free(data->words.items);
     free(data->marks.items);
     free(data->links.items);
+    free(data->cells.items);
+    names_free(&data->column_names);
+    names_free(&data->column_values);
+    pool_free(&data->texts);
     names_free(&data->spellings);
     names_free(&data->labels);
     names_free(&data->strings);
     names_free(&data->remarks);
     free(data->view_words.items);
     free(data->view_links.items);
+    free(data->view_columns.items);
     free(data);
 }
 
@@ -102,9 +108,10 @@ static feint_status check_example(const feint_example *example)
 
 static bool is_utf8(const char *text)
 {
+    const int64_t length = (int64_t)strlen(text);
     int32_t code_point;
-    for (utf8proc_ssize_t width; *text; text += width)
-        if ((width = utf8proc_iterate((const uint8_t *)text, -1, &code_point)) < 0)
+    for (int64_t at = 0, width; (at = skip_ascii(text, at, length)) < length; at += width)
+        if ((width = utf8proc_iterate((const uint8_t *)text + at, length - at, &code_point)) < 0)
             return false;
     return true;
 }
@@ -133,21 +140,69 @@ static feint_status add_words(dataset *data, const char *const *words, const uin
     return FEINT_OK;
 }
 
-static feint_status store(dataset *data, int32_t split, const feint_example *example)
+void dataset_set_text(dataset *data, stored_example *example, const char *text, size_t length)
+{
+    example->text = pool_text(&data->texts, text, length);
+}
+
+static feint_status add_text_and_columns(dataset *data, const feint_example *example,
+                                         stored_example *stored)
+{
+    if (example->text && !is_utf8(example->text))
+        return fail(FEINT_BAD_INPUT, "it holds text that is not UTF-8");
+    if (example->text)
+        dataset_set_text(data, stored, example->text, strlen(example->text));
+    for (int64_t i = 0; i < example->column_count; i++) {
+        stored_cell cell;
+        if (!example->column_names[i] || !example->column_values[i])
+            return fail(FEINT_BAD_INPUT, "column %" PRId64 " lacks a name or a value", i + 1);
+        FEINT_TRY(intern_text(&data->column_names, example->column_names[i], &cell.name));
+        if (!*example->column_values[i])
+            continue;
+        FEINT_TRY(intern_text(&data->column_values, example->column_values[i], &cell.value));
+        LIST_PUSH(data->cells, cell);
+        stored->cell_count++;
+    }
+    return FEINT_OK;
+}
+
+void dataset_inherit(dataset *data, stored_example *heir, const dataset *from,
+                     const stored_example *origin)
+{
+    if (origin->text)
+        dataset_set_text(data, heir, origin->text, strlen(origin->text));
+    heir->first_cell = data->cells.count;
+    heir->cell_count = origin->cell_count;
+    for (int64_t i = 0; i < origin->cell_count; i++) {
+        const stored_cell cell = from->cells.items[origin->first_cell + i];
+        const int64_t name =
+            names_add(&data->column_names, from->column_names.list.items[cell.name]);
+        const int64_t value =
+            names_add(&data->column_values, from->column_values.list.items[cell.value]);
+        LIST_PUSH(data->cells, (stored_cell){(int32_t)name, (int32_t)value});
+    }
+}
+
+static feint_status store(dataset *data, int32_t split, const feint_example *example,
+                          const char *file, int64_t line)
 {
     FEINT_TRY(check_example(example));
     stored_example stored = {
         .first_word = data->words.count,
         .first_link = data->links.count,
+        .first_cell = data->cells.count,
         .link_count = example->links ? (int32_t)example->link_count : 0,
         .word_count = (uint16_t)example->word_count,
         .target_count = example->target ? (uint16_t)example->target_count : 0,
-        .file = example->file ? (int32_t)names_add(&data->strings, example->file) : -1,
-        .line = (int32_t)example->line,
+        .file = file ? (int32_t)names_add(&data->strings, file) : -1,
+        .line = (int32_t)line,
         .has_marks = example->marks,
         .has_target = example->target,
         .has_links = example->links,
+        .is_old_form = !FEINT_HAS(feint_example, example, column_count),
     };
+    if (!stored.is_old_form)
+        FEINT_TRY(add_text_and_columns(data, example, &stored));
     FEINT_TRY(intern_text(&data->labels, example->label, &stored.label));
     FEINT_TRY(intern_text(&data->strings, example->id, &stored.id));
     FEINT_TRY(add_words(data, example->words, example->marks, stored.word_count));
@@ -163,11 +218,12 @@ feint_status dataset_add(dataset *data, int32_t split, const feint_example *exam
 {
     if (!is_split(split))
         return fail(FEINT_FAILED, "there is no split %d", split);
-    if (store(data, split, example) == FEINT_OK)
+    const char *file = data->reading_file ? data->reading_file : example->file;
+    const int64_t line = data->reading_file ? data->reading_line : example->line;
+    if (store(data, split, example, file, line) == FEINT_OK)
         return FEINT_OK;
-    if (example->file)
-        return fail(FEINT_BAD_INPUT, "%s:%" PRId64 ": %s", example->file, example->line,
-                    error_message());
+    if (file)
+        return fail(FEINT_BAD_INPUT, "%s:%" PRId64 ": %s", file, line, error_message());
     return fail(FEINT_BAD_INPUT, "%s example %" PRId64 ": %s", split_names[split],
                 data->splits[split].count + 1, error_message());
 }
@@ -189,8 +245,15 @@ const feint_example *dataset_get(dataset *data, int32_t split, int64_t index)
         const stored_link link = data->links.items[stored->first_link + i];
         data->view_links.items[i] = (feint_link){link.source, link.target};
     }
+    LIST_RESIZE(data->view_columns, 2 * (int64_t)stored->cell_count);
+    const char **columns = data->view_columns.items;
+    for (int64_t i = 0; i < stored->cell_count; i++) {
+        const stored_cell cell = data->cells.items[stored->first_cell + i];
+        columns[i] = data->column_names.list.items[cell.name];
+        columns[stored->cell_count + i] = data->column_values.list.items[cell.value];
+    }
     data->view = (feint_example){
-        .size = sizeof(feint_example),
+        .size = data->views_old_form ? offsetof(feint_example, text) : sizeof(feint_example),
         .id = name_or_null(&data->strings, stored->id),
         .label = name_or_null(&data->labels, stored->label),
         .words = data->view_words.items,
@@ -202,6 +265,10 @@ const feint_example *dataset_get(dataset *data, int32_t split, int64_t index)
         .link_count = stored->link_count,
         .file = name_or_null(&data->strings, stored->file),
         .line = stored->line,
+        .text = stored->text,
+        .column_names = columns,
+        .column_values = columns + stored->cell_count,
+        .column_count = stored->cell_count,
     };
     return &data->view;
 }

@@ -2,7 +2,7 @@
 #ifndef DATA_LOAD_H
 #define DATA_LOAD_H
 
-#include "data/dataset.h"
+#include "data/transform.h"
 #include "pipeline/config.h"
 
 /* Downloads a named data set that is missing. `identity` covers the examples and the bytes of every
@@ -10,11 +10,9 @@
 feint_status data_load(const config *run, stage_context *context, dataset **loaded,
                        digest *identity);
 
-/* Makes the test split from lines of text, one example each, split and changed as the run's own. */
+/* Makes the test split from lines of text, one example each, split and changed as the run's own.
+ * The lines need not be composed, and become the examples' own texts. */
 feint_status data_from_lines(const config *run, stage_context *context, const char *const *lines,
                              int64_t count, dataset **made);
-
-/* Replaces `*data` by what a transform makes of it. */
-feint_status data_transform(stage *transform, uint32_t flags, dataset **data);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "data/load.h"
+#include "data/transform.h"
 #include "plugins/standalone.h"
 
 feint_status parallel_texts_add(parallel_texts *texts, const char *path)

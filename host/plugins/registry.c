@@ -58,7 +58,8 @@ static feint_status open_library(library *file)
         file->count++;
     file->plugins = pool_zeroed(&registry.memory, file->count, sizeof *file->plugins);
     for (int64_t i = 0; i < file->count; i++)
-        file->plugins[i] = (plugin){entry->plugins[i], file->path, file->shipped, !file->searched};
+        file->plugins[i] = (plugin){entry->plugins[i], file->path, file->shipped, !file->searched,
+                                    entry->abi_minor};
     return FEINT_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct plugin {
     const char *path;          /* of its library, absolute */
     bool shipped;              /* it lies in the program's own folder */
     bool named_by_path;        /* it lies in no searched folder */
+    uint16_t abi_minor;        /* against which it was built */
 } plugin;
 
 /* Also searches a folder, besides those of FEINT_PLUGIN_PATH and the program's own. */

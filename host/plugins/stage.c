@@ -34,15 +34,45 @@ static void say(const feint_host *host, int32_t level, const char *message)
         tell("%s", message);
 }
 
-static feint_status read_text(const feint_host *host, const char *path, char **text,
-                              int64_t *length)
+static feint_status read_text_as(const feint_host *host, const char *path, const char *encoding,
+                                 uint32_t flags, char **text, int64_t *length)
 {
+    stage_context *context = ((stage *)host)->context;
     text_file file;
-    FEINT_TRY(text_read(path, &file));
-    json_object_set_new(((stage *)host)->context->inputs, path, json_string(file.hash.hex));
+    FEINT_TRY(text_read_as(path, (text_options){encoding, flags}, &file));
+    if (file.assumed_windows_1252)
+        context_warn(context, ASSUMED_WINDOWS_1252, path);
+    json_object_set_new(context->inputs, path, json_string(file.hash.hex));
     *text = file.text;
     *length = file.length;
     return FEINT_OK;
+}
+
+static feint_status read_text(const feint_host *host, const char *path, char **text,
+                              int64_t *length)
+{
+    return read_text_as(host, path, NULL, 0, text, length);
+}
+
+/* The tasks of one call share its wait, so that several short ones show too. */
+static void show_progress(const feint_host *host, const char *task, const char *unit, int64_t done,
+                          int64_t total)
+{
+    stage *caller = (stage *)host;
+    progress *bar = &caller->bar;
+    if (caller->context->quiet)
+        return;
+    const bool is_first = !bar->label;
+    if (is_first || strcmp(bar->label, task) != 0 || strcmp(bar->unit, unit) != 0) {
+        const progress before = *bar;
+        *bar = progress_begin(pool_text(&caller->memory, task, strlen(task)),
+                              pool_text(&caller->memory, unit, strlen(unit)), total);
+        bar->done_before = done;
+        bar->drawn = before.drawn;
+        bar->next_shown = is_first ? bar->next_shown : before.next_shown;
+    }
+    bar->total = total;
+    progress_show(bar, done, NULL);
 }
 
 static void release_text(const feint_host *host, char *text)
@@ -59,7 +89,7 @@ static feint_status store_option(stage *into, const feint_option *option, const 
         given++;
     setting fallback;
     if (given == settings + count) {
-        FEINT_TRY(setting_parse(option, option->fallback, ".", &into->defaults, &fallback));
+        FEINT_TRY(setting_parse(option, option->fallback, ".", &into->memory, &fallback));
         given = &fallback;
     }
     if (!given->text && option->flags & FEINT_OPTION_REQUIRED)
@@ -70,7 +100,7 @@ static feint_status store_option(stage *into, const feint_option *option, const 
 
 static void free_stage(stage *open)
 {
-    pool_free(&open->defaults);
+    pool_free(&open->memory);
     free(open->self);
     free(open);
 }
@@ -82,7 +112,8 @@ feint_status stage_open(const plugin *from, const char *section, const setting *
     stage *made = allocate(1, sizeof *made);
     *made = (stage){
         .host = {sizeof(feint_host), (uint32_t)MAX(context->threads, 1),
-                 feint_random_key(context->seed, hash_text(section)), say, read_text, release_text},
+                 feint_random_key(context->seed, hash_text(section)), say, read_text, release_text,
+                 read_text_as, show_progress},
         .plugin = from,
         .section = section,
         .context = context,
@@ -123,6 +154,8 @@ void stage_enter(stage *called)
 feint_status stage_leave(stage *called, feint_status status)
 {
     running = called->caller;
+    progress_end(&called->bar);
+    called->bar.label = NULL;
     if (status == FEINT_OK)
         return status;
     if (error_count() == called->errors_before)

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/progress.h"
 #include "plugins/registry.h"
 #include "plugins/setting.h"
 
@@ -22,7 +23,8 @@ typedef struct stage {
     const char *section;
     stage_context *context;
     void *self;
-    pool defaults;
+    pool memory;
+    progress bar;               /* of the current call; without a label until it reports any */
     const struct stage *caller; /* while it runs: the stage whose call led here, or NULL */
     uint64_t errors_before;
 } stage;

@@ -29,6 +29,17 @@ typedef struct feint_example {
     int64_t link_count;
     const char *file; /* where it was read, for messages; may be NULL */
     int64_t line;     /* from 1 */
+
+    /* Since 1.1. What the source read, which transforms pass on unchanged. */
+
+    /* The source's own text, uncomposed, of which its `parse` makes this example. NULL stands for
+     * the words joined by spaces. */
+    const char *text;
+
+    /* What else is known of it, such as a table's other cells. A column that it lacks is empty. */
+    const char *const *column_names;  /* [column_count] */
+    const char *const *column_values; /* [column_count] */
+    int64_t column_count;
 } feint_example;
 
 /* Owned by the host, and valid for the call that it is passed to. */
@@ -38,7 +49,7 @@ struct feint_dataset {
     uint32_t reserved;
     int64_t (*count)(const feint_dataset *data, int32_t split);
 
-    /* The example is valid until the next `get` on this data set, and its words as long as the
+    /* The example is valid until the next `get` on this data set, and its strings as long as the
      * data set. Equal words are equal pointers. */
     const feint_example *(*get)(const feint_dataset *data, int32_t split, int64_t index);
 

@@ -13,6 +13,15 @@ enum {
     FEINT_ERROR = 2,   /* the reason for the status that the plugin returns next */
 };
 
+/* For `read_text_as`. Unknown bits are ignored. */
+enum {
+    FEINT_TEXT_UNCOMPOSED = 1, /* accents stay as they are written */
+
+    /* Its lines pair up with those of another file. So if any ends in LF, a lone CR is a space, and
+     * not a line end. */
+    FEINT_TEXT_PAIRED_LINES = 2,
+};
+
 /* Owned by the host; valid from before `create` until after `destroy`. */
 typedef struct feint_host feint_host;
 struct feint_host {
@@ -30,6 +39,17 @@ struct feint_host {
     feint_status (*read_text)(const feint_host *host, const char *path, char **text,
                               int64_t *length);
     void (*release_text)(const feint_host *host, char *text);
+
+    /* Since 1.1. */
+
+    /* `read_text` with choices. `encoding` is a name that iconv knows, or NULL. */
+    feint_status (*read_text_as)(const feint_host *host, const char *path, const char *encoding,
+                                 uint32_t flags, char **text, int64_t *length);
+
+    /* Says how far a slow call has come: `done` of `total`, or of 0 if that is unknown. `unit` is a
+     * plural such as "rows". It is shown only if the call lasts, and costs a look at the clock. */
+    void (*progress)(const feint_host *host, const char *task, const char *unit, int64_t done,
+                     int64_t total);
 };
 
 /* Formats a message for `say`; one of more than 1,023 bytes is cut. */

@@ -28,6 +28,10 @@ typedef struct feint_outcome {
     const char *hypothesis;
     const char *const *references;
     int64_t reference_count; /* at least 1, and the same for every example */
+
+    /* Since 1.1, for a metric that has a `group_column`: the example's place in `groups`, or -1 if
+     * its cell is empty. */
+    int64_t group;
 } feint_outcome;
 
 /* Takes a metric's results. Valid for the call that it is passed to. */
@@ -44,8 +48,27 @@ struct feint_scores {
     void (*sign)(const feint_scores *scores, const char *signature);
 };
 
+/* What the numbers in outcomes stand for; the same on every rank. It is valid until the instance's
+ * next `prepare`, or its end. */
+typedef struct feint_metric_names {
+    uint32_t size;
+    uint32_t reserved;
+    const char *const *classes; /* none unless a classifier is scored */
+    int64_t class_count;
+    const char *const *groups; /* the values of `group_column` in the split, sorted */
+    int64_t group_count;       /* at most FEINT_MOST_GROUPS */
+} feint_metric_names;
+
+enum { FEINT_MOST_GROUPS = 1000 };
+
 /* Unknown bits are ignored. */
-enum { FEINT_METRIC_LOWER_IS_BETTER = 1 };
+enum {
+    FEINT_METRIC_LOWER_IS_BETTER = 1,
+
+    /* Since 1.1: it also gets a classifier's examples that have no label. Their `expected` is -1,
+     * and their loss NaN. */
+    FEINT_METRIC_TAKES_UNLABELLED = 2,
+};
 
 typedef struct feint_metric {
     uint32_t size;
@@ -61,6 +84,14 @@ typedef struct feint_metric {
     /* Puts the metric's value, and any parts. Called on any totals, those of one example, of none
      * or of other instances included, and any number of times. */
     feint_status (*finish)(void *self, const double *statistics, const feint_scores *scores);
+
+    /* Since 1.1. Either may be NULL. */
+
+    /* The name of the data's column by which it groups the examples, or NULL. */
+    const char *(*group_column)(void *self);
+
+    /* Called before a split is scored; `statistics` is then asked again. */
+    feint_status (*prepare)(void *self, const feint_metric_names *names);
 } feint_metric;
 
 #endif

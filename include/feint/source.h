@@ -30,8 +30,8 @@ typedef struct feint_source {
     feint_status (*load)(void *self, const char *folder, const feint_dataset *data);
 
     /* For `feint predict`: adds exactly one unlabelled example to the test split, with `line` split
-     * and marked as `load` would. Called instead of `load`. May be NULL: the host then splits at
-     * white space. */
+     * and marked as `load` would. Called instead of `load`, once for each line, which is
+     * composed. May be NULL: the host then splits at white space. */
     feint_status (*parse)(void *self, const char *line, const feint_dataset *data);
 } feint_source;
 

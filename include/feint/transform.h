@@ -14,14 +14,24 @@ enum {
     FEINT_TRANSFORM_PREDICTING = 1,
 };
 
+/* For `feint_transform.traits`, since 1.1. Unknown bits are ignored. */
+enum {
+    /* While predicting, `apply` may be called any number of times, so that what it read for one
+     * line serves the next. */
+    FEINT_TRANSFORM_REUSABLE = 1,
+};
+
 typedef struct feint_transform {
     uint32_t size;
     uint32_t reserved;
 
     /* Adds to `out`, which starts empty, what should become of each split of `in`: the same on
-     * every call and for every seed. Called at most once. */
+     * every call and for every seed. Called at most once, unless it is reusable. */
     feint_status (*apply)(void *self, const feint_dataset *in, const feint_dataset *out,
                           uint32_t flags);
+
+    /* Since 1.1. */
+    uint64_t traits;
 } feint_transform;
 
 #endif

@@ -4,6 +4,7 @@
 #include "marking.h"
 #include "published.h"
 #include "splits.h"
+#include "support/buffer.h"
 #include "support/grow.h"
 #include "support/letters.h"
 #include "support/lines.h"
@@ -16,6 +17,7 @@ struct labelled {
     marked_text text;
     lines texts, blocks;
     words flags;
+    buffer own_text;
 };
 
 /* Whether the marks come from a .block file beside each split, and not from a list of words. */
@@ -73,12 +75,31 @@ static void reverse(marked_text *text, int64_t first, int64_t end)
     }
 }
 
-/* Rotates the leading marked words to the end. */
+/* How many marked words lead the text. */
+static int64_t review_length(const marked_text *text)
+{
+    int64_t length = 0;
+    while (length < text->words.count && text->marks[length])
+        length++;
+    return length;
+}
+
+/* The words as `parse_review` takes them, with a tab after the review. */
+static const char *spell_review(const marked_text *text, buffer *to)
+{
+    const int64_t review = review_length(text);
+    buffer_clear(to);
+    for (int64_t i = 0; i < text->words.count; i++) {
+        buffer_put(to, i > 0 && i != review ? " " : "");
+        buffer_put(to, text->words.items[i]);
+        buffer_put(to, i + 1 == review ? "\t" : "");
+    }
+    return buffer_text(to);
+}
+
 static void put_review_last(marked_text *text)
 {
-    int64_t review = 0;
-    while (review < text->words.count && text->marks[review])
-        review++;
+    const int64_t review = review_length(text);
     reverse(text, 0, review);
     reverse(text, review, text->words.count);
     reverse(text, 0, text->words.count);
@@ -87,11 +108,16 @@ static void put_review_last(marked_text *text)
 static feint_status add(struct labelled *source, const feint_dataset *data, int32_t split,
                         const char *label)
 {
+    const char *own_text =
+        marks_by_position(source) ? spell_review(&source->text, &source->own_text) : NULL;
+    if (source->own_text.failed)
+        return out_of_memory(source->host);
     if (source->wikipedia_first)
         put_review_last(&source->text);
     feint_example example = marked_text_example(&source->text, label);
     example.file = source->texts.text ? source->texts.path : NULL;
     example.line = source->texts.number;
+    example.text = own_text;
     return data->add(data, split, &example);
 }
 
@@ -116,9 +142,12 @@ static feint_status read_line(struct labelled *source, char *line, const feint_d
 static feint_status read_split(struct labelled *source, const char *folder,
                                const feint_dataset *data, int32_t split)
 {
-    FEINT_TRY(lines_open(&source->texts, source->host, "%s/%s.txt", folder, split_names[split]));
+    FEINT_TRY(lines_open_as(&source->texts, source->host, NULL,
+                            marks_by_position(source) ? FEINT_TEXT_PAIRED_LINES : 0, "%s/%s.txt",
+                            folder, split_names[split]));
     if (marks_by_position(source))
-        FEINT_TRY(lines_open(&source->blocks, source->host, "%s.block", source->texts.path));
+        FEINT_TRY(lines_open_as(&source->blocks, source->host, NULL, FEINT_TEXT_PAIRED_LINES,
+                                "%s.block", source->texts.path));
     for (char *line; (line = next_filled_line(&source->texts));)
         FEINT_TRY(read_line(source, line, data, split));
     if (next_filled_line(&source->blocks))
@@ -175,6 +204,7 @@ static void destroy(void *self)
     lines_close(&source->blocks);
     marked_text_free(&source->text);
     words_free(&source->flags);
+    buffer_free(&source->own_text);
 }
 
 #define SOURCE(published, parse_line)                                                              \

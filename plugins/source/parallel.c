@@ -10,6 +10,7 @@ struct parallel {
     const feint_host *host;
     const char *stems[FEINT_SPLITS];
     const char *paths[FEINT_SPLITS][SIDES];
+    const char *encoding;
     int32_t tokenise;
     int64_t max_words;
 
@@ -55,7 +56,8 @@ static feint_status open_files(struct parallel *source, int32_t split)
     for (int side = 0; side < SIDES; side++) {
         char path[PATH_MAX];
         if (find_file(source, split, side, path))
-            FEINT_TRY(lines_open(&source->reader.files[side], source->host, "%s", path));
+            FEINT_TRY(lines_open_as(&source->reader.files[side], source->host, source->encoding,
+                                    FEINT_TEXT_PAIRED_LINES, "%s", path));
         else if (side != LINKS_SIDE)
             return feint_fail(source->host, FEINT_BAD_INPUT,
                               "%s: no such file, plain or .gz; '%s' is what comes before .src and "
@@ -177,6 +179,7 @@ static const feint_plugin parallel = {
         SPLIT_OPTIONS(FEINT_TRAIN, "train", ""),
         SPLIT_OPTIONS(FEINT_DEV, "dev", " Without dev files, a tenth of train is set aside."),
         SPLIT_OPTIONS(FEINT_TEST, "test", " Without test files, a tenth of train is set aside."),
+        ENCODING_OPTION(struct parallel),
         FEINT_FLAG(struct parallel, tokenise, NULL,
                    "Splits punctuation from words. By default it does so if there are no "
                    "alignments and the text looks raw."),

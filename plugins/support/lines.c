@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-feint_status lines_open(lines *file, const feint_host *host, const char *path_format, ...)
+feint_status lines_open_as(lines *file, const feint_host *host, const char *encoding,
+                           uint32_t flags, const char *path_format, ...)
 {
     *file = (lines){.host = host};
     va_list arguments;
@@ -14,7 +15,7 @@ feint_status lines_open(lines *file, const feint_host *host, const char *path_fo
 
     char *text;
     int64_t length;
-    FEINT_TRY(host->read_text(host, file->path, &text, &length));
+    FEINT_TRY(host->read_text_as(host, file->path, encoding, flags, &text, &length));
     file->text = file->next = text;
     file->end = text + length;
     return FEINT_OK;

@@ -17,8 +17,17 @@ typedef struct lines {
     int64_t number; /* of the line last read, from 1 */
 } lines;
 
-FEINT_PRINTF(3, 4)
-feint_status lines_open(lines *file, const feint_host *host, const char *path_format, ...);
+/* `encoding` and `flags` are those of the host's `read_text_as`. */
+FEINT_PRINTF(5, 6)
+feint_status lines_open_as(lines *file, const feint_host *host, const char *encoding,
+                           uint32_t flags, const char *path_format, ...);
+
+#define lines_open(file, host, ...) lines_open_as(file, host, NULL, 0, __VA_ARGS__)
+
+/* For a descriptor: the option `encoding`, in a field of that name. */
+#define ENCODING_OPTION(instance)                                                                  \
+    FEINT_TEXT(instance, encoding, NULL,                                                           \
+               "The files' encoding, as iconv names it, if it is not UTF-8: WINDOWS-1251, GBK.")
 
 /* The next line without its end, or NULL. It lasts until the file is closed, and may be changed. */
 char *lines_next(lines *file);

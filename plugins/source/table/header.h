@@ -12,6 +12,7 @@ enum { NO_COLUMN = -1, SEVERAL_COLUMNS = -2, NO_HEADER = -1 };
 typedef struct table_hints {
     const char *columns[ROLES]; /* a name, a number from 1, or NULL */
     int32_t header;             /* a flag; negative if unset */
+    const char *encoding;       /* may be NULL */
 } table_hints;
 
 /* The column of a row that has this name, but for case, spaces and punctuation. */

@@ -3,7 +3,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "support/grow.h"
 #include "support/letters.h"
@@ -63,13 +62,6 @@ static void move_to(struct reading *reading, const char *place)
     reading->at = place;
 }
 
-/* JSON escapes can hold decomposed accents, which the host did not see when it composed the file.
- */
-static char *composed(const char *text)
-{
-    return is_ascii(text) ? strdup(text) : (char *)utf8proc_NFC((const uint8_t *)text);
-}
-
 /* Takes the text, which is NULL if memory ran out. */
 static void add_text(records *to, int32_t column, char *text)
 {
@@ -87,7 +79,7 @@ static void add_value(records *to, int32_t column, const json_t *value)
     else if (json_is_null(value))
         records_add_cell(to, column, "");
     else if (json_is_string(value))
-        add_text(to, column, composed(json_string_value(value)));
+        add_text(to, column, strdup(json_string_value(value)));
     else
         add_text(to, column, json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
 }
@@ -164,7 +156,7 @@ static feint_status read_objects(struct reading *reading)
 static void add_header(records *to, const text_set *columns)
 {
     for (int32_t column = 0; column < columns->count; column++)
-        add_text(to, column, composed(columns->items[column]));
+        add_text(to, column, strdup(columns->items[column]));
     if (to->row_count == 0)
         return;
     records_end_row(to, to->rows[0].line, (int32_t)columns->count);

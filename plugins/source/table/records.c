@@ -3,12 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/compose.h"
 #include "support/grow.h"
 
 void records_add_cell(records *to, int32_t column, const char *text)
 {
-    const record_cell cell = {to->text.length, column, !text};
-    buffer_add(&to->text, text ? text : "", text ? (int64_t)strlen(text) + 1 : 1);
+    record_cell cell = {.start = to->text.length, .column = column, .is_nested = !text};
+    const char *written = text ? text : "";
+    const int64_t length = (int64_t)strlen(written);
+    cell.was_uncomposed = compose_text(&to->text, written, length);
+    buffer_add(&to->text, "", cell.was_uncomposed);
+    buffer_add(&to->text, written, length + 1);
     if (to->text.failed || !grow(to->cells, to->cell_capacity, to->cell_count + 1))
         to->text.failed = true;
     else
@@ -26,6 +31,12 @@ void records_end_row(records *to, int64_t line, int32_t width)
         to->rows[to->row_count++] = row;
     else
         to->text.failed = true;
+}
+
+const char *cell_as_written(const records *in, const record_cell *cell)
+{
+    const char *composed = cell_text(in, cell);
+    return cell->was_uncomposed ? composed + strlen(composed) + 1 : composed;
 }
 
 const record_cell *records_find(const records *in, int64_t row, int32_t column)

@@ -13,12 +13,16 @@
 struct table_source {
     const feint_host *host;
     const char *train, *dev, *test;
-    const char *text, *label, *id;
+    const char *text, *label, *id, *encoding;
     int32_t delimiter, header, tokenise;
 
     sheet sheets[FEINT_SPLITS];
     classes classes;
     words words;
+    const char **column_names; /* of the current sheet, by column; NULL where there is none */
+    const char **cells;        /* of the current row: their columns' names, then their texts */
+    int64_t name_capacity, cell_capacity;
+    pool numbers; /* the names of columns without a header */
 };
 
 /* What a first pass over a sheet's rows counts. Lines are 0 where there is no such row. */
@@ -81,9 +85,57 @@ static feint_status split_text(struct table_source *source, const char *text,
     return FEINT_OK;
 }
 
+/* A column that the header does not name is called by its number from 1. */
+static const char *column_name(struct table_source *source, int32_t column)
+{
+    if (!source->column_names[column]) {
+        char number[16];
+        const int length = snprintf(number, sizeof number, "%d", column + 1);
+        source->column_names[column] = pool_try_text(&source->numbers, number, (size_t)length);
+    }
+    return source->column_names[column];
+}
+
+static feint_status name_columns(struct table_source *source, const sheet *in)
+{
+    if (!grow(source->column_names, source->name_capacity, MOST_COLUMNS))
+        return out_of_memory(source->host);
+    memset(source->column_names, 0, MOST_COLUMNS * sizeof *source->column_names);
+    for (int32_t i = 0; in->header != NO_HEADER && i < in->records.rows[in->header].cell_count;
+         i++) {
+        const record_cell *cell = row_cells(&in->records, in->header) + i;
+        source->column_names[cell->column] = cell_text(&in->records, cell);
+    }
+    return FEINT_OK;
+}
+
+/* Gives the example its text as it is written, and the row's other cells, until the next call. */
+static feint_status attach_cells(struct table_source *source, const sheet *in, int64_t row,
+                                 feint_example *example)
+{
+    const int64_t count = in->records.rows[row].cell_count;
+    if (!grow(source->cells, source->cell_capacity, 2 * count))
+        return out_of_memory(source->host);
+    const char **names = source->cells, **values = names + count;
+    const record_cell *cells = row_cells(&in->records, row);
+    for (int64_t i = 0; i < count; i++) {
+        if (cells[i].column == in->columns[TEXT]) {
+            example->text = cell_as_written(&in->records, &cells[i]);
+            continue;
+        }
+        if (!(names[example->column_count] = column_name(source, cells[i].column)))
+            return out_of_memory(source->host);
+        values[example->column_count++] = cell_text(&in->records, &cells[i]);
+    }
+    example->column_names = names;
+    example->column_values = values;
+    return FEINT_OK;
+}
+
 static feint_status add_examples(struct table_source *source, const sheet *in,
                                  split_assigner *assigner)
 {
+    FEINT_TRY(name_columns(source, in));
     for (int64_t row = in->header + 1; row < in->records.row_count; row++) {
         if (!sheet_has_data_in(in, row))
             continue;
@@ -96,6 +148,7 @@ static feint_status add_examples(struct table_source *source, const sheet *in,
             .line = in->records.rows[row].line,
         };
         FEINT_TRY(split_text(source, sheet_text(in, row, TEXT), &example));
+        FEINT_TRY(attach_cells(source, in, row, &example));
         FEINT_TRY(assigner_add(assigner, &example));
     }
     return FEINT_OK;
@@ -104,7 +157,8 @@ static feint_status add_examples(struct table_source *source, const sheet *in,
 static feint_status read_split(struct table_source *source, int32_t split, const char *path,
                                const feint_dataset *data)
 {
-    const table_hints hints = {{source->text, source->label, source->id}, source->header};
+    const table_hints hints = {
+        {source->text, source->label, source->id}, source->header, source->encoding};
     const sheet *earlier = source->train && split != FEINT_TRAIN ? source->sheets : NULL;
     sheet *in = &source->sheets[split];
     FEINT_TRY(sheet_read(in, source->host, path, "\0,\t;|"[source->delimiter], &hints));
@@ -135,6 +189,9 @@ static void destroy(void *self)
         sheet_free(&source->sheets[split]);
     classes_free(&source->classes);
     words_free(&source->words);
+    free(source->column_names);
+    free(source->cells);
+    pool_free(&source->numbers);
 }
 
 static feint_status load(void *self, const char *folder, const feint_dataset *data)
@@ -145,7 +202,6 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
     for (int32_t split = 0; split < FEINT_SPLITS; split++)
         if (paths[split])
             FEINT_TRY(read_split(source, split, paths[split], data));
-    destroy(source); /* the host has its own copy now */
     return FEINT_OK;
 }
 
@@ -192,6 +248,7 @@ static const feint_plugin table = {
                    "or else the row's place from 0."),
         FEINT_CHOICE(struct table_source, delimiter, "auto", "auto|comma|tab|semicolon|bar",
                      "What parts the fields. 'auto' also recognises JSON."),
+        ENCODING_OPTION(struct table_source),
         FEINT_FLAG(struct table_source, header, NULL,
                    "Whether a row names the columns. By default it is guessed."),
         FEINT_FLAG(struct table_source, tokenise, "true",

@@ -1,0 +1,91 @@
+#include "data/transform.h"
+
+#include <feint/transform.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/spans.h"
+
+/* Without this, an example whose words are changed would lose its text. */
+static void spell_out_texts(dataset *data)
+{
+    for (int split = 0; split < FEINT_SPLITS; split++) {
+        stored_example *examples = data->splits[split].items;
+        for (int64_t i = 0; i < data->splits[split].count; i++)
+            examples[i].text = example_source_text(data, &examples[i], &data->texts);
+    }
+}
+
+/* ---- A transform of ABI 1.0 cannot pass on text and columns, so the host finds the example that
+ * each of its own came from. ---- */
+
+typedef struct origin {
+    int64_t file, line, id; /* the numbers of the data before the transform */
+    const stored_example *example;
+} origin;
+
+static int by_place(const void *left, const void *right)
+{
+    const origin *a = left, *b = right;
+    const int64_t difference = a->file != b->file   ? a->file - b->file
+                               : a->line != b->line ? a->line - b->line
+                                                    : a->id - b->id;
+    return (difference > 0) - (difference < 0);
+}
+
+static int64_t renumber(const dataset *before, const dataset *after, int32_t string)
+{
+    return string < 0 ? -1 : names_find(&before->strings, after->strings.list.items[string]);
+}
+
+/* The only one of the sorted origins that has the place of `wanted`, or NULL. */
+static const stored_example *find_origin(const origin *sorted, int64_t count, origin wanted)
+{
+    const origin *found = bsearch(&wanted, sorted, (size_t)count, sizeof wanted, by_place);
+    if (!found || (found > sorted && by_place(found - 1, found) == 0) ||
+        (found + 1 < sorted + count && by_place(found + 1, found) == 0))
+        return NULL;
+    return found->example;
+}
+
+/* By file, line and id, which survive shuffling and dropping; failing that, by position, if the
+ * split kept its size. */
+static void inherit_in_split(const dataset *before, dataset *after, int split)
+{
+    const stored_example *old = before->splits[split].items;
+    const int64_t count = before->splits[split].count;
+    origin *sorted = allocate(count, sizeof *sorted);
+    for (int64_t i = 0; i < count; i++)
+        sorted[i] = (origin){old[i].file, old[i].line, old[i].id, &old[i]};
+    qsort(sorted, (size_t)count, sizeof *sorted, by_place);
+
+    for (int64_t i = 0; i < after->splits[split].count; i++) {
+        stored_example *heir = &after->splits[split].items[i];
+        if (!heir->is_old_form)
+            continue;
+        const origin place = {renumber(before, after, heir->file), heir->line,
+                              renumber(before, after, heir->id), NULL};
+        const stored_example *found = find_origin(sorted, count, place);
+        if (!found && after->splits[split].count == count)
+            found = &old[i];
+        if (found)
+            dataset_inherit(after, heir, before, found);
+    }
+    free(sorted);
+}
+
+feint_status data_transform(stage *transform, uint32_t flags, dataset **data)
+{
+    const feint_transform *table = plugin_interface(transform->plugin, FEINT_TRANSFORM);
+    const bool is_old = transform->plugin->abi_minor == 0;
+    dataset *before = *data;
+    spell_out_texts(before);
+    before->views_old_form = is_old; /* its copy of an example is smaller, but keeps the `size` */
+    *data = dataset_like(before);
+    const feint_status status =
+        CALL(transform, table->apply(transform->self, &before->table, &(*data)->table, flags));
+    for (int split = 0; is_old && split < FEINT_SPLITS; split++)
+        inherit_in_split(before, *data, split);
+    dataset_free(before);
+    return status;
+}
