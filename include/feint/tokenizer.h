@@ -26,7 +26,7 @@ typedef struct feint_vocabulary {
     int64_t longest; /* pieces in a sentence, those two included; the host cuts and counts */
 
     /* Since 1.1. A text tokenizer leaves `first` and `last` alone, cuts to `longest` itself, and
-     * may give -1 for `unknown`: a hidden word is then left out. */
+     * may give -1 for `unknown`: no word can then be hidden from it. */
     uint64_t takes; /* FEINT_TAKES_... */
 } feint_vocabulary;
 
@@ -54,14 +54,14 @@ typedef struct feint_piece {
 
 /* Allocated by the host and filled by the model. Both lists are the instance's, until the next
  * call, and may be NULL if they are empty. */
-typedef struct feint_encoding {
+typedef struct feint_encoded_text {
     uint32_t size;
     uint32_t reserved;
     const feint_piece *pieces; /* the whole input of the model, at most `longest` */
     int64_t count;
     const feint_piece *cut; /* those that there was no room for */
     int64_t cut_count;
-} feint_encoding;
+} feint_encoded_text;
 
 /* For a classifier. Called after pretrained.h's `open`, if the model has it. */
 typedef struct feint_text_tokenizer {
@@ -71,7 +71,7 @@ typedef struct feint_text_tokenizer {
 
     /* `second` is NULL unless the example is a pair. Equal texts must give equal pieces. */
     feint_status (*encode)(void *self, const char *text, const char *second,
-                           feint_encoding *encoding);
+                           feint_encoded_text *encoding);
 
     /* A piece as text, which lasts as long as the instance. */
     const char *(*spell)(void *self, int64_t piece);

@@ -39,7 +39,7 @@ void tokenizer_free(tokenizer *freed);
 /* Sets the lists of `encoding`, which last until the next call. Fails if `longest` leaves no room
  * for the template and the prompt. */
 feint_status tokenizer_encode(tokenizer *self, const tokenizer_input *input,
-                              feint_encoding *encoding);
+                              feint_encoded_text *encoding);
 
 /* Ids run from 0 to this - 1, added tokens included. */
 int64_t tokenizer_size(const tokenizer *self);
