@@ -139,14 +139,14 @@ static json_t *words_json(const dataset *data, int64_t first, int64_t count)
 static json_t *class_sample(const sample_view *r, json_t *words)
 {
     const feint_outcome *made = r->outcome;
-    const char *const *labels = r->model->lexicon.labels.list.items;
+    const int64_t predicted = *made->predicted;
     json_t *heads = json_array();
     for (int64_t head = 0; head < made->heads; head++)
         json_array_append_new(heads, attention_json(r, 0, head, head + 1));
-    return json_pack("{sososo?sososos{}}", "words", words, "marks", marks_json(r, 0), "label",
-                     *made->expected < 0 ? NULL : json_any_text(labels[*made->expected]),
-                     "prediction", json_any_text(labels[*made->predicted]), "probability",
-                     json_finite(made->probabilities[*made->predicted]), "attention", heads,
+    return json_pack("{sosososososos{}}", "words", words, "marks", marks_json(r, 0), "label",
+                     model_label_json(r->model, *made->expected), "prediction",
+                     model_label_json(r->model, predicted), "probability",
+                     json_finite(made->probabilities[MAX(predicted, 0)]), "attention", heads,
                      "explainers");
 }
 
@@ -191,7 +191,8 @@ static feint_status add_sample(sampler *s, int64_t place, const char *id)
            *sample = json_pack("{ss}", "id", id);
     json_object_update_new(sample, is_pair ? pair_sample(&r, words) : class_sample(&r, words));
     json_array_append_new(s->samples, sample);
-    if (!is_pair && s->explainers && is_explainable(&s->target, (decision_ref){place, 0})) {
+    if (!is_pair && s->explainers && *made.of->predicted != NO_ANSWER &&
+        is_explainable(&s->target, (decision_ref){place, 0})) {
         LIST_PUSH(s->explained, (decision_ref){place, 0});
         LIST_PUSH(s->to_explain, sample);
     }

@@ -1,5 +1,6 @@
 #include "check/conformance.h"
 
+#include <feint/predictor.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,7 +71,9 @@ static feint_status check_exports(void *context)
     return library_check_exports(((const library_check *)context)->path);
 }
 
-/* Answers "KIND/NAME", or "" past the last plugin. */
+#define OUTSIDE " (outside)"
+
+/* Answers "KIND/NAME", with OUTSIDE after a predictor's, or "" past the last plugin. */
 static feint_status identify(void *context)
 {
     const library_check *job = context;
@@ -78,7 +81,10 @@ static feint_status identify(void *context)
     int64_t count;
     FEINT_TRY(registry_open(job->path, &plugins, &count));
     const feint_plugin *about = job->index < count ? plugins[job->index].about : NULL;
-    return about ? fail(FEINT_OK, "%s/%s", about->kind, about->name) : fail(FEINT_OK, "%s", "");
+    if (!about)
+        return fail(FEINT_OK, "%s", "");
+    return fail(FEINT_OK, "%s/%s%s", about->kind, about->name,
+                plugin_interface(&plugins[job->index], FEINT_PREDICTOR) ? OUTSIDE : "");
 }
 
 static feint_status perform(void *context)
@@ -128,6 +134,8 @@ static void check_plugin(library_check *job, const char *title)
     for (int i = 0; i < COUNT_OF(contracts); i++)
         if (strncmp(title, contracts[i].kind, strcspn(title, "/")) == 0)
             contract = contracts[i].checks;
+    if (strstr(title, OUTSIDE))
+        contract = predictor_checks;
     printf("%s\n", title);
     if (!run_checks(job, instance_checks))
         return;

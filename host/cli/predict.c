@@ -32,6 +32,6 @@ const command predict_command = {
     "classify or translate standard input with a saved run",
     "Reads a text from each line of standard input, and prints a line of JSON for it, with\n"
     "`prediction`, `tokens` and `attention`. The run's own transforms apply first. --set can\n"
-    "change the decoder: --set decoder.plugin=beam.",
+    "change the decoder: --set decoder.plugin=beam. An outside model shows no attention.",
     perform,
 };

@@ -18,6 +18,7 @@ typedef struct evaluator {
     pool memory; /* for one batch */
     LIST(char) predictions;
     double decode_seconds, writing_seconds;
+    int64_t unanswered;
 } evaluator;
 
 static const char *target_text(const dataset *data, const stored_example *example, pool *memory)
@@ -45,19 +46,19 @@ static void add_prediction(evaluator *e, int64_t place, const feint_outcome *out
 {
     const dataset *data = e->task->corpus->data;
     const stored_example *example = &data->splits[e->task->split].items[place];
-    const char *const *labels = e->task->model->lexicon.labels.list.items;
+    const model *m = e->task->model;
     json_t *line = json_object();
     json_object_set_new(line, "id",
                         example->id < 0 ? json_sprintf("%" PRId64, place)
                                         : json_string(data->strings.list.items[example->id]));
-    json_object_set_new(
-        line, "prediction",
-        json_any_text(outcome->hypothesis ? outcome->hypothesis : labels[*outcome->predicted]));
+    json_object_set_new(line, "prediction",
+                        outcome->hypothesis ? json_any_text(outcome->hypothesis)
+                                            : model_label_json(m, *outcome->predicted));
     if (outcome->probabilities)
         json_object_set_new(line, "probability",
-                            json_finite(outcome->probabilities[*outcome->predicted]));
+                            json_finite(outcome->probabilities[MAX(*outcome->predicted, 0)]));
     if (outcome->probabilities && *outcome->expected >= 0)
-        json_object_set_new(line, "label", json_any_text(labels[*outcome->expected]));
+        json_object_set_new(line, "label", model_label_json(m, *outcome->expected));
     json_dump_callback(line, append_bytes, e, JSON_REAL_PRECISION(7));
     append_bytes("\n", 1, e);
     json_decref(line);
@@ -78,7 +79,7 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
     }
 
     feint_outcome *in_order = pool_zeroed(&e->memory, count, sizeof *in_order);
-    if (task->model->classifier || task->scorer->needs & FEINT_NEEDS_MODEL) {
+    if (!task->model->generator || task->scorer->needs & FEINT_NEEDS_MODEL) {
         outcomes made;
         batch_fill_range(&e->input, task->corpus, task->split, first, count);
         FEINT_TRY(outcomes_compute(task->model, &e->input, false, &made));
@@ -94,7 +95,9 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
         outcome.size = sizeof outcome;
         outcome.references = reference ? &reference : NULL;
         outcome.reference_count = reference != NULL;
-        if (task->model->generator ? example->has_target : example->label >= 0)
+        if (outcome.predicted && *outcome.predicted == NO_ANSWER)
+            e->unanswered++;
+        else if (task->model->generator ? example->has_target : example->label >= 0)
             FEINT_TRY(scorer_add(task->scorer, &outcome));
     }
 
@@ -123,6 +126,11 @@ static feint_status evaluate_share(evaluator *e, const feint_world *world)
     }
     progress_end(&bar);
     FEINT_TRY(status);
+    if (e->unanswered > 0)
+        context_warn(task->model->stage->context,
+                     "the model gave none of its answers for %" PRId64 " of the %" PRId64
+                     " texts of the %s split; the metrics leave them out",
+                     e->unanswered, count, split_names[task->split]);
     double stopping = stop_requested();
     FEINT_TRY(world_sum(world, &stopping, 1));
     return stopping > 0 ? fail(STATUS_STOPPED, "stopped by a signal") : FEINT_OK;

@@ -45,9 +45,9 @@ static json_t *class_answer(const model *m, const feint_outcome *outcome, const 
         json_object_set_new(probabilities, labels[k], json_finite(outcome->probabilities[k]));
         json_array_append_new(scores, json_finite(logits[k]));
     }
-    return json_pack("{sosososo}", "prediction", json_any_text(labels[*outcome->predicted]),
+    return json_pack("{sosososo*}", "prediction", model_label_json(m, *outcome->predicted),
                      "probabilities", probabilities, "logits", scores, "attention",
-                     attention_row(outcome, 0));
+                     outcome->heads > 0 ? attention_row(outcome, 0) : NULL);
 }
 
 static json_t *text_answer(const char *text, const feint_outcome *outcome)
@@ -112,7 +112,7 @@ static feint_status translate(model *m, dataset *data, decoding *with, int64_t k
 
 feint_status predict(model *m, dataset *data, decoding *with, int64_t key_offset, json_t *answers)
 {
-    if (m->classifier)
+    if (!m->generator)
         return answer(m, data, NULL, answers);
     pool memory = {0};
     dataset *pairs = dataset_new();

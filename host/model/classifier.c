@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "model/outside.h"
 
 enum { MOST_LISTED_LABELS = 10 };
 
@@ -19,6 +20,16 @@ static feint_status build(model *m, const dataset *data, const char *origin)
                     known->labels.list.count ? "is one" : "are none");
     FEINT_TRY(model_describe_input(m, (feint_vocabulary){.first = -1, .last = -1}, origin));
     return model_build(m, m->classifier->build, model_classes(m));
+}
+
+/* It reads no ids, and its classes come with its first answer. */
+static feint_status build_outside(model *m, const dataset *data, const char *origin)
+{
+    (void)data, (void)origin;
+    m->lexicon.takes_class_numbers = true;
+    m->input = (feint_vocabulary){
+        .size = sizeof m->input, .pieces = 1, .longest = INT32_MAX, .first = -1, .last = -1};
+    return FEINT_OK;
 }
 
 static feint_status refuse_label(const corpus *from, int split, int64_t index)
@@ -79,9 +90,21 @@ static const uint8_t *example_marks(const batch *input, int64_t index, int64_t d
     return input->marks.items + input->offsets.items[index];
 }
 
+static feint_status classify_outside(model *m, const batch *input, feint_classification *result)
+{
+    const feint_tape *t = &m->tape->table;
+    const int64_t count = input->examples.count, classes = model_classes(m);
+    float *logits = pool_zeroed(&m->tape->memory, count * classes, sizeof *logits);
+    FEINT_TRY(outside_logits(m, input, logits));
+    result->logits = t->floats(t, logits, count, classes);
+    return m->tape->status;
+}
+
 feint_status classify(model *m, batch *input, feint_classification *result)
 {
     *result = (feint_classification){.size = sizeof *result};
+    if (m->outside)
+        return classify_outside(m, input, result);
     batch_upload(input, &m->tape->table);
     FEINT_TRY(m->tape->status);
     FEINT_TRY(
@@ -104,6 +127,14 @@ static feint_status forward_pass(model *m, batch *input, teacher_forcing forcing
     return m->tape->status;
 }
 
+static feint_status refuse_training(model *m, batch *input, teacher_forcing forcing,
+                                    forward *result)
+{
+    (void)input, (void)forcing, (void)result;
+    return fail(FEINT_BAD_INPUT, "the model '%s' runs outside, so it cannot take part in training",
+                m->stage->plugin->about->name);
+}
+
 static feint_status decide(model *m, batch *input, last_decisions *result)
 {
     feint_classification made;
@@ -122,6 +153,8 @@ static feint_outcome outcome_of(model *m, const float *logits, const int64_t *ex
     float *loss = pool_zeroed(memory, 1 + classes, sizeof *loss), *probabilities = loss + 1;
     double log_total;
     *predicted = softmax(logits, classes, scratch, &log_total);
+    if (m->outside && isnan(log_total))
+        *predicted = NO_ANSWER;
     *loss = *expected < 0 ? NAN : (float)(log_total - logits[*expected]);
     for (int64_t k = 0; k < classes; k++)
         probabilities[k] = (float)scratch[k];
@@ -139,7 +172,9 @@ static feint_status compute_outcomes(model *m, batch *input, bool forced, outcom
     tape *t = m->tape;
     feint_classification made;
     FEINT_TRY(classify(m, input, &made));
-    const float *attention = tape_read(t, t->table.map(&t->table, FEINT_EXP, made.log_attention));
+    const int64_t heads = made.log_attention ? made.log_attention->view.columns : 0;
+    const float *attention =
+        heads ? tape_read(t, t->table.map(&t->table, FEINT_EXP, made.log_attention)) : NULL;
     result->logits = tape_read(t, made.logits);
     FEINT_TRY(t->status);
 
@@ -148,9 +183,9 @@ static feint_status compute_outcomes(model *m, batch *input, bool forced, outcom
     for (int64_t i = 0; i < input->examples.count; i++) {
         feint_outcome *each = &result->of[i];
         *each = outcome_of(m, result->logits + i * classes, &input->expected.items[i], scratch);
-        each->heads = made.log_attention->view.columns;
+        each->heads = heads;
         each->keys = offsets[i + 1] - offsets[i];
-        each->attention = attention + offsets[i] * each->heads;
+        each->attention = attention ? attention + offsets[i] * heads : NULL;
         each->marks = example_marks(input, i, 0);
     }
     return FEINT_OK;
@@ -166,6 +201,21 @@ const model_kind classifier_kind = {
     .pack = pack,
     .decision_marks = example_marks,
     .forward = forward_pass,
+    .last_decisions = decide,
+    .outcomes = compute_outcomes,
+};
+
+/* Its batches are large, so that many requests can be in flight. */
+const model_kind outside_kind = {
+    .name = "classifier",
+    .batch_pieces = 32768,
+    .build = build_outside,
+    .index_answers = index_labels,
+    .decisions = one_decision,
+    .tokens = corpus_pieces,
+    .pack = pack,
+    .decision_marks = example_marks,
+    .forward = refuse_training,
     .last_decisions = decide,
     .outcomes = compute_outcomes,
 };

@@ -1,5 +1,5 @@
-/* All that differs between classifiers and generators. The rest of the host calls these slots, or
- * the functions of corpus.h, batch.h and outcomes.h that wrap them. */
+/* All that differs between classifiers, outside models and generators. The rest of the host calls
+ * these slots, or the functions of corpus.h, batch.h and outcomes.h that wrap them. */
 #ifndef MODEL_KIND_H
 #define MODEL_KIND_H
 
@@ -57,7 +57,7 @@ typedef struct model_kind {
     feint_status (*outcomes)(model *m, batch *input, bool forced, outcomes *result);
 } model_kind;
 
-extern const model_kind classifier_kind, generator_kind;
+extern const model_kind classifier_kind, outside_kind, generator_kind;
 
 /* ---- For the kinds themselves ---- */
 

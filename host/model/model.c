@@ -1,13 +1,16 @@
 #include "model/model.h"
 
+#include <feint/predictor.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "fetch/hub.h"
 #include "model/kind.h"
+#include "model/outside.h"
 
 /* The host's side of a feint_folder. */
 typedef struct host_folder {
@@ -42,6 +45,9 @@ feint_status model_find_origin(const plugin *kind, const char *from, char **fold
         return pretrained
                    ? fail(FEINT_BAD_INPUT, "the model '%s' needs the key 'from'", kind->about->name)
                    : FEINT_OK;
+    if (plugin_interface(kind, FEINT_PREDICTOR))
+        return fail(FEINT_BAD_INPUT, "model.from: the model '%s' runs outside, and has no weights",
+                    kind->about->name);
     if (from[0] != '/' && pretrained)
         return hub_folder(from, pretrained->needed_files, pretrained->optional_files, folder);
     if (!is_folder(from))
@@ -158,7 +164,8 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
     m->generator = plugin_interface(instance->plugin, FEINT_GENERATOR);
     m->tokenizer = plugin_interface(instance->plugin, FEINT_TOKENIZER);
     m->pretrained = plugin_interface(instance->plugin, FEINT_PRETRAINED);
-    m->kind = m->generator ? &generator_kind : &classifier_kind;
+    outside_open(m);
+    m->kind = m->generator ? &generator_kind : m->outside ? &outside_kind : &classifier_kind;
     m->tape = tape_new();
     const feint_status status = declare(m, folder, data);
     if (status != FEINT_OK)
@@ -169,6 +176,9 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
 
 feint_status model_materialise(model *m, const device *on, const ranks *team)
 {
+    if (m->outside && team->world->ranks > 1)
+        return fail(FEINT_BAD_INPUT, "the model '%s' runs outside, so it takes one rank",
+                    m->stage->plugin->about->name);
     FEINT_TRY(tape_attach(m->tape, on, team));
     for (int64_t i = 0; i < m->tape->parameters.list.count; i++)
         FEINT_TRY(m->origin_names[i]
@@ -184,6 +194,7 @@ void model_free(model *m)
 {
     if (!m)
         return;
+    outside_close(m);
     tape_free(m->tape);
     safetensors_close(&m->origin);
     lexicon_free(&m->lexicon);
@@ -194,6 +205,12 @@ void model_free(model *m)
 int64_t model_classes(const model *m)
 {
     return m->lexicon.labels.list.count;
+}
+
+json_t *model_label_json(const model *m, int64_t class_number)
+{
+    return class_number < 0 ? json_null()
+                            : json_any_text(m->lexicon.labels.list.items[class_number]);
 }
 
 feint_status model_save_description(model *m, const char *folder)

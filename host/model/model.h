@@ -14,8 +14,9 @@
 typedef struct model {
     stage *stage;
     const struct model_kind *kind;
-    const feint_classifier *classifier; /* one of these two is set */
+    const feint_classifier *classifier; /* one of these three is set */
     const feint_generator *generator;
+    struct outside_model *outside;
     const feint_tokenizer *tokenizer; /* these may be NULL */
     const feint_pretrained *pretrained;
 
@@ -47,6 +48,9 @@ void model_free(model *m);
 
 /* The classes of a classifier; else 0. */
 int64_t model_classes(const model *m);
+
+/* A class's label; null if the class is negative. */
+json_t *model_label_json(const model *m, int64_t class_number);
 
 /* Writes all but the weights that `model_declare` needs from a folder. */
 feint_status model_save_description(model *m, const char *folder);

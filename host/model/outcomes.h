@@ -6,6 +6,9 @@
 
 #include "model/batch.h"
 
+/* What is predicted where an outside model gave none of its classes; the logits are then NaN. */
+enum { NO_ANSWER = -1 };
+
 /* Both last until the batch is filled or the model's tape begins again. */
 typedef struct outcomes {
     feint_outcome *of;   /* in the batch's order, without the fields for text */

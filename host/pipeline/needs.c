@@ -2,8 +2,13 @@
 
 #include <feint/classifier.h>
 #include <feint/generator.h>
+#include <feint/predictor.h>
+#include <string.h>
 
 #include "base/error.h"
+
+/* Among the offers, beside the bits of the ABI. */
+enum { LACKS_ATTENTION = 1 << 30 };
 
 static const struct {
     uint32_t need;
@@ -17,6 +22,13 @@ static const struct {
     {FEINT_NEEDS_MODEL, "a model's own outputs"},
 };
 
+/* An outcome's marks say only which weights of the attention lie on marked words. */
+static bool reads_attention(const feint_plugin *about)
+{
+    return strcmp(about->kind, "metric") == 0 && about->needs & FEINT_NEEDS_MODEL &&
+           about->needs & FEINT_NEEDS_MARKS;
+}
+
 feint_status section_check_needs(const section *checked, uint32_t offers)
 {
     const feint_plugin *about = checked->plugin->about;
@@ -24,6 +36,10 @@ feint_status section_check_needs(const section *checked, uint32_t offers)
         about->needs |
         (plugin_interface(checked->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
         (plugin_interface(checked->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
+    if (offers & LACKS_ATTENTION && reads_attention(about))
+        return fail(FEINT_BAD_INPUT,
+                    "%s: the metric '%s' needs attention, and an outside model shows none",
+                    checked->where, about->name);
     for (int i = 0; i < COUNT_OF(needs); i++)
         if (wanted & ~offers & needs[i].need)
             return fail(FEINT_BAD_INPUT, "%s: the %s '%s' needs %s", checked->where, about->kind,
@@ -31,9 +47,15 @@ feint_status section_check_needs(const section *checked, uint32_t offers)
     return FEINT_OK;
 }
 
+bool run_has_outside_model(const config *run)
+{
+    return plugin_interface(config_section(run, "model")->plugin, FEINT_PREDICTOR);
+}
+
 uint32_t offers_with_model(const config *run, uint32_t data_offers)
 {
     if (plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR))
         return (data_offers & ~(uint32_t)FEINT_NEEDS_LABELS) | FEINT_NEEDS_MODEL | FEINT_NEEDS_TEXT;
-    return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL;
+    return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL |
+           (run_has_outside_model(run) ? LACKS_ATTENTION : 0);
 }

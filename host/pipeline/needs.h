@@ -10,4 +10,7 @@ feint_status section_check_needs(const section *checked, uint32_t offers);
 /* What metrics may need of a model that reads data with these offers. */
 uint32_t offers_with_model(const config *run, uint32_t data_offers);
 
+/* Whether its model is a program or a server: see <feint/predictor.h>. */
+bool run_has_outside_model(const config *run);
+
 #endif

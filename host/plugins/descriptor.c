@@ -9,6 +9,7 @@
 #include <feint/metric.h>
 #include <feint/optimizer.h>
 #include <feint/penalty.h>
+#include <feint/predictor.h>
 #include <feint/pretrained.h>
 #include <feint/reporter.h>
 #include <feint/selector.h>
@@ -61,6 +62,11 @@ static const contract contracts[] = {
      UP_TO(feint_generator, teacher_forcing),
      {SLOT(feint_generator, build), SLOT(feint_generator, encode), SLOT(feint_generator, step),
       SLOT(feint_generator, project)}},
+    {"model",
+     FEINT_PREDICTOR,
+     false,
+     UP_TO(feint_predictor, predict),
+     {SLOT(feint_predictor, describe), SLOT(feint_predictor, predict)}},
     {"model",
      FEINT_TOKENIZER,
      true,

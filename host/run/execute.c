@@ -9,7 +9,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "model/outside.h"
 #include "pipeline/keys.h"
+#include "pipeline/needs.h"
 #include "ranks/agreement.h"
 #include "run/identity.h"
 #include "store/record.h"
@@ -253,17 +255,20 @@ static feint_status execute(execution *e)
     FEINT_TRY(stored_read(folder, RECORD_FILE, &e->record));
     FEINT_TRY(record_load_config(folder, NULL, &e->run));
     FEINT_TRY(watch_list_make(e->run, &e->watched));
-    const bool trained = record_is_trained(e->record) && record_has_weights(folder);
+    const bool trained = record_is_trained(e->record) && record_has_weights(folder) &&
+                         !run_has_outside_model(e->run);
     FEINT_TRY(world_check_view(world, folder, trained));
 
     FEINT_TRY(session_start(&e->session, e->run, e->task->where));
     FEINT_TRY(load_data(e));
+    e->session.answers_folder = folder;
     FEINT_TRY(session_load_model(&e->session, trained ? folder : NULL));
     if (!trained)
         FEINT_TRY(train_model(e));
     if (is_writer(e))
         remove_training_files(folder, kept_weights(e) == KEEP_ALL);
     FEINT_TRY(score_model(e, trained ? NULL : known_dev_values(e)));
+    outside_drop_answers(e->session.model);
     if (is_writer(e) && !trained && kept_weights(e) == KEEP_NONE)
         remove_files(folder, WEIGHTS_FILE);
     return FEINT_OK;

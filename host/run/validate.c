@@ -31,8 +31,9 @@ static feint_status try_model(stage *instance, const char *origin, const dataset
     corpus read;
     FEINT_TRY(model_declare(instance, origin, data, &m));
     found->parameters = parameters_count_elements(m->tape);
-    feint_status status = check_training_examples(data, m->generator);
-    if (status == FEINT_OK && (status = corpus_open(m, data, &read)) == FEINT_OK)
+    /* An outside model's classes are not known until it is called. */
+    feint_status status = m->outside ? FEINT_OK : check_training_examples(data, m->generator);
+    if (status == FEINT_OK && !m->outside && (status = corpus_open(m, data, &read)) == FEINT_OK)
         corpus_close(&read);
     model_free(m);
     return status;
@@ -69,6 +70,11 @@ static feint_status check_splits(const config *run, const model_summary *summary
 {
     const char *where = config_section(run, "source")->where;
     const bool trains = section_setting(config_section(run, "train"), "epochs")->value.integer > 0;
+    if (trains && run_has_outside_model(run))
+        return fail(
+            FEINT_BAD_INPUT,
+            "%s: the model '%s' runs outside, and cannot be trained; leave train.epochs at 0",
+            config_section(run, "model")->where, config_section(run, "model")->plugin->about->name);
     if (trains && summary->examples[FEINT_TRAIN] == 0)
         return fail(FEINT_BAD_INPUT,
                     "%s: the training split is empty; train.epochs = 0 only evaluates", where);

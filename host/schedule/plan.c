@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "data/load.h"
 #include "pipeline/keys.h"
+#include "pipeline/needs.h"
 #include "run/identity.h"
 #include "run/validate.h"
 #include "store/record.h"
@@ -284,7 +285,10 @@ feint_status job_work(const job *planned, work_left *left)
     json_t *record;
     FEINT_TRY(record_read(planned->folder, &record));
     const bool has_weights = record_is_trained(record) && record_has_weights(planned->folder);
-    if (record_scores(record, planned->scoring.hex) && (has_weights || !planned->needs_weights))
+    if (run_has_outside_model(planned->run)) /* which may have changed unseen */
+        *left = WORK_RESCORE;
+    else if (record_scores(record, planned->scoring.hex) &&
+             (has_weights || !planned->needs_weights))
         *left = WORK_NONE;
     else if (has_weights)
         *left = WORK_RESCORE;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "data/load.h"
+#include "model/outside.h"
 #include "store/record.h"
 
 placement placement_alone(void)
@@ -88,7 +89,10 @@ static feint_status load_model(session *host, const config *run, const char *fol
 feint_status session_load_model(session *open, const char *folder)
 {
     FEINT_TRY(load_model(open, open->run, folder, &open->model_stage, &open->model));
+    if (open->answers_folder)
+        FEINT_TRY(outside_keep_answers(open->model, open->answers_folder));
     if (open->data) {
+        FEINT_TRY(outside_learn_classes(open->model, open->data));
         FEINT_TRY(corpus_open(open->model, open->data, &open->corpus));
         corpus_warn_of_cuts(&open->corpus, &open->context);
     }

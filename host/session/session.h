@@ -22,6 +22,9 @@ typedef struct session {
     ranks ranks;
     model *model;
     corpus corpus; /* of `data` */
+
+    /* Where an outside model keeps its answers, if it is set before the model is loaded. */
+    const char *answers_folder;
 } session;
 
 /* All the cores that this process may use, on the first device, alone. */

@@ -11,3 +11,10 @@ target_link_libraries(seq2seq PRIVATE model_layers)
 add_shipped_plugin(bert bert/config.c bert/export.c bert/family.c bert/forward.c bert/head.c
                    bert/parameters.c bert/plugin.c bert/vocabulary.c bert/wordpiece.c)
 target_link_libraries(bert PRIVATE model_layers PkgConfig::jansson)
+
+add_library(outside_protocol STATIC outside/protocol.c)
+target_include_directories(outside_protocol PUBLIC outside)
+target_link_libraries(outside_protocol PUBLIC feint_support PkgConfig::jansson)
+
+add_shipped_plugin(program outside/program.c outside/child.c)
+target_link_libraries(program PRIVATE outside_protocol)
