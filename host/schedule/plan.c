@@ -285,10 +285,9 @@ feint_status job_work(const job *planned, work_left *left)
     json_t *record;
     FEINT_TRY(record_read(planned->folder, &record));
     const bool has_weights = record_is_trained(record) && record_has_weights(planned->folder);
-    if (run_has_outside_model(planned->run)) /* which may have changed unseen */
-        *left = WORK_RESCORE;
-    else if (record_scores(record, planned->scoring.hex) &&
-             (has_weights || !planned->needs_weights))
+    /* An outside model may have changed unseen, so its scores are never reused. */
+    if (!run_has_outside_model(planned->run) && record_scores(record, planned->scoring.hex) &&
+        (has_weights || !planned->needs_weights))
         *left = WORK_NONE;
     else if (has_weights)
         *left = WORK_RESCORE;
