@@ -1,3 +1,5 @@
+add_subdirectory(tokenizer)
+
 add_library(model_layers STATIC layers.c)
 target_include_directories(model_layers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(model_layers PUBLIC feint::headers m)

@@ -5,3 +5,11 @@ foreach(name IN ITEMS agreement bert checkpoints explainers models)
   add_cmocka_test(oracle-${name} ${name}.c)
   target_link_libraries(test-oracle-${name} PRIVATE oracle_rig)
 endforeach()
+
+add_library(oracle_encoding STATIC encoding.c)
+target_link_libraries(oracle_encoding PUBLIC test_support model_tokenizer)
+add_dependencies(oracle_encoding optimizer.adam)
+
+add_executable(encode-texts encode_texts.c)
+target_link_libraries(encode-texts PRIVATE oracle_encoding)
+set_target_properties(encode-texts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
