@@ -24,3 +24,5 @@ add_fuzzer(pipeline described backend.cpu decoders optimizer.adam selectors tabl
 add_fuzzer(safetensors backend.cpu)
 add_fuzzer(table table)
 add_fuzzer(parallel parallel)
+add_fuzzer(tokenizer optimizer.adam)
+target_link_libraries(fuzz-tokenizer PRIVATE model_tokenizer)

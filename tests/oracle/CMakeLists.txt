@@ -13,3 +13,6 @@ add_dependencies(oracle_encoding optimizer.adam)
 add_executable(encode-texts encode_texts.c)
 target_link_libraries(encode-texts PRIVATE oracle_encoding)
 set_target_properties(encode-texts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_cmocka_test(oracle-tokenizer tokenizer.c)
+target_link_libraries(test-oracle-tokenizer PRIVATE oracle_encoding)

@@ -257,8 +257,10 @@ feint_status tokenizer_encode(tokenizer *self, const tokenizer_input *input,
     if (is_pair)
         add_sentence(&e, 1, input->second);
     if (self->tokens.failure)
-        return feint_fail(self->host, FEINT_FAILED, "cannot tokenize a text: %s",
-                          self->tokens.failure);
+        return feint_fail(self->host,
+                          strcmp(self->tokens.failure, NO_MEMORY) == 0 ? FEINT_FAILED
+                                                                       : FEINT_BAD_INPUT,
+                          "cannot tokenize a text: %s", self->tokens.failure);
 
     const template_form *form = is_pair ? &self->templates.pair : &self->templates.single;
     if (input->longest > 0)
