@@ -1,6 +1,31 @@
 #include "audit/variants.h"
 
+#include <string.h>
+
+#include "base/error.h"
+#include "data/spans.h"
 #include "model/kind.h"
+
+/* What takes the place of each of the example's own words: a word, or NULL. A hidden word stays, so
+ * that it keeps its pieces. Words that the model's limit cuts off go, or else deleting a word would
+ * bring a new one into view; but a text that the variant leaves alone is cut as it was. */
+static const char **new_words(const corpus *from, const stored_example *stored,
+                              const char *const *own, const feint_variant *variant, pool *memory)
+{
+    const int64_t in_case = variant->of->word_count;
+    const char **words = pool_zeroed(memory, stored->word_count, sizeof *words);
+    bool is_changed = false;
+    for (int64_t i = 0; i < stored->word_count; i++) {
+        const char *word = i < in_case ? variant->words[i] : own[i];
+        words[i] = (word ? !*word : from->model->kind->follows_reference) ? own[i] : word;
+        is_changed |= !words[i] || strcmp(words[i], own[i]) != 0;
+    }
+    for (int64_t i = 0; i < stored->word_count; i++)
+        if (from->model->text_tokenizer ? is_changed && corpus_loses_word(from, stored, i)
+                                        : i >= in_case)
+            words[i] = NULL;
+    return words;
+}
 
 /* `*unknown` gets a flag for each word of the new example. */
 static feint_status add_variant(const audit_target *target, const feint_variant *variant,
@@ -9,37 +34,48 @@ static feint_status add_variant(const audit_target *target, const feint_variant 
     const dataset *data = target->corpus->data;
     const feint_case *of = variant->of;
     const stored_example *stored = example_of(target, (decision_ref){of->example, of->decision});
-    const char **words = pool_zeroed(memory, of->word_count, sizeof *words);
-    uint8_t *marks = pool_zeroed(memory, 2, (size_t)of->word_count),
-            *hidden = marks + of->word_count;
-    int64_t count = 0;
-    for (int64_t i = 0; i < of->word_count; i++) {
-        const char *word = variant->words[i];
-        if (!word && !target->model->kind->follows_reference)
-            continue;
-        hidden[count] = !word || !*word;
-        words[count] = hidden[count] ? of->words[i] : word;
-        marks[count++] = data->marks.items[stored->first_word + i];
-    }
-    *unknown = hidden;
-    const feint_example example = {
+    const char **own = spell_words(data, stored->first_word, stored->word_count, memory);
+    const char **words = new_words(target->corpus, stored, own, variant, memory);
+    uint8_t *marks = pool_zeroed(memory, 2, stored->word_count),
+            *hidden = marks + stored->word_count;
+    feint_example example = {
         .size = sizeof example,
         .words = words,
         .marks = marks,
-        .word_count = count,
         .target = spell_words(data, stored->first_word + stored->word_count, of->decision, memory),
         .target_count = of->decision,
     };
+    if (stored->text && (target->model->text_tokenizer || target->model->outside))
+        example.text = text_with_words(stored->text, own, words, stored->word_count, memory);
+    for (int64_t i = 0; i < stored->word_count; i++) {
+        if (!words[i])
+            continue;
+        hidden[example.word_count] =
+            i < of->word_count && (!variant->words[i] || !*variant->words[i]);
+        marks[example.word_count] = data->marks.items[stored->first_word + i];
+        words[example.word_count++] = words[i];
+    }
+    *unknown = hidden;
     return dataset_add(to, FEINT_TEST, &example);
 }
 
-static void hide_words(batch *input, const uint8_t *const *unknown)
+static feint_status hide_words(batch *input, const uint8_t *const *unknown)
 {
-    for (int64_t i = 0; i < input->examples.count; i++)
-        for (int64_t at = input->offsets.items[i]; at < input->offsets.items[i + 1]; at++)
-            if (input->words.items[at] >= 0 &&
-                unknown[input->examples.items[i]][input->words.items[at]])
-                input->ids.items[at] = input->corpus->model->input.unknown;
+    const model *m = input->corpus->model;
+    for (int64_t i = 0; i < input->examples.count; i++) {
+        for (int64_t at = input->offsets.items[i]; at < input->offsets.items[i + 1]; at++) {
+            const int32_t word = input->words.items[at];
+            if (word < 0 || !unknown[input->examples.items[i]][word])
+                continue;
+            if (m->input.unknown < 0 || m->outside)
+                return fail(FEINT_BAD_INPUT,
+                            "the model '%s' has no piece for an unknown word, so a word can be "
+                            "deleted but not hidden",
+                            m->stage->plugin->about->name);
+            input->ids.items[at] = m->input.unknown;
+        }
+    }
+    return FEINT_OK;
 }
 
 feint_status variants_pack(const audit_target *target, feint_variant *const *variants,
@@ -55,7 +91,7 @@ feint_status variants_pack(const audit_target *target, feint_variant *const *var
         status = corpus_open(target->model, packed->data, &packed->corpus);
     if (status == FEINT_OK) {
         batch_fill_range(&packed->input, &packed->corpus, FEINT_TEST, 0, count);
-        hide_words(&packed->input, unknown);
+        status = hide_words(&packed->input, unknown);
     }
     pool_free(&memory);
     return status;

@@ -14,8 +14,8 @@ static json_t *tokens_of(const batch *input, int64_t index)
     for (int64_t at = input->offsets.items[index]; at < input->offsets.items[index + 1]; at++) {
         const int64_t id = input->ids.items[at], word = input->words.items[at];
         const char *text;
-        if (m->tokenizer)
-            ASK(m->stage, text = m->tokenizer->spell(m->stage->self, id));
+        if (model_has_pieces(m))
+            text = model_spell(m, id);
         else
             text = word < 0 ? m->lexicon.words.list.items[id]
                             : data->spellings.list.items[words[word]];

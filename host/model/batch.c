@@ -14,47 +14,65 @@ int64_t draw_of(int64_t example, int64_t position)
     return (example << 24) + position;
 }
 
-static void add_piece(batch *into, int64_t *at, int64_t id, uint8_t mark, int32_t word)
+static void add_piece(batch *into, int64_t *at, const uint8_t *marks, encoded_piece piece)
 {
-    into->ids.items[*at] = id;
-    into->marks.items[*at] = mark;
-    into->words.items[(*at)++] = word;
+    into->ids.items[*at] = piece.id;
+    into->segment_ids.items[*at] = piece.segment;
+    into->marks.items[*at] = piece.word != NO_WORD && marks[piece.word];
+    into->words.items[(*at)++] = piece.word == NO_WORD ? -1 : piece.word;
 }
 
-static void add_pieces(batch *into, const stored_example *example)
+/* Fills the places from `at` to before `end`. */
+static void add_words(batch *into, const stored_example *example, int64_t at, int64_t end)
 {
     const corpus *from = into->corpus;
     const feint_vocabulary *input = &from->model->input;
-    int64_t at = into->ids.count;
-    const int64_t end = at + corpus_pieces(from, example), words_end = end - (input->last >= 0);
-    LIST_RESIZE(into->ids, end);
-    LIST_RESIZE(into->marks, end);
-    LIST_RESIZE(into->words, end);
-    LIST_PUSH(into->offsets, end);
-
+    const uint8_t *marks = from->data->marks.items + example->first_word;
+    const int64_t words_end = end - (input->last >= 0);
     if (input->first >= 0)
-        add_piece(into, &at, input->first, 0, -1);
-    for (int32_t word = 0; at < words_end; word++) {
+        add_piece(into, &at, marks, (encoded_piece){(int32_t)input->first, NO_WORD, 0});
+    for (uint16_t word = 0; at < words_end; word++) {
         const int64_t *range =
             from->first_piece + from->data->words.items[example->first_word + word];
         for (int64_t piece = range[0]; piece < range[1] && at < words_end; piece++)
-            add_piece(into, &at, from->pieces.items[piece],
-                      from->data->marks.items[example->first_word + word], word);
+            add_piece(into, &at, marks,
+                      (encoded_piece){(int32_t)from->pieces.items[piece], word, 0});
     }
     if (input->last >= 0)
-        add_piece(into, &at, input->last, 0, -1);
+        add_piece(into, &at, marks, (encoded_piece){(int32_t)input->last, NO_WORD, 0});
+}
+
+static void add_text(batch *into, const stored_example *example, int64_t at)
+{
+    const dataset *data = into->corpus->data;
+    int64_t count;
+    const encoded_piece *pieces = encoded_example(&into->corpus->encoded, data, example, &count);
+    for (int64_t i = 0; i < count; i++)
+        add_piece(into, &at, data->marks.items + example->first_word, pieces[i]);
+}
+
+static void add_example(batch *into, const stored_example *example)
+{
+    const int64_t at = into->ids.count, end = at + corpus_pieces(into->corpus, example);
+    LIST_RESIZE(into->ids, end);
+    LIST_RESIZE(into->segment_ids, end);
+    LIST_RESIZE(into->marks, end);
+    LIST_RESIZE(into->words, end);
+    LIST_PUSH(into->offsets, end);
+    if (into->corpus->model->text_tokenizer)
+        add_text(into, example, at);
+    else
+        add_words(into, example, at, end);
 }
 
 void batch_pack_inputs(batch *into)
 {
     into->ids.count = into->words.count = into->offsets.count = 0;
     LIST_RESIZE(into->marks, 0);
+    LIST_RESIZE(into->segment_ids, 0);
     LIST_PUSH(into->offsets, 0);
     for (int64_t i = 0; i < into->examples.count; i++)
-        add_pieces(into, batch_example(into, i));
-    LIST_RESIZE(into->segment_ids, into->ids.count);
-    for (int64_t at = 0; at < into->ids.count; at++)
-        into->segment_ids.items[at] = 0;
+        add_example(into, batch_example(into, i));
     into->table = (feint_batch){.size = sizeof(feint_batch),
                                 .examples = into->examples.count,
                                 .pieces = into->ids.count,

@@ -13,7 +13,7 @@ static feint_status build(model *m, const dataset *data, const char *origin)
     lexicon *known = &m->lexicon;
     if (data && known->labels.list.count == 0)
         lexicon_collect_labels(known, data);
-    if (data && known->words.list.count == 0 && !m->tokenizer)
+    if (data && known->words.list.count == 0 && !model_has_pieces(m))
         lexicon_count_words(known, data, false);
     if (known->labels.list.count < 2)
         return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",

@@ -1,15 +1,17 @@
-/* A data set as one model reads it: each distinct word is looked up once. */
+/* A data set as one model reads it: each distinct word is looked up once, or each text is encoded
+ * once. */
 #ifndef MODEL_CORPUS_H
 #define MODEL_CORPUS_H
 
-#include "model/model.h"
+#include "model/encoded.h"
 
 typedef struct corpus {
     const dataset *data;
     const model *model;
     int64_t *first_piece; /* [spellings + 1], in `pieces` */
     LIST(int64_t) pieces;
-    int64_t *answers; /* the class of each label, or the target id of each spelling */
+    encoded_data encoded; /* in place of those two, with a text tokenizer */
+    int64_t *answers;     /* the class of each label, or the target id of each spelling */
 } corpus;
 
 /* Refuses a label that the model does not know, with its file and line. The model and the data
@@ -19,6 +21,9 @@ void corpus_close(corpus *open);
 
 /* Warns of the words that the model's limit on length cuts off. */
 void corpus_warn_of_cuts(const corpus *from, stage_context *context);
+
+/* Whether a text tokenizer cut off all of one of the example's words. */
+bool corpus_loses_word(const corpus *from, const stored_example *example, int64_t word);
 
 /* The examples in which a classifier has no unmarked piece to attend to. */
 int64_t corpus_count_all_marked(const corpus *from, int32_t split);

@@ -86,6 +86,16 @@ feint_status model_describe_input(model *m, feint_vocabulary whole_words, const 
     m->input.longest = INT32_MAX;
     if (m->tokenizer)
         ASK(m->stage, m->tokenizer->describe(m->stage->self, &m->input));
+    if (m->text_tokenizer) {
+        ASK(m->stage, m->text_tokenizer->describe(m->stage->self, &m->input));
+        m->input.first = m->input.last = -1;
+    }
+    if (m->text_tokenizer &&
+        (m->generator || m->input.takes & ~(uint64_t)(FEINT_TAKES_PAIRS | FEINT_TAKES_WORDS)))
+        return fail(FEINT_BAD_INPUT,
+                    "the model '%s' has a text tokenizer, which must be a classifier's and take "
+                    "only what this version knows",
+                    m->stage->plugin->about->name);
     if (m->input.pieces < 1)
         return fail(FEINT_BAD_INPUT, "%s holds no vocabulary for the model '%s'", origin,
                     m->stage->plugin->about->name);
@@ -162,7 +172,8 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
     m->stage = instance;
     m->classifier = plugin_interface(instance->plugin, FEINT_CLASSIFIER);
     m->generator = plugin_interface(instance->plugin, FEINT_GENERATOR);
-    m->tokenizer = plugin_interface(instance->plugin, FEINT_TOKENIZER);
+    m->text_tokenizer = plugin_interface(instance->plugin, FEINT_TEXT_TOKENIZER);
+    m->tokenizer = m->text_tokenizer ? NULL : plugin_interface(instance->plugin, FEINT_TOKENIZER);
     m->pretrained = plugin_interface(instance->plugin, FEINT_PRETRAINED);
     outside_open(m);
     m->kind = m->generator ? &generator_kind : m->outside ? &outside_kind : &classifier_kind;
@@ -205,6 +216,19 @@ void model_free(model *m)
 int64_t model_classes(const model *m)
 {
     return m->lexicon.labels.list.count;
+}
+
+bool model_has_pieces(const model *m)
+{
+    return m->tokenizer || m->text_tokenizer;
+}
+
+const char *model_spell(const model *m, int64_t piece)
+{
+    const char *text;
+    ASK(m->stage, text = (m->tokenizer ? m->tokenizer->spell
+                                       : m->text_tokenizer->spell)(m->stage->self, piece));
+    return text;
 }
 
 json_t *model_label_json(const model *m, int64_t class_number)

@@ -17,7 +17,8 @@ typedef struct model {
     const feint_classifier *classifier; /* one of these three is set */
     const feint_generator *generator;
     struct outside_model *outside;
-    const feint_tokenizer *tokenizer; /* these may be NULL */
+    const feint_tokenizer *tokenizer; /* these may be NULL; at most one tokenizer is set */
+    const feint_text_tokenizer *text_tokenizer;
     const feint_pretrained *pretrained;
 
     lexicon lexicon;
@@ -48,6 +49,12 @@ void model_free(model *m);
 
 /* The classes of a classifier; else 0. */
 int64_t model_classes(const model *m);
+
+/* Whether it has a tokenizer of either kind. */
+bool model_has_pieces(const model *m);
+
+/* One of those pieces as text, which lasts as long as the model. */
+const char *model_spell(const model *m, int64_t piece);
 
 /* A class's label; null if the class is negative. */
 json_t *model_label_json(const model *m, int64_t class_number);

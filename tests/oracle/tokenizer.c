@@ -201,6 +201,7 @@ static void check_offsets(const feint_piece *pieces, int64_t count, const tokeni
 {
     for (int64_t i = 0; i < count; i++) {
         const char *text = pieces[i].sentence == 1 ? input->second : input->text;
+        assert_non_null(text);
         assert_in_range(pieces[i].end, pieces[i].start, strlen(text));
         assert_true((text[pieces[i].start] & 0xC0) != 0x80 && (text[pieces[i].end] & 0xC0) != 0x80);
     }
