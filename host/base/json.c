@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "support/letters.h"
 
 feint_status stored_check(const json_t *document, const char *path)
 {
@@ -102,8 +103,35 @@ bool json_append_distinct(json_t *array, json_t *value)
     return true;
 }
 
+/* Jansson escapes the controls below U+0020 itself, and hands over whole characters. */
+static int add_escaped(const char *bytes, size_t length, void *to)
+{
+    const char *end = bytes + length, *plain = bytes;
+    for (const char *at = bytes; at < end;) {
+        const char *start = at;
+        const int32_t character = next_character(&at);
+        if (character < ' ' || !is_control(character))
+            continue;
+        buffer_add(to, plain, start - plain);
+        buffer_format(to, "\\u%04X", (unsigned)character);
+        plain = at;
+    }
+    buffer_add(to, plain, end - plain);
+    return 0;
+}
+
+void json_add_line(buffer *to, const json_t *document, size_t flags)
+{
+    json_dump_callback(document, add_escaped, to, flags);
+    buffer_put(to, "\n");
+    if (to->failed)
+        exit_out_of_memory();
+}
+
 void json_print(const json_t *document, size_t flags)
 {
-    json_dumpf(document, stdout, flags);
-    (void)putchar('\n');
+    buffer text = {0};
+    json_add_line(&text, document, flags);
+    (void)fputs(buffer_text(&text), stdout);
+    buffer_free(&text);
 }

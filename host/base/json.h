@@ -6,6 +6,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "support/buffer.h"
+
 enum { STORED_FORMAT = 1 };
 
 /* Refuses a file that a later feint wrote. */
@@ -34,7 +36,10 @@ int64_t json_integer_at(const json_t *object, const char *key);
 /* Appends a value unless the array has an equal one, and says whether it did. */
 bool json_append_distinct(json_t *array, json_t *value);
 
-/* Prints a document and a line end on standard output. */
+/* Adds a document and a line end. Characters that could steer a terminal are escaped. */
+void json_add_line(buffer *to, const json_t *document, size_t flags);
+
+/* The same, on standard output. */
 void json_print(const json_t *document, size_t flags);
 
 #endif

@@ -21,6 +21,7 @@ static const char *const texts[SAMPLES][2] = {
 /* Outcomes of one kind of model, with no more in them than the metric asks for. */
 typedef struct sample_outcomes {
     feint_outcome outcomes[SAMPLES];
+    const char *const *class_names;
     int64_t classes;
 } sample_outcomes;
 
@@ -34,6 +35,7 @@ static feint_status make_outcomes(check_context *test, bool of_generator, sample
         batch_fill_range(&on.input, &on.corpus, FEINT_TEST, 0, SAMPLES);
         FEINT_TRY(outcomes_compute(on.model, &on.input, false, &seen));
         made->classes = model_classes(on.model);
+        made->class_names = on.model->lexicon.labels.list.items;
     }
     for (int i = 0; i < SAMPLES; i++) {
         feint_outcome *outcome = &made->outcomes[i];
@@ -47,6 +49,20 @@ static feint_status make_outcomes(check_context *test, bool of_generator, sample
     return FEINT_OK;
 }
 
+/* A test split in which the column, if there is one, has two groups and empty cells. */
+static dataset *grouped_samples(const char *column)
+{
+    static const char *const groups[] = {"first", "second", ""};
+    dataset *data = dataset_new();
+    for (int i = 0; i < SAMPLES; i++)
+        (void)dataset_add(data, FEINT_TEST,
+                          &(feint_example){.size = sizeof(feint_example),
+                                           .column_names = &column,
+                                           .column_values = &groups[i % COUNT_OF(groups)],
+                                           .column_count = column != NULL});
+    return data;
+}
+
 /* A new instance, which has seen the outcomes from `first` to before `end`. */
 static feint_status score_range(check_context *test, const sample_outcomes *given, int first,
                                 int end, scorer *made)
@@ -56,11 +72,13 @@ static feint_status score_range(check_context *test, const sample_outcomes *give
     *made = (scorer){0};
     FEINT_TRY(check_context_open(test, &instance));
     scorer_adopt(made, instance, "value", given->classes);
+    FEINT_TRY(scorer_prepare(made, grouped_samples(metric_group_column(instance)), FEINT_TEST,
+                             given->class_names, given->classes));
     const int64_t count = made->statistics.count;
     LIST_RESIZE(made->statistics, count + GUARDS);
     scorer_clear(made);
     for (int i = first; i < end; i++)
-        FEINT_TRY(scorer_add(made, &given->outcomes[i]));
+        FEINT_TRY(scorer_add_example(made, &given->outcomes[i], i, false));
     for (int64_t i = count; i < count + GUARDS; i++)
         if (made->statistics.items[i] != 0)
             return fail(FEINT_FAILED, "it wrote past the statistics that it asked for");
@@ -91,11 +109,21 @@ static feint_status require_same_scores(scorer *left, scorer *right, const char 
     return FEINT_OK;
 }
 
+/* `needs` cannot ask for a classifier without its labels, so `prepare` may refuse a generator. */
+static bool is_refused(check_context *test, const sample_outcomes *given)
+{
+    scorer totals;
+    return given->classes == 0 && test->about->needs == FEINT_NEEDS_MODEL &&
+           score_range(test, given, 0, 0, &totals) == FEINT_BAD_INPUT;
+}
+
 static feint_status try_finishing(check_context *test, bool of_generator)
 {
     sample_outcomes given;
     scorer totals;
     FEINT_TRY(make_outcomes(test, of_generator, &given));
+    if (is_refused(test, &given))
+        return FEINT_OK;
     for (int first = 0; first < SAMPLES; first++) {
         for (int count = 0; count < 2; count++) {
             FEINT_TRY(score_range(test, &given, first, first + count, &totals));
@@ -110,6 +138,8 @@ static feint_status try_merging(check_context *test, bool of_generator)
     sample_outcomes given;
     scorer whole, merged, part;
     FEINT_TRY(make_outcomes(test, of_generator, &given));
+    if (is_refused(test, &given))
+        return FEINT_OK;
     FEINT_TRY(score_range(test, &given, 0, SAMPLES, &whole));
     FEINT_TRY(score_range(test, &given, 0, 0, &merged));
     for (int first = 0; first < SAMPLES; first += 3) {

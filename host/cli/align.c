@@ -14,7 +14,7 @@ static feint_status align(const invocation *given)
     dataset *pairs;
     const feint_status status = transform_parallel_files(
         align_command.name, given->values[FLAG_SET].items, placement_alone().threads,
-        given->operands[0], given->operands[1], &pairs);
+        given->operands[0], given->operands[1], flag_value(given, FLAG_ENCODING), &pairs);
     for (int64_t i = 0; status == FEINT_OK && i < pairs->splits[FEINT_TRAIN].count; i++)
         print_links(dataset_get(pairs, FEINT_TRAIN, i));
     dataset_free(pairs);
@@ -26,7 +26,7 @@ const command align_command = {
     "SOURCE TARGET",
     2,
     2,
-    TAKES(SET),
+    TAKES(SET) | TAKES(ENCODING),
     "align the words of parallel text",
     "Learns word alignments from two tokenised files that correspond line by line, and prints a\n"
     "line of links i-j for each pair: source word i and target word j, from 0.\n"

@@ -16,6 +16,8 @@ typedef enum flag {
     FLAG_METRIC,
     FLAG_REF,
     FLAG_SPLIT,
+    FLAG_ENCODING,
+    FLAG_GROUP,
     FLAG_JSON,
     FLAG_FAIL_ON,
     FLAG_MARKDOWN,

@@ -23,11 +23,30 @@ static void print_entry(const json_t *entry, const char *split)
                  json_object_get(entry, "signatures"), "  ");
 }
 
-static feint_status eval(const invocation *given)
+/* A flag's values, after `first` unless that is NULL. */
+static const char *const *values_after(const char *first, const invocation *given, flag which,
+                                       pool *memory)
+{
+    const int64_t count = given->values[which].count;
+    const char **list = pool_zeroed(memory, count + 2, sizeof *list);
+    list[0] = first;
+    memcpy(list + 1, given->values[which].items, (size_t)count * sizeof *list);
+    return first ? list : list + 1;
+}
+
+/* --group stands for a metric's section. Without --metric, all of the run's metrics are given. */
+static rescore_request request_of(const invocation *given, pool *memory)
+{
+    const char *column = flag_value(given, FLAG_GROUP);
+    const char *metric = column && flag_value(given, FLAG_METRIC) ? "group-gap" : NULL;
+    const char *change = column ? pool_format(memory, "metric.group-gap.column=%s", column) : NULL;
+    return (rescore_request){.metrics = values_after(metric, given, FLAG_METRIC, memory),
+                             .changes = values_after(change, given, FLAG_SET, memory)};
+}
+
+static feint_status eval_runs(const invocation *given, rescore_request request)
 {
     const bool as_json = flag_value(given, FLAG_JSON);
-    rescore_request request = {.metrics = given->values[FLAG_METRIC].items,
-                               .changes = given->values[FLAG_SET].items};
     json_t *runs;
     FEINT_TRY(parse_split(flag_value(given, FLAG_SPLIT), &request.split));
     FEINT_TRY(find_saved_runs(given->operands[0], &runs));
@@ -46,15 +65,25 @@ static feint_status eval(const invocation *given)
     return status;
 }
 
+static feint_status eval(const invocation *given)
+{
+    if (given->values[FLAG_GROUP].count > 1)
+        return fail(FEINT_BAD_INPUT, "--group takes one column, and is given once");
+    pool memory = {0};
+    const feint_status status = eval_runs(given, request_of(given, &memory));
+    pool_free(&memory);
+    return status;
+}
+
 const command eval_command = {
     "eval",
     "RUN|DIR",
     1,
     1,
-    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(JSON),
+    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(GROUP) | TAKES(JSON),
     "score saved runs with other metrics, decoders or data",
     "Scores a finished run, or each one in a sweep's folder, without training. It gives the\n"
     "metrics that --metric names, or else the run's own. --set can change the decoder or the\n"
-    "data. The saved results stay as they are.",
+    "data. --group adds the metric group-gap. The saved results stay as they are.",
     eval,
 };

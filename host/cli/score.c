@@ -11,7 +11,8 @@ static feint_status score(const invocation *given)
     const text_scoring request = {.hypotheses = given->operands[0],
                                   .references = given->values[FLAG_REF].items,
                                   .metrics = given->values[FLAG_METRIC].items,
-                                  .settings = given->values[FLAG_SET].items};
+                                  .settings = given->values[FLAG_SET].items,
+                                  .encoding = flag_value(given, FLAG_ENCODING)};
     json_t *values = json_object(), *signatures = json_object();
     const feint_status status = score_text_files(&request, values, signatures);
     if (status == FEINT_OK && flag_value(given, FLAG_JSON))
@@ -28,7 +29,7 @@ const command score_command = {
     "HYPOTHESES",
     1,
     1,
-    TAKES(METRIC) | TAKES(REF) | TAKES(SET) | TAKES(JSON),
+    TAKES(METRIC) | TAKES(REF) | TAKES(SET) | TAKES(ENCODING) | TAKES(JSON),
     "compute text metrics on any files",
     "Scores a file of outputs against references, line by line; - is standard input. Each value\n"
     "is printed with a signature of its settings, which --set METRIC.KEY=VALUE changes.",

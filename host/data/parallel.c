@@ -11,7 +11,11 @@ feint_status parallel_texts_add(parallel_texts *texts, const char *path)
 {
     text_file file;
     int64_t count;
-    FEINT_TRY(text_read(path, &file));
+    const text_options options = {texts->options.encoding,
+                                  texts->options.flags | FEINT_TEXT_PAIRED_LINES};
+    FEINT_TRY(text_read_as(path, options, &file));
+    if (file.assumed_windows_1252)
+        tell("warning: " ASSUMED_WINDOWS_1252, path);
     const char **lines = split_lines(&file, &count);
     LIST_PUSH(texts->lines, lines);
     LIST_PUSH(texts->files, file);
@@ -39,21 +43,25 @@ void parallel_texts_free(parallel_texts *texts)
 
 static feint_status add_pairs(const parallel_texts *texts, dataset *pairs)
 {
-    for (int64_t line = 0; line < texts->count; line++) {
+    progress bar = progress_begin(texts->first_path, "lines", texts->count);
+    feint_status status = FEINT_OK;
+    for (int64_t line = 0; line < texts->count && status == FEINT_OK; line++) {
         feint_example pair = {.size = sizeof pair, .file = texts->first_path, .line = line + 1};
         pool words = {0};
         pair.words = split_words(texts->lines.items[0][line], &words, &pair.word_count);
         pair.target = split_words(texts->lines.items[1][line], &words, &pair.target_count);
-        const feint_status status = dataset_add(pairs, FEINT_TRAIN, &pair);
+        status = dataset_add(pairs, FEINT_TRAIN, &pair);
         pool_free(&words);
-        FEINT_TRY(status);
+        progress_show(&bar, line + 1, NULL);
     }
-    return FEINT_OK;
+    progress_end(&bar);
+    return status;
 }
 
-static feint_status read_pairs(const char *source_path, const char *target_path, dataset *pairs)
+static feint_status read_pairs(const char *source_path, const char *target_path,
+                               const char *encoding, dataset *pairs)
 {
-    parallel_texts texts = {0};
+    parallel_texts texts = {.options.encoding = encoding};
     feint_status status = parallel_texts_add(&texts, source_path);
     if (status == FEINT_OK)
         status = parallel_texts_add(&texts, target_path);
@@ -65,7 +73,8 @@ static feint_status read_pairs(const char *source_path, const char *target_path,
 
 feint_status transform_parallel_files(const char *name, const char *const *settings,
                                       int32_t threads, const char *source_path,
-                                      const char *target_path, dataset **pairs)
+                                      const char *target_path, const char *encoding,
+                                      dataset **pairs)
 {
     *pairs = dataset_new();
     const plugin *found;
@@ -77,7 +86,7 @@ feint_status transform_parallel_files(const char *name, const char *const *setti
     if (status == FEINT_OK && !standalone_used_all(&given))
         status = fail(FEINT_BAD_INPUT, "--set takes %s.KEY=VALUE here", name);
     if (status == FEINT_OK)
-        status = read_pairs(source_path, target_path, *pairs);
+        status = read_pairs(source_path, target_path, encoding, *pairs);
     if (status == FEINT_OK)
         status = data_transform(transform, 0, pairs);
     stage_close(transform);

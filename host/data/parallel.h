@@ -5,8 +5,9 @@
 #include "base/lines.h"
 #include "data/dataset.h"
 
-/* Starts zeroed. */
+/* Starts zeroed but for `options`. */
 typedef struct parallel_texts {
+    text_options options;
     LIST(text_file) files;
     LIST(const char **) lines; /* [files][count] */
     int64_t count;
@@ -22,6 +23,7 @@ void parallel_texts_free(parallel_texts *texts);
  * failure. */
 feint_status transform_parallel_files(const char *name, const char *const *settings,
                                       int32_t threads, const char *source_path,
-                                      const char *target_path, dataset **pairs);
+                                      const char *target_path, const char *encoding,
+                                      dataset **pairs);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct evaluator {
     const evaluation *task;
     batch input;
     pool memory; /* for one batch */
-    LIST(char) predictions;
+    buffer predictions;
     double decode_seconds, writing_seconds;
     int64_t unanswered;
 } evaluator;
@@ -31,15 +31,6 @@ static const char *target_text(const dataset *data, const stored_example *exampl
     for (int64_t i = 0; i < example->target_count; i++)
         end = stpcpy(stpcpy(end, i ? " " : ""), data->spellings.list.items[words[i]]);
     return text;
-}
-
-static int append_bytes(const char *bytes, size_t length, void *context)
-{
-    evaluator *e = context;
-    const int64_t at = e->predictions.count;
-    LIST_RESIZE(e->predictions, at + (int64_t)length);
-    memcpy(e->predictions.items + at, bytes, length);
-    return 0;
 }
 
 static void add_prediction(evaluator *e, int64_t place, const feint_outcome *outcome)
@@ -59,8 +50,7 @@ static void add_prediction(evaluator *e, int64_t place, const feint_outcome *out
                             json_finite(outcome->probabilities[MAX(*outcome->predicted, 0)]));
     if (outcome->probabilities && *outcome->expected >= 0)
         json_object_set_new(line, "label", model_label_json(m, *outcome->expected));
-    json_dump_callback(line, append_bytes, e, JSON_REAL_PRECISION(7));
-    append_bytes("\n", 1, e);
+    json_add_line(&e->predictions, line, JSON_REAL_PRECISION(7));
     json_decref(line);
 }
 
@@ -95,10 +85,11 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
         outcome.size = sizeof outcome;
         outcome.references = reference ? &reference : NULL;
         outcome.reference_count = reference != NULL;
+        const bool is_unlabelled = !task->model->generator && example->label < 0;
         if (outcome.predicted && *outcome.predicted == NO_ANSWER)
             e->unanswered++;
-        else if (task->model->generator ? example->has_target : example->label >= 0)
-            FEINT_TRY(scorer_add(task->scorer, &outcome));
+        else if (!task->model->generator || example->has_target)
+            FEINT_TRY(scorer_add_example(task->scorer, &outcome, first + i, is_unlabelled));
     }
 
     const double began = seconds_now();
@@ -140,8 +131,8 @@ static feint_status write_predictions(const evaluator *e, const feint_world *wor
 {
     char *all;
     int64_t stride;
-    feint_status status =
-        world_gather_text(world, e->predictions.items, e->predictions.count, &all, &stride);
+    feint_status status = world_gather_text(world, buffer_text(&e->predictions),
+                                            e->predictions.length, &all, &stride);
     if (status == FEINT_OK && world->rank == 0) {
         temp_file file = temp_file_begin(e->task->predictions_path);
         for (int32_t rank = 0; rank < world->ranks; rank++)
@@ -166,10 +157,12 @@ static json_t *describe_work(const evaluator *e, double seconds)
 feint_status evaluate(const evaluation *task, json_t **scores)
 {
     const feint_world *world = task->model->tape->ranks->world;
+    *scores = NULL;
+    FEINT_TRY(scorer_prepare(task->scorer, task->corpus->data, task->split,
+                             task->model->lexicon.labels.list.items, model_classes(task->model)));
     evaluator e = {.task = task};
     json_t *values = json_object(), *signatures = json_object();
     const double began = seconds_now();
-    scorer_clear(task->scorer);
     feint_status status = evaluate_share(&e, world);
     if (status == FEINT_OK)
         status = scorer_finish(task->scorer, world, values, signatures);
@@ -182,7 +175,7 @@ feint_status evaluate(const evaluation *task, json_t **scores)
                                  : NULL;
     json_decref(signatures);
     json_decref(values);
-    free(e.predictions.items);
+    buffer_free(&e.predictions);
     pool_free(&e.memory);
     batch_free(&e.input);
     return status;

@@ -3,19 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "ranks/ranks.h"
 
+static void count_statistics(scored_metric *metric, int64_t classes)
+{
+    ASK(metric->stage, metric->count = metric->table->statistics(metric->stage->self, classes));
+}
+
+static void lay_out_statistics(scorer *totals)
+{
+    int64_t total = 0;
+    for (int64_t i = 0; i < totals->metrics.count; i++) {
+        totals->metrics.items[i].first = total;
+        total += MAX(totals->metrics.items[i].count, 0);
+    }
+    LIST_RESIZE(totals->statistics, total);
+    scorer_clear(totals);
+}
+
 void scorer_adopt(scorer *into, stage *instance, const char *label, int64_t classes)
 {
-    const feint_metric *table = plugin_interface(instance->plugin, FEINT_METRIC);
-    const int64_t first = into->statistics.count;
-    int64_t count;
-    ASK(instance, count = table->statistics(instance->self, classes));
-    LIST_PUSH(into->metrics, (scored_metric){instance, table, label, first});
-    LIST_RESIZE(into->statistics, first + MAX(count, 0));
+    scored_metric made = {.stage = instance,
+                          .table = plugin_interface(instance->plugin, FEINT_METRIC),
+                          .label = label};
+    count_statistics(&made, classes);
+    LIST_PUSH(into->metrics, made);
     into->needs |= instance->plugin->about->needs;
-    scorer_clear(into);
+    lay_out_statistics(into);
 }
 
 feint_status scorer_open(scorer *into, const section *from, stage_context *context, int64_t classes)
@@ -26,6 +42,67 @@ feint_status scorer_open(scorer *into, const section *from, stage_context *conte
     return FEINT_OK;
 }
 
+const char *metric_group_column(stage *metric)
+{
+    const feint_metric *table = plugin_interface(metric->plugin, FEINT_METRIC);
+    const char *column = NULL;
+    if (FEINT_HAS(feint_metric, table, group_column) && table->group_column)
+        ASK(metric, column = table->group_column(metric->self));
+    return column;
+}
+
+static feint_status prepare(scored_metric *metric, const dataset *data, int32_t split,
+                            const char *const *classes, int64_t class_count)
+{
+    const char *column = metric_group_column(metric->stage);
+    if (column && !data)
+        return fail(FEINT_BAD_INPUT, "the metric '%s' needs a table's columns; see `feint eval`",
+                    metric->label);
+    groups_free(&metric->groups);
+    if (column)
+        FEINT_TRY(groups_find(data, split, column, metric->stage->context, &metric->groups));
+    if (!FEINT_HAS(feint_metric, metric->table, prepare) || !metric->table->prepare)
+        return FEINT_OK;
+    if (!metric->names)
+        metric->names = allocate(1, sizeof *metric->names);
+    const text_set *groups = &metric->groups.values.list;
+    *metric->names = (feint_metric_names){.size = sizeof *metric->names,
+                                          .classes = classes,
+                                          .class_count = class_count,
+                                          .groups = groups->items,
+                                          .group_count = groups->count};
+    FEINT_TRY(CALL(metric->stage, metric->table->prepare(metric->stage->self, metric->names)));
+    count_statistics(metric, class_count);
+    return FEINT_OK;
+}
+
+feint_status scorer_prepare(scorer *totals, const dataset *data, int32_t split,
+                            const char *const *classes, int64_t class_count)
+{
+    for (int64_t i = 0; i < totals->metrics.count; i++)
+        FEINT_TRY(prepare(&totals->metrics.items[i], data, split, classes, class_count));
+    lay_out_statistics(totals);
+    return FEINT_OK;
+}
+
+feint_status scorer_check_columns(const config *run, const dataset *data)
+{
+    stage_context silent = {.quiet = true};
+    feint_status status = FEINT_OK;
+    for (const section *each = NULL;
+         status == FEINT_OK && (each = config_next(run, "metric", each));) {
+        stage *metric;
+        example_groups groups = {0};
+        FEINT_TRY(section_open(each, &silent, &metric));
+        const char *column = metric_group_column(metric);
+        if (column && groups_find(data, FEINT_TEST, column, &silent, &groups) != FEINT_OK)
+            status = fail(FEINT_BAD_INPUT, "%s: %s", each->where, error_message());
+        groups_free(&groups);
+        stage_close(metric);
+    }
+    return status;
+}
+
 void scorer_clear(scorer *totals)
 {
     for (int64_t i = 0; i < totals->statistics.count; i++)
@@ -34,9 +111,19 @@ void scorer_clear(scorer *totals)
 
 feint_status scorer_add(scorer *totals, const feint_outcome *outcome)
 {
+    return scorer_add_example(totals, outcome, -1, false);
+}
+
+feint_status scorer_add_example(scorer *totals, const feint_outcome *outcome, int64_t place,
+                                bool is_unlabelled)
+{
+    feint_outcome grouped = *outcome;
     for (int64_t i = 0; i < totals->metrics.count; i++) {
         const scored_metric *each = &totals->metrics.items[i];
-        FEINT_TRY(CALL(each->stage, each->table->add(each->stage->self, outcome,
+        if (is_unlabelled && !(each->table->flags & FEINT_METRIC_TAKES_UNLABELLED))
+            continue;
+        grouped.group = each->groups.group_of && place >= 0 ? each->groups.group_of[place] : -1;
+        FEINT_TRY(CALL(each->stage, each->table->add(each->stage->self, &grouped,
                                                      totals->statistics.items + each->first)));
     }
     return FEINT_OK;
@@ -80,8 +167,11 @@ feint_status scorer_finish(scorer *totals, const feint_world *world, json_t *val
 
 void scorer_free(scorer *totals)
 {
-    for (int64_t i = 0; i < totals->metrics.count; i++)
+    for (int64_t i = 0; i < totals->metrics.count; i++) {
         stage_close(totals->metrics.items[i].stage);
+        groups_free(&totals->metrics.items[i].groups);
+        free(totals->metrics.items[i].names);
+    }
     free(totals->metrics.items);
     free(totals->statistics.items);
     *totals = (scorer){0};

@@ -11,6 +11,7 @@ typedef struct text_scoring {
     const char *const *references; /* paths of files with as many lines */
     const char *const *metrics;    /* names of plugins */
     const char *const *settings;   /* "METRIC.key=value" */
+    const char *encoding;          /* of every file; may be NULL */
 } text_scoring;
 
 /* Adds to two objects: values by key, and signatures by metric. */

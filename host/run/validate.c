@@ -51,6 +51,7 @@ feint_status summarise_model(const config *run, stage_context *context, const da
     /* A trained classifier brings its own classes, and can read text without labels. */
     const bool only_reads = from && found->examples[FEINT_TRAIN] == 0;
     FEINT_TRY(section_check_needs(chosen, offers | (only_reads ? FEINT_NEEDS_LABELS : 0)));
+    FEINT_TRY(scorer_check_columns(run, data));
 
     char *origin;
     stage *instance = NULL;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-extern const feint_plugin f1_plugin, attention_ratio_plugin;
+extern const feint_plugin f1_plugin, attention_ratio_plugin, group_gap_plugin;
 
 /* How many statistics a struct of doubles holds. */
 #define STATISTICS_IN(type) ((int64_t)(sizeof(type) / sizeof(double)))

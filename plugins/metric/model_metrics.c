@@ -63,4 +63,5 @@ static const feint_plugin loss_plugin = {
                          .add = loss_add, .finish = mean_finish),
 };
 
-FEINT_LIBRARY(&accuracy_plugin, &loss_plugin, &f1_plugin, &attention_ratio_plugin);
+FEINT_LIBRARY(&accuracy_plugin, &loss_plugin, &f1_plugin, &attention_ratio_plugin,
+              &group_gap_plugin);

@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include "support/grow.h"
+#include "support/letters.h"
 
 /* Lengthens the text, and gives the new part's place; NULL on failure. */
 static char *extend(buffer *to, int64_t length)
@@ -53,13 +54,6 @@ static bool is_layout(int32_t code_point)
 {
     return (code_point >= '\t' && code_point <= '\r') || code_point == 0x2028 ||
            code_point == 0x2029;
-}
-
-static bool is_control(int32_t code_point)
-{
-    const bool reorders = (code_point >= 0x202a && code_point <= 0x202e) ||
-                          (code_point >= 0x2066 && code_point <= 0x2069);
-    return reorders || utf8proc_category(code_point) == UTF8PROC_CATEGORY_CC;
 }
 
 void buffer_escape(buffer *to, const char *text, escape_map escapes)

@@ -29,6 +29,13 @@ bool is_punctuation(int32_t character)
     return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
 }
 
+bool is_control(int32_t character)
+{
+    return character < ' ' || (character >= 0x7f && character <= 0x9f) ||
+           (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 bool is_blank(const char *text)
 {
     while (*text)

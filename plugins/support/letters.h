@@ -15,6 +15,9 @@ bool is_alphanumeric(int32_t character);
 /* Symbols such as '+' and emoji are not punctuation. */
 bool is_punctuation(int32_t character);
 
+/* A control character, or one that reorders text. */
+bool is_control(int32_t character);
+
 bool is_blank(const char *text);
 bool is_ascii(const char *text);
 
