@@ -16,3 +16,11 @@ set_target_properties(encode-texts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 
 add_cmocka_test(oracle-tokenizer tokenizer.c)
 target_link_libraries(test-oracle-tokenizer PRIVATE oracle_encoding)
+
+feint_add_plugin(text-model text_model.c)
+target_link_libraries(text-model PRIVATE model_tokenizer)
+add_cmocka_test(oracle-pieces pieces.c)
+target_link_libraries(test-oracle-pieces PRIVATE oracle_rig)
+target_compile_definitions(test-oracle-pieces PRIVATE
+                           TEXT_MODEL_FOLDER="$<TARGET_FILE_DIR:text-model>")
+add_dependencies(test-oracle-pieces text-model)
