@@ -155,8 +155,8 @@ static void add_sentence(encoder *e, int32_t sentence, const char *text)
     e->sentences[sentence] = (range){0, place.end - place.start};
     add_input(e, place.start);
     e->sentences[sentence] = place;
-    for (token *each = out->items + first; first < out->count && each < out->items + out->count;
-         each++) {
+    for (int64_t i = first; i < out->count; i++) {
+        token *each = &out->items[i];
         each->sentence = sentence;
         each->origin = (range){each->origin.start + place.start, each->origin.end + place.start};
     }
