@@ -34,9 +34,41 @@ static feint_tensor *segment_log_sum_exp(const feint_tape *table, feint_tensor *
     return step ? node_run(tape_of(table), step, ROWS(segments), COLUMNS(x)) : NULL;
 }
 
-static bool splits_into(const feint_tensor *x, int64_t heads)
+/* False only if no two segments reach the same key. */
+static bool may_share_keys(const feint_tensor *segments)
 {
-    return heads >= 1 && COLUMNS(x) % heads == 0;
+    const feint_segment *each = (const feint_segment *)segments->view.host;
+    for (int64_t i = 1; i < ROWS(segments); i++)
+        if (each[i].key < each[i - 1].key + each[i - 1].count)
+            return true;
+    return false;
+}
+
+/* Back ends add to the gradients of different segments' keys at once. So where in1, the keys, may
+ * be shared under a gradient, each segment of in2 gets a copy of its own. */
+static feint_tensor *run_on_keys(tape *t, node *step, int64_t rows, int64_t columns)
+{
+    const feint_tape *table = &t->table;
+    const feint_tensor *segments = step->in[2];
+    if (!needs_gradient(t, step->in[1]) || !may_share_keys(segments))
+        return node_run(t, step, rows, columns);
+
+    const feint_segment *each = (const feint_segment *)segments->view.host;
+    const int64_t entries = segment_entries(segments), count = ROWS(segments);
+    int64_t *keys = pool_zeroed(&t->memory, entries + count + 1, sizeof *keys);
+    int64_t *offsets = keys + entries;
+    for (int64_t i = 0; i < count; i++) {
+        offsets[i + 1] = each[i].first + each[i].count;
+        for (int64_t k = 0; k < each[i].count; k++)
+            keys[each[i].first + k] = each[i].key + k;
+    }
+    step->in[1] = table->gather(table, step->in[1], table->integers(table, keys, entries, 1));
+    step->in[2] = table->segments(table, offsets, NULL, count);
+    if (t->status != FEINT_OK)
+        return NULL;
+    step->call.in[1] = &step->in[1]->view;
+    step->call.in[2] = &step->in[2]->view;
+    return node_run(t, step, rows, columns);
 }
 
 /* Begins an operation on a query for each segment and the keys that they reach. */
@@ -60,7 +92,7 @@ static feint_tensor *dot_scores(const feint_tape *table, feint_tensor *queries, 
     if (!step || !node_requires(t, step, splits_into(keys, heads), "heads that divide the columns"))
         return NULL;
     step->call.real[0] = scale;
-    return node_run(t, step, segment_entries(segments), heads);
+    return run_on_keys(t, step, segment_entries(segments), heads);
 }
 
 static feint_tensor *additive_scores(const feint_tape *table, feint_tensor *queries,
@@ -70,7 +102,7 @@ static feint_tensor *additive_scores(const feint_tape *table, feint_tensor *quer
     node *step = begin_scores(t, KERNEL_ADDITIVE_SCORES, queries, keys, segments, v);
     if (!step || !node_requires(t, step, has_shape(v, 1, COLUMNS(keys)), "v as wide as the keys"))
         return NULL;
-    return node_run(t, step, segment_entries(segments), 1);
+    return run_on_keys(t, step, segment_entries(segments), 1);
 }
 
 static feint_tensor *attend(const feint_tape *table, feint_tensor *weights, feint_tensor *values,
@@ -84,36 +116,7 @@ static feint_tensor *attend(const feint_tape *table, feint_tensor *weights, fein
                                     segment_keys(segments) <= ROWS(values),
                                 "weights [entries, heads], and heads that divide the values"))
         return NULL;
-    return node_run(t, step, ROWS(segments), COLUMNS(values));
-}
-
-static feint_tensor *self_attention(const feint_tape *table, feint_tensor *queries,
-                                    feint_tensor *keys, feint_tensor *values,
-                                    feint_tensor *segments, int64_t heads, feint_tensor *sight,
-                                    double rate, feint_tensor *draws)
-{
-    tape *t = tape_of(table);
-    const bool drops = t->mode.dropout && rate != 0;
-    node *step =
-        node_begin_kernel(t, KERNEL_SELF_ATTENTION,
-                          INPUTS(queries, keys, values, segments, sight, drops ? draws : NULL));
-    if (!step)
-        return NULL;
-    const int64_t entries = segment_entries(segments), width = COLUMNS(queries);
-    if (!node_requires(t, step,
-                       ROWS(queries) == entries && has_shape(keys, entries, width) &&
-                           has_shape(values, entries, width) && splits_into(queries, heads) &&
-                           (!sight || has_shape(sight, entries, 2)),
-                       "queries, keys and values [entries, D], and heads that divide D") ||
-        !node_requires(t, step,
-                       !drops || (rate > 0 && rate < 1 && draws && has_shape(draws, entries, 1)),
-                       "a rate below 1 and a draw for each entry") ||
-        !node_output(t, step, entries, width))
-        return NULL;
-    step->call.integer[0] = drops ? next_dropout_key(t) : 0;
-    step->call.integer[1] = heads;
-    step->call.real[0] = drops ? rate : 0;
-    return node_run(t, step, entries, heads);
+    return run_on_keys(t, step, ROWS(segments), COLUMNS(values));
 }
 
 void install_attention(feint_tape *table)
@@ -124,5 +127,4 @@ void install_attention(feint_tape *table)
     table->dot_scores = dot_scores;
     table->additive_scores = additive_scores;
     table->attend = attend;
-    table->self_attention = self_attention;
 }

@@ -35,7 +35,11 @@
     X(LSTM, "fsff")                                                                                \
     X(GRU_CELL, "fff")                                                                             \
     X(ADD_SQUARES, "f")                                                                            \
-    X(RMS_NORM, "ff")
+    X(RMS_NORM, "ff")                                                                              \
+    X(SWISH, "f")                                                                                  \
+    X(ROTATE, "ff")                                                                                \
+    X(SELF_ATTENTION_2, "fffsII")                                                                  \
+    X(SELF_SCORES, "ffisI")
 
 #define KERNEL_CONSTANT(name, inputs) KERNEL_##name,
 typedef enum kernel { KERNELS(KERNEL_CONSTANT) KERNEL_COUNT } kernel;

@@ -21,12 +21,19 @@ static void multiply(tape *t, const feint_view *to, bool add, const feint_view *
                 &(feint_call){.in = {a, b, bias}, .out = {to}, .integer = {a_form, b_form, add}});
 }
 
+/* How the forward pass reads the weight. */
+static int weight_form(const node *step)
+{
+    return (int)step->call.integer[1];
+}
+
 static void input_gradient(tape *t, const node *step)
 {
     bool add;
     const feint_view *gradient = gradient_to_write(t, step->in[0], &add);
     if (gradient)
-        multiply(t, gradient, add, &step->out[0]->gradient, PLAIN, &step->in[1]->view, PLAIN, NULL);
+        multiply(t, gradient, add, &step->out[0]->gradient, PLAIN, &step->in[1]->view,
+                 !weight_form(step), NULL);
 }
 
 static void weight_gradients(tape *t, const node *step, const feint_view *inputs,
@@ -34,8 +41,10 @@ static void weight_gradients(tape *t, const node *step, const feint_view *inputs
 {
     bool add;
     const feint_view *gradient = gradient_to_write(t, step->in[1], &add);
-    if (gradient)
+    if (gradient && weight_form(step) == TRANSPOSED)
         multiply(t, gradient, add, result_gradients, TRANSPOSED, inputs, PLAIN, NULL);
+    else if (gradient)
+        multiply(t, gradient, add, inputs, TRANSPOSED, result_gradients, PLAIN, NULL);
     if (step->in[2] && (gradient = gradient_to_add_to(t, step->in[2])))
         tape_launch(t, t->device->kernels[KERNEL_ADD_ROWS],
                     &(feint_call){.in = {result_gradients}, .out = {gradient}});
@@ -69,7 +78,7 @@ static void stacked_input_gradients(tape *t, const product_group *group)
 {
     /* `group->inputs` is not filled yet, so it holds the inputs' gradients for now. */
     multiply(t, &group->inputs->view, false, &group->result_gradients->view, PLAIN,
-             &group->weight->view, PLAIN, NULL);
+             &group->weight->view, !weight_form(group->latest), NULL);
     for (const node *use = group->latest; use; use = use->context) {
         const feint_view rows = rows_in(group->inputs, use->out[0]);
         bool add;
@@ -95,7 +104,7 @@ static void stack_input(tape *t, const node *use, product_group *group)
 static void grouped_backward(tape *t, const node *step, product_group *group)
 {
     if (step == group->latest) {
-        group->inputs = tape_tensor(t, FEINT_F32, group->rows, COLUMNS(group->weight));
+        group->inputs = tape_tensor(t, FEINT_F32, group->rows, COLUMNS(step->in[0]));
         if (group->inputs && all_results_have_gradients(group)) {
             stacked_input_gradients(t, group);
             for (const node *use = step; use; use = use->context)
@@ -134,7 +143,8 @@ static void join_group(tape *t, node *step)
     if (!owner || !owner->tensor.watched || (bias && !whole_of(bias)->parameter))
         return;
     product_group *group = owner->groups;
-    while (group && !(same_elements(group->weight, weight) && same_elements(group->bias, bias)))
+    while (group && !(same_elements(group->weight, weight) && same_elements(group->bias, bias) &&
+                      weight_form(group->latest) == weight_form(step)))
         group = group->next;
     if (!group) {
         group = pool_take(&t->memory, sizeof *group);
@@ -149,27 +159,63 @@ static void join_group(tape *t, node *step)
     group->uses_left = ++group->uses;
 }
 
-static feint_tensor *linear(const feint_tape *table, feint_tensor *x, feint_tensor *weight,
-                            feint_tensor *bias)
+/* A weight, brought up to date if it is rows of a table. A gradient that is a set of rows can only
+ * be reached by `gather`, which then makes a copy. */
+static feint_tensor *awake(tape *t, feint_tensor *rows)
 {
-    tape *t = tape_of(table);
-    node *step = node_begin_kernel(t, KERNEL_MATMUL, INPUTS(x, weight, tensor_dense(t, bias)));
+    if (!rows || !is_in_table(rows))
+        return rows;
+    feint_tensor *whole = whole_of(rows);
+    if (COLUMNS(rows) != COLUMNS(whole)) /* refused when the product is recorded */
+        return rows;
+    if (!t->parameters.gradients_by_row || !needs_gradient(t, whole)) {
+        if (t->tables.before_reading)
+            tape_note(t, t->tables.before_reading(t->tables.context, whole->parameter, NULL, 0));
+        return rows;
+    }
+    int64_t *ids = pool_zeroed(&t->memory, ROWS(rows), sizeof *ids);
+    for (int64_t i = 0; i < ROWS(rows); i++)
+        ids[i] = rows->offset / COLUMNS(whole) + i;
+    return t->table.gather(&t->table, whole, t->table.integers(&t->table, ids, ROWS(rows), 1));
+}
+
+static feint_tensor *product(tape *t, feint_tensor *x, feint_tensor *weight, int form,
+                             feint_tensor *bias)
+{
+    node *step =
+        node_begin_kernel(t, KERNEL_MATMUL, INPUTS(x, awake(t, weight), tensor_dense(t, bias)));
     if (!step)
         return NULL;
-    step->name = "linear";
-    if (!node_requires(t, step,
-                       COLUMNS(x) == COLUMNS(weight) && (!bias || has_shape(bias, 1, ROWS(weight))),
-                       "x [R, I], weight [O, I] and bias [1, O]"))
+    weight = step->in[1];
+    const int64_t inputs = form == TRANSPOSED ? COLUMNS(weight) : ROWS(weight);
+    const int64_t outputs = form == TRANSPOSED ? ROWS(weight) : COLUMNS(weight);
+    step->name = form == TRANSPOSED ? "linear" : "matmul";
+    if (!node_requires(t, step, COLUMNS(x) == inputs && (!bias || has_shape(bias, 1, outputs)),
+                       form == TRANSPOSED ? "x [R, I], weight [O, I] and bias [1, O]"
+                                          : "x [R, I], weight [I, O] and bias [1, O]"))
         return NULL;
-    step->call.integer[1] = TRANSPOSED;
+    step->call.integer[1] = form;
     step->backward = linear_backward;
-    feint_tensor *result = node_run(t, step, ROWS(x), ROWS(weight));
+    feint_tensor *result = node_run(t, step, ROWS(x), outputs);
     if (result && result->watched)
         join_group(t, step);
     return result;
 }
 
+static feint_tensor *linear(const feint_tape *table, feint_tensor *x, feint_tensor *weight,
+                            feint_tensor *bias)
+{
+    return product(tape_of(table), x, weight, TRANSPOSED, bias);
+}
+
+static feint_tensor *matmul(const feint_tape *table, feint_tensor *x, feint_tensor *weight,
+                            feint_tensor *bias)
+{
+    return product(tape_of(table), x, weight, PLAIN, bias);
+}
+
 void install_linear(feint_tape *table)
 {
     table->linear = linear;
+    table->matmul = matmul;
 }

@@ -89,17 +89,24 @@ bool node_output(tape *t, node *step, int64_t rows, int64_t columns)
     return made;
 }
 
+static bool may_read_table(const tape *t, const node *step, int64_t input)
+{
+    if (step->operation == t->device->kernels[KERNEL_GATHER])
+        return !step->in[input]->whole;
+    return step->operation == t->device->kernels[KERNEL_MATMUL] && input == 1 &&
+           COLUMNS(step->in[1]) == COLUMNS(whole_of(step->in[1]));
+}
+
 feint_tensor *node_record(tape *t, node *step)
 {
     bool watched = false;
     for (int64_t i = 0; i < step->inputs; i++) {
         const feint_tensor *whole = step->in[i] ? whole_of(step->in[i]) : NULL;
         watched = watched || (whole && whole->watched);
-        if (whole && whole->parameter && whole->parameter->shape == FEINT_TABLE &&
-            (step->operation != t->device->kernels[KERNEL_GATHER] || step->in[i]->whole))
+        if (whole && is_in_table(step->in[i]) && !may_read_table(t, step, i))
             return tape_fail(t,
-                             "only gather may read the table %s, and only as a whole; declare "
-                             "it as a matrix",
+                             "only gather may read the table %s, as a whole, or linear as its "
+                             "weight; declare it as a matrix",
                              whole->parameter->name);
     }
     if (t->status != FEINT_OK)

@@ -98,6 +98,7 @@ void install_shapes(feint_tape *table);
 void install_linear(feint_tape *table);
 void install_arithmetic(feint_tape *table);
 void install_attention(feint_tape *table);
+void install_self_attention(feint_tape *table);
 void install_recurrence(feint_tape *table);
 void install_outside(feint_tape *table);
 
@@ -116,6 +117,22 @@ int64_t segment_keys(const feint_tensor *segments);
 
 #define ROWS(x) ((x)->view.rows)
 #define COLUMNS(x) ((x)->view.columns)
+
+static inline bool splits_into(const feint_tensor *x, int64_t heads)
+{
+    return heads >= 1 && COLUMNS(x) % heads == 0;
+}
+
+/* Whether an operation that reads x now will be asked for its gradient. */
+static inline bool needs_gradient(const tape *t, feint_tensor *x)
+{
+    return t->mode.recording && whole_of(x)->watched;
+}
+
+static inline bool is_in_table(feint_tensor *x)
+{
+    return whole_of(x)->parameter && whole_of(x)->parameter->shape == FEINT_TABLE;
+}
 
 static inline bool has_shape(const feint_tensor *x, int64_t rows, int64_t columns)
 {

@@ -17,6 +17,7 @@ tape *tape_new(void)
     install_linear(&t->table);
     install_arithmetic(&t->table);
     install_attention(&t->table);
+    install_self_attention(&t->table);
     install_recurrence(&t->table);
     install_outside(&t->table);
     return t;

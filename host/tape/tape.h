@@ -38,6 +38,7 @@ struct tape {
     const ranks *ranks;
     parameters parameters;
     tap_hook taps;
+    bool taps_self_attention; /* FEINT_TAP_SELF_ATTENTION, which costs the square of a length */
     table_hook tables;
 
     /* For the present batch. */

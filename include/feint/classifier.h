@@ -14,6 +14,13 @@ typedef struct feint_classification {
     feint_tensor *log_attention; /* [pieces, heads]; each head's weights sum to 1 in an example */
 } feint_classification;
 
+/* What a classifier's logits stand for. Since ABI 1.1. */
+enum {
+    FEINT_HEAD_CLASSES = 0, /* one class holds, and their softmax says which */
+    FEINT_HEAD_LABELS = 1,  /* any number of labels hold, and each has a sigmoid of its own */
+    FEINT_HEAD_NUMBER = 2,  /* a regression: the one logit is the prediction */
+};
+
 typedef struct feint_classifier {
     uint32_t size;
     uint32_t reserved;
@@ -24,6 +31,9 @@ typedef struct feint_classifier {
     /* The forward pass, for training and for everything else. Examples do not affect each other. */
     feint_status (*classify)(void *self, const feint_tape *t, const feint_batch *batch,
                              feint_classification *result);
+
+    /* Since ABI 1.1: a FEINT_HEAD_..., asked before `build`. May be NULL: classes. */
+    int32_t (*head)(void *self);
 } feint_classifier;
 
 #endif

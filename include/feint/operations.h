@@ -10,10 +10,13 @@
 
 #include "kernel.h"
 
+/* The log of a weight of 0. It is finite, so that weight times log-weight is 0. */
+#define FEINT_LOG_ZERO (-1e30F)
+
 /* One row of a `segments` table, i64 [S, 3]. A segment is `count` entries of a packed tensor from
  * `first`; together they tile its E rows in order, and may be empty. For attention, entry
- * first + k stands for row key + k of the keys and values. Segments share keys only where no
- * gradient is taken. The view's `host` is always set. */
+ * first + k stands for row key + k of the keys and values. A back end never gets segments
+ * that share keys in `backward`: the tape copies such keys. The view's `host` is always set. */
 typedef struct feint_segment {
     int64_t first;
     int64_t count;
@@ -62,6 +65,10 @@ enum {
     FEINT_SQRT = 7,
     FEINT_RECIPROCAL = 8,
 };
+
+/* out0 = x sigmoid(real0 x + real1 x x x), where x is in0. SiLU and the tanh form of GELU are of
+ * this kind. Since ABI 1.1. */
+#define FEINT_OP_SWISH "swish/1"
 
 /* out0 = in0 / (1 - real0), or 0 where dropped. in1 is i64 [R, 1]. Element (r, c) is dropped if
  * feint_random_lane(feint_random_key(integer0, in1[r]), c) < feint_dropout_threshold(real0). */
@@ -126,6 +133,25 @@ enum {
  * token i on the kth token of its segment being element (i, h * 65536 + k).
  * out1 [E, H] keeps each softmax's log-sum-exp. */
 #define FEINT_OP_SELF_ATTENTION "self-attention/1"
+
+/* The same, with three additions. Since ABI 1.1, as are the two below.
+ * K and V may be [E, D/g], where g divides H: head h then reads their head h/g.
+ * If integer2, no token sees a later one.
+ * If integer3 is above 0, a token sees only those that are fewer than that many rows away. */
+#define FEINT_OP_SELF_ATTENTION_2 "self-attention/2"
+
+/* The scores of that attention, Q K' / sqrt(D/H), with FEINT_LOG_ZERO where a token does not see
+ * the other. in0, in1, in3, in4 and integer1 to integer3 are as there. out0 is [P, H], where P sums
+ * the squares of the segments' counts. In segment s, of n tokens, the score of the ith on the jth
+ * is in row in2[s] + i n + j; in2 is i64 [S, 1]. */
+#define FEINT_OP_SELF_SCORES "self-scores/1"
+
+/* Rotary positions. in0 and out0 are [R, D], in heads of W columns. in1 [R, W] holds W/2 cosines
+ * and then their sines, and has no gradient. Within each head, for c below W/2:
+ *
+ *     out[c] = x[c] cos[c] - x[c + W/2] sin[c]     out[c + W/2] = x[c + W/2] cos[c] + x[c] sin[c]
+ */
+#define FEINT_OP_ROTATE "rotate/1"
 
 /* ---- Recurrence, with PyTorch's order of gates ---- */
 

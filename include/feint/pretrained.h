@@ -45,6 +45,24 @@ typedef struct feint_pretrained {
     /* Writes what `open` needs to read the run's folder, where the host stores the weights under
      * the parameters' own names. `labels` ends in NULL. Called after `build`. */
     feint_status (*save)(void *self, const feint_folder *folder, const char *const *labels);
+
+    /* ---- Since ABI 1.1. Each may be NULL ---- */
+
+    /* The values of `model_type` in config.json that it reads, ending in NULL; "" stands for none.
+     * By these the host finds the plugin for a checkpoint, and refuses others before downloading.
+     */
+    const char *const *model_types;
+
+    /* "key = value" lines for its own section, which run any checkpoint as its makers did. */
+    const char *as_published;
+
+    /* Likewise, the lines that replace its defaults in a run that trains nothing. */
+    const char *untrained_defaults;
+
+    /* More files to get from a hub, ending in NULL. Unlike the others, they enter a run's id only
+     * if one of `optional_files` is missing. So a plugin can take up a newer form of those files,
+     * and keep its runs. */
+    const char *const *newer_files;
 } feint_pretrained;
 
 #endif

@@ -13,15 +13,28 @@
 
 typedef struct feint_tensor feint_tensor;
 
-/* The log of a weight of 0. It is finite, so that weight times log-weight is 0. */
-#define FEINT_LOG_ZERO (-1e30F)
-
 /* A parameter's first values, given a `scale`. */
 enum {
     FEINT_CONSTANT = 1, /* all equal to it */
     FEINT_UNIFORM = 2,  /* uniform between -scale and scale */
     FEINT_NORMAL = 3,   /* normal, with mean 0 and this deviation */
 };
+
+/* Functions for `map`, besides those of operations.h. Since ABI 1.1. */
+enum { FEINT_SILU = 9, FEINT_GELU_TANH = 10 };
+
+/* Which tokens of a segment attend to which. Allocated by the plugin. Since ABI 1.1. */
+typedef struct feint_attention_pattern {
+    uint32_t size;
+    uint32_t causal;     /* if not 0, no token sees a later one */
+    int64_t heads;       /* of the queries; narrower keys and values are shared by groups of them */
+    int64_t window;      /* if above 0, a token sees only those fewer than this many rows away */
+    feint_tensor *sight; /* as for `self_attention`; may be NULL */
+} feint_attention_pattern;
+
+/* The tape's own tap. When the host asks for it, each self-attention shows its `self_log_weights`
+ * under this name, with their gradient. They can be read and penalised, but not replaced. */
+#define FEINT_TAP_SELF_ATTENTION "self-attention"
 
 /* Valid for the call that it is passed to. Shapes are [rows, columns]; operations.h has the exact
  * mathematics under the same names. */
@@ -37,7 +50,8 @@ struct feint_tape {
     /* [1, columns], stored with one dimension. */
     feint_tensor *(*vector)(const feint_tape *t, const char *name, int64_t columns,
                             int32_t distribution, double scale);
-    /* A matrix that only `gather` reads, so that a step costs only the rows that it uses. */
+    /* A matrix for `gather`, so that a step costs only the rows that it uses. Since ABI 1.1 it may
+     * also be the weight of `linear`, as tied embeddings are. Nothing else may read it. */
     feint_tensor *(*table)(const feint_tape *t, const char *name, int64_t rows, int64_t columns,
                            int32_t distribution, double scale);
 
@@ -49,7 +63,8 @@ struct feint_tape {
     feint_tensor *(*integers)(const feint_tape *t, const int64_t *values, int64_t rows,
                               int64_t columns);
     /* Cuts a packed tensor into `count` segments at `count + 1` offsets, from 0. Each segment
-     * attends to the keys from keys[i], or to its own rows if `keys` is NULL. */
+     * attends to the keys from keys[i], or to its own rows if `keys` is NULL. Segments may share
+     * keys; under a gradient that costs a copy of them for each. */
     feint_tensor *(*segments)(const feint_tape *t, const int64_t *offsets, const int64_t *keys,
                               int64_t count);
     /* Host memory to build such values in, which lasts as long as tensors do. Never NULL. */
@@ -147,6 +162,23 @@ struct feint_tape {
     /* Each row of x [R, C] over its root mean square, times gain [1, C]. */
     feint_tensor *(*rms_norm)(const feint_tape *t, feint_tensor *x, feint_tensor *gain,
                               double epsilon);
+    /* `linear` for a weight [I, O], which is how GPT-2 stores its own. */
+    feint_tensor *(*matmul)(const feint_tape *t, feint_tensor *x, feint_tensor *weight,
+                            feint_tensor *bias);
+    /* Rotary positions for x [R, heads W]. `angles` [R, W] is a constant: cosines, then sines. */
+    feint_tensor *(*rotate)(const feint_tape *t, feint_tensor *x, feint_tensor *angles);
+    /* `self_attention` in any pattern. */
+    feint_tensor *(*patterned_attention)(const feint_tape *t, feint_tensor *queries,
+                                         feint_tensor *keys, feint_tensor *values,
+                                         feint_tensor *segments,
+                                         const feint_attention_pattern *pattern, double rate,
+                                         feint_tensor *draws);
+    /* Its log-weights before dropout, [pairs, heads]. A segment of n tokens has n rows for each
+     * token in turn, with FEINT_LOG_ZERO for those that it does not see. It must see at least one.
+     */
+    feint_tensor *(*self_log_weights)(const feint_tape *t, feint_tensor *queries,
+                                      feint_tensor *keys, feint_tensor *segments,
+                                      const feint_attention_pattern *pattern);
 };
 
 #endif

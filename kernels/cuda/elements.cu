@@ -128,6 +128,37 @@ DEVICE float slope(int64_t function, const float *x, const float *y)
     }
 }
 
+KERNEL swish_kernel(const operands call)
+{
+    const float a = (float)call.real[0], b = (float)call.real[1];
+    FOR_ELEMENTS (r, c, call.out[0]) {
+        const float x = AT(call.in[0], r, c);
+        AT(call.out[0], r, c) = x * sigmoid(x * (a + b * x * x));
+    }
+}
+
+KERNEL swish_backward_kernel(const operands call)
+{
+    const float a = (float)call.real[0], b = (float)call.real[1];
+    FOR_ELEMENTS (r, c, call.out[0]) {
+        const float x = AT(call.in[0], r, c), gate = sigmoid(x * (a + b * x * x));
+        AT(call.in_gradient[0], r, c) +=
+            AT(call.out_gradient, r, c) * gate * (1 + x * (1 - gate) * (a + 3 * b * x * x));
+    }
+}
+
+KERNEL rotate_kernel(const operands call)
+{
+    const matrix x = call.in[0], angles = call.in[1];
+    const int64_t half = angles.columns / 2;
+    FOR_ELEMENTS (r, c, call.out[0]) {
+        const int64_t pair = c % half;
+        const float partner = c % angles.columns < half ? -AT(x, r, c + half) : AT(x, r, c - half);
+        const float sine = call.add ? -AT(angles, r, half + pair) : AT(angles, r, half + pair);
+        store(&AT(call.out[0], r, c), AT(x, r, c) * AT(angles, r, pair) + partner * sine, call.add);
+    }
+}
+
 KERNEL map_kernel(const operands call)
 {
     FOR_ELEMENTS (r, c, call.out[0])

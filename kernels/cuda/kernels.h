@@ -59,6 +59,9 @@ KERNEL round_kernel(operands call);     /* out0, bf16 = in0, and 0 in any furthe
 KERNEL transpose_kernel(operands call); /* out0 = in0' */
 KERNEL map_kernel(operands call);
 KERNEL map_backward_kernel(operands call);
+KERNEL swish_kernel(operands call);
+KERNEL swish_backward_kernel(operands call);
+KERNEL rotate_kernel(operands call); /* (+)=; if it adds, it turns the other way */
 KERNEL adam_kernel(operands call);
 KERNEL gather_kernel(operands call);
 KERNEL gather_backward_kernel(operands call); /* blocks are one warp wide */
@@ -82,6 +85,8 @@ KERNEL row_min_kernel(operands call);
 KERNEL row_min_backward_kernel(operands call);
 KERNEL layer_norm_kernel(operands call);
 KERNEL layer_norm_backward_kernel(operands call); /* for in0 and in1 */
+KERNEL rms_norm_kernel(operands call);
+KERNEL rms_norm_backward_kernel(operands call); /* for in0 */
 KERNEL cross_entropy_kernel(operands call);
 
 /* ---- By column: the threads that are above one another share a column ---- */
@@ -89,8 +94,9 @@ KERNEL cross_entropy_kernel(operands call);
 /* out0 [gridDim.x, C] (+)= partial sums down the columns of in0 * in1 (optional). */
 KERNEL sum_down_kernel(operands call);
 
-/* The same, of layer-norm's out_gradient times its normalised input. */
+/* The same, of a norm's out_gradient times its normalised input. */
 KERNEL layer_norm_gain_kernel(operands call);
+KERNEL rms_norm_gain_kernel(operands call);
 
 /* In these, a block takes a segment at a time. */
 KERNEL segment_sum_kernel(operands call);
@@ -128,5 +134,9 @@ KERNEL self_attention_kernel(operands call);
 /* scratch0 [E, H] holds the sums by head of out0 * out_gradient. */
 KERNEL self_attention_queries_kernel(operands call); /* for in0 */
 KERNEL self_attention_keys_kernel(operands call);    /* for in1 and in2 */
+
+KERNEL self_scores_kernel(operands call);
+KERNEL self_scores_queries_kernel(operands call); /* for in0 */
+KERNEL self_scores_keys_kernel(operands call);    /* for in1 */
 
 #endif

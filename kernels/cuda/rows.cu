@@ -211,3 +211,46 @@ KERNEL layer_norm_gain_kernel(const operands call)
         finish_column(&call, c, sum);
     }
 }
+
+/* ---- RMS normalisation ---- */
+
+KERNEL rms_norm_kernel(const operands call)
+{
+    const matrix x = call.in[0];
+    FOR_ROWS (r, x.rows) {
+        float squares = 0;
+        FOR_COLUMNS (c, x.columns)
+            squares += AT(x, r, c) * AT(x, r, c);
+        const float scale = 1 / sqrtf(team_sum(squares) / (float)x.columns + (float)call.real[0]);
+        FOR_COLUMNS (c, x.columns)
+            AT(call.out[0], r, c) = AT(x, r, c) * scale * call.in[1].data[c];
+        if (threadIdx.x == 0)
+            call.out[1].data[r] = scale;
+    }
+}
+
+KERNEL rms_norm_backward_kernel(const operands call)
+{
+    const matrix x = call.in[0], dy = call.out_gradient;
+    FOR_ROWS (r, x.rows) {
+        const float scale = call.out[1].data[r];
+        float stretch = 0;
+        FOR_COLUMNS (c, x.columns)
+            stretch += AT(dy, r, c) * AT(call.out[0], r, c);
+        stretch = team_sum(stretch) / (float)x.columns;
+        FOR_COLUMNS (c, x.columns)
+            AT(call.in_gradient[0], r, c) +=
+                (AT(dy, r, c) * call.in[1].data[c] - stretch * AT(x, r, c) * scale) * scale;
+    }
+}
+
+KERNEL rms_norm_gain_kernel(const operands call)
+{
+    FOR_COLUMNS_TOGETHER (c, call.in[0].columns) {
+        float sum = 0;
+        if (c < call.in[0].columns)
+            FOR_ROWS (r, call.in[0].rows)
+                sum += AT(call.out_gradient, r, c) * AT(call.in[0], r, c) * call.out[1].data[r];
+        finish_column(&call, c, sum);
+    }
+}

@@ -2,13 +2,15 @@
  *
  * A block owns TILE_TOKENS tokens of one segment and head, and walks over the segment's other
  * tiles. Each warp has ROWS of the own tokens, and each lane one of the others. A head that is
- * wider than TILE_COLUMNS takes several blocks, which each compute the same weights. */
+ * wider than TILE_COLUMNS takes several blocks, which each compute the same weights. Where
+ * a group of heads shares its keys, the first head's block sums the keys' gradients for them all.
+ */
 #include <feint/random.h>
 
 #include "device.cuh"
 
 enum { ROWS = TILE_TOKENS / TILE_WARPS, SPAN = TILE_COLUMNS / WARP };
-enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS };
+enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS, STARTS = VALUES };
 
 #define FOR_OWN(i) for (int i = 0; i < ROWS; i++)
 
@@ -22,7 +24,9 @@ typedef struct part {
     int tokens;
     int own; /* the first own token */
     int head;
-    int width; /* of a head */
+    int group;   /* heads that share their keys */
+    int width;   /* of a head */
+    int columns; /* of the queries */
     float scale;
 } part;
 
@@ -35,7 +39,9 @@ DEVICE part this_part(const operands *call)
     at.tokens = (int)segment.count;
     at.own = (int)(blockIdx.y * TILE_TOKENS);
     at.head = (int)(blockIdx.x % heads);
-    at.width = (int)((unsigned)call->out[0].columns / heads);
+    at.columns = (int)call->in[QUERIES].columns;
+    at.group = at.columns / (int)call->in[KEYS].columns;
+    at.width = at.columns / (int)heads;
     at.scale = 1 / sqrtf((float)at.width);
     return at;
 }
@@ -43,6 +49,20 @@ DEVICE part this_part(const operands *call)
 DEVICE int lesser(int a, int b)
 {
     return a < b ? a : b;
+}
+
+/* Where the head's columns start in x, which is as wide as the queries or as the keys. */
+DEVICE int head_start(matrix x, part at)
+{
+    return (x.columns == at.columns ? at.head : at.head / at.group) * at.width;
+}
+
+/* Whether none of the tile of queries from one token on can see any of that of keys from another.
+ */
+DEVICE bool tiles_are_apart(const operands *call, int queries, int keys)
+{
+    const int gap = (queries > keys ? queries - keys : keys - queries) - (TILE_TOKENS - 1);
+    return (call->integer[2] && keys > queries) || (call->integer[3] && gap >= call->integer[3]);
 }
 
 /* The place in its tile of this warp's ith token. */
@@ -61,7 +81,7 @@ DEVICE void load_tile(float *tile, int pitch, matrix x, part at, int token, int 
             const int c = (int)threadIdx.x + n * WARP;
             const bool inside = token + slot(i) < at.tokens && left + c < at.width;
             tile[slot(i) * pitch + c] =
-                inside ? AT(x, at.first + token + slot(i), at.head * at.width + left + c) : 0;
+                inside ? AT(x, at.first + token + slot(i), head_start(x, at) + left + c) : 0;
         }
 }
 
@@ -104,7 +124,7 @@ DEVICE void store_token(matrix to, part at, int i, const float sums[SPAN], float
     for (int n = 0; n < SPAN; n++) {
         const int c = (int)(blockIdx.z * TILE_COLUMNS + threadIdx.x) + n * WARP;
         if (to.data && at.own + slot(i) < at.tokens && c < at.width)
-            store(&AT(to, at.first + at.own + slot(i), at.head * at.width + c), scale * sums[n],
+            store(&AT(to, at.first + at.own + slot(i), head_start(to, at) + c), scale * sums[n],
                   add);
     }
 }
@@ -114,6 +134,10 @@ DEVICE void store_token(matrix to, part at, int i, const float sums[SPAN], float
 DEVICE bool sees(const operands *call, part at, int query, int key)
 {
     const int64_t *sight = call->in[SIGHT].integers;
+    const int64_t window = call->integer[3];
+    if ((call->integer[2] && key > query) ||
+        (window && (query - key >= window || key - query >= window)))
+        return false;
     return query < at.tokens && key < at.tokens &&
            (!sight || (sight[2 * (at.first + query)] & sight[2 * (at.first + key) + 1]));
 }
@@ -162,6 +186,8 @@ KERNEL self_attention_kernel(const operands call)
         peak[i] = -INFINITY;
 
     for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        if (tiles_are_apart(&call, at.own, other))
+            continue;
         tile_dots(weights, call.in[QUERIES], call.in[KEYS], at, other);
         FOR_OWN (i) {
             const int query = at.own + slot(i), key = other + (int)threadIdx.x;
@@ -197,6 +223,8 @@ KERNEL self_attention_queries_kernel(const operands call)
         return;
     float sums[ROWS][SPAN] = {{0}}, dots[ROWS], pulls[ROWS], changes[ROWS];
     for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        if (tiles_are_apart(&call, at.own, other))
+            continue;
         const int key = other + (int)threadIdx.x;
         tile_dots(dots, call.in[QUERIES], call.in[KEYS], at, other);
         tile_dots(pulls, call.out_gradient, call.in[VALUES], at, other);
@@ -210,25 +238,90 @@ KERNEL self_attention_queries_kernel(const operands call)
 
 KERNEL self_attention_keys_kernel(const operands call)
 {
-    const part at = this_part(&call);
-    if (at.own >= at.tokens)
+    const part first = this_part(&call);
+    if (first.own >= first.tokens || first.head % first.group != 0)
         return;
     float for_keys[ROWS][SPAN] = {{0}}, for_values[ROWS][SPAN] = {{0}};
     float dots[ROWS], pulls[ROWS], changes[ROWS], weights[ROWS];
-    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
-        const int query = other + (int)threadIdx.x;
-        tile_dots(dots, call.in[KEYS], call.in[QUERIES], at, other);
-        tile_dots(pulls, call.in[VALUES], call.out_gradient, at, other);
-        FOR_OWN (i) {
-            const pair link = pair_backward(&call, at, query, at.own + slot(i), dots[i], pulls[i]);
-            changes[i] = link.change;
-            weights[i] = link.weight;
+    for (part at = first; at.head < first.head + first.group; at.head++)
+        for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+            if (tiles_are_apart(&call, other, at.own))
+                continue;
+            const int query = other + (int)threadIdx.x;
+            tile_dots(dots, call.in[KEYS], call.in[QUERIES], at, other);
+            tile_dots(pulls, call.in[VALUES], call.out_gradient, at, other);
+            FOR_OWN (i) {
+                const pair link =
+                    pair_backward(&call, at, query, at.own + slot(i), dots[i], pulls[i]);
+                changes[i] = link.change;
+                weights[i] = link.weight;
+            }
+            tile_mix(for_keys, changes, call.in[QUERIES], at, other);
+            tile_mix(for_values, weights, call.out_gradient, at, other);
         }
-        tile_mix(for_keys, changes, call.in[QUERIES], at, other);
-        tile_mix(for_values, weights, call.out_gradient, at, other);
-    }
     FOR_OWN (i) {
-        store_token(call.in_gradient[KEYS], at, i, for_keys[i], at.scale, true);
-        store_token(call.in_gradient[VALUES], at, i, for_values[i], 1, true);
+        store_token(call.in_gradient[KEYS], first, i, for_keys[i], first.scale, true);
+        store_token(call.in_gradient[VALUES], first, i, for_values[i], 1, true);
     }
+}
+
+/* ---- The scores alone ---- */
+
+DEVICE float *score_at(const operands *call, matrix pairs, part at, int query, int key)
+{
+    const int64_t start = call->in[STARTS].integers[blockIdx.x / (unsigned)call->integer[1]];
+    return &AT(pairs, start + (int64_t)query * at.tokens + key, at.head);
+}
+
+DEVICE float score_gradient(const operands *call, part at, int query, int key)
+{
+    return sees(call, at, query, key) ? *score_at(call, call->out_gradient, at, query, key) : 0;
+}
+
+KERNEL self_scores_kernel(const operands call)
+{
+    const part at = this_part(&call);
+    if (at.own >= at.tokens || blockIdx.z > 0)
+        return;
+    float dots[ROWS];
+    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        tile_dots(dots, call.in[QUERIES], call.in[KEYS], at, other);
+        FOR_OWN (i) {
+            const int query = at.own + slot(i), key = other + (int)threadIdx.x;
+            if (query < at.tokens && key < at.tokens)
+                *score_at(&call, call.out[0], at, query, key) =
+                    sees(&call, at, query, key) ? dots[i] * at.scale : FEINT_LOG_ZERO;
+        }
+    }
+}
+
+KERNEL self_scores_queries_kernel(const operands call)
+{
+    const part at = this_part(&call);
+    if (at.own >= at.tokens)
+        return;
+    float sums[ROWS][SPAN] = {{0}}, changes[ROWS];
+    for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+        FOR_OWN (i)
+            changes[i] = score_gradient(&call, at, at.own + slot(i), other + (int)threadIdx.x);
+        tile_mix(sums, changes, call.in[KEYS], at, other);
+    }
+    FOR_OWN (i)
+        store_token(call.in_gradient[QUERIES], at, i, sums[i], at.scale, true);
+}
+
+KERNEL self_scores_keys_kernel(const operands call)
+{
+    const part first = this_part(&call);
+    if (first.own >= first.tokens || first.head % first.group != 0)
+        return;
+    float sums[ROWS][SPAN] = {{0}}, changes[ROWS];
+    for (part at = first; at.head < first.head + first.group; at.head++)
+        for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
+            FOR_OWN (i)
+                changes[i] = score_gradient(&call, at, other + (int)threadIdx.x, at.own + slot(i));
+            tile_mix(sums, changes, call.in[QUERIES], at, other);
+        }
+    FOR_OWN (i)
+        store_token(call.in_gradient[KEYS], first, i, sums[i], first.scale, true);
 }

@@ -108,6 +108,13 @@ static tangent map_at(const feint_call *call, int64_t row, int64_t column)
     }
 }
 
+static tangent swish_at(const feint_call *call, int64_t row, int64_t column)
+{
+    const double x = *at(call->in[0], row, column), a = call->real[0], b = call->real[1];
+    const double y = a * x + b * x * x * x;
+    return (tangent){x * sigmoid(y), sigmoid(y) * (1 + x * sigmoid(-y) * (a + 3 * b * x * x))};
+}
+
 static tangent dropout_at(const feint_call *call, int64_t row, int64_t column)
 {
     const uint64_t key = dropout_key(call, call->in[1], row);
@@ -130,6 +137,7 @@ static tangent dropout_at(const feint_call *call, int64_t row, int64_t column)
 
 BY_ELEMENT(affine)
 BY_ELEMENT(map)
+BY_ELEMENT(swish)
 BY_ELEMENT(dropout)
 
 const feint_operation reference_elementwise[] = {
@@ -137,6 +145,7 @@ const feint_operation reference_elementwise[] = {
     OPERATION(FEINT_OP_MULTIPLY, multiply, multiply_backward),
     OPERATION(FEINT_OP_AFFINE, affine, affine_backward),
     OPERATION(FEINT_OP_MAP, map, map_backward),
+    OPERATION(FEINT_OP_SWISH, swish, swish_backward),
     OPERATION(FEINT_OP_DROPOUT, dropout, dropout_backward),
     {0},
 };

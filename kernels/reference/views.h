@@ -54,6 +54,23 @@ static inline uint64_t dropout_key(const feint_call *call, const feint_view *dra
 /* In self-attention, the lanes of one head start this far from those of the next. */
 enum { LANES_PER_HEAD = 65536 };
 
+/* In a self-attention, whether the ith token of the segment that starts at `first` sees the jth. */
+static inline bool token_sees(const feint_call *call, int64_t first, int64_t i, int64_t j)
+{
+    const feint_view *sight = call->in[4];
+    const int64_t is_causal = call->integer[2], window = call->integer[3];
+    if ((is_causal && j > i) || (window > 0 && (i - j >= window || j - i >= window)))
+        return false;
+    return !sight || (integer_at(sight, first + i, 0) & integer_at(sight, first + j, 1));
+}
+
+/* Likewise: where a head's columns start in a view, which may have fewer heads than the queries. */
+static inline int64_t head_start(const feint_call *call, const feint_view *view, int64_t head)
+{
+    const int64_t columns = call->in[0]->columns, width = columns / call->integer[1];
+    return width == 0 ? 0 : head * view->columns / columns * width;
+}
+
 /* `self` is any plugin instance, and so starts with its host. */
 static inline feint_status kernel_out_of_memory(void *self)
 {

@@ -21,6 +21,8 @@ const operation_case *operation_cases(int64_t *count)
         add_dense_cases();
         add_sequence_cases();
         add_rms_norm_cases();
+        add_swish_cases();
+        add_pattern_cases();
     }
     *count = case_count;
     return cases;

@@ -34,5 +34,7 @@ operand sprinkled(operand plain, int64_t interval, float value);
 void add_dense_cases(void);
 void add_sequence_cases(void);
 void add_rms_norm_cases(void);
+void add_swish_cases(void);
+void add_pattern_cases(void);
 
 #endif

@@ -169,8 +169,7 @@ static const char *describe_case(const operation_case *c, int64_t index)
 /* A shipped back end has all the other operations. */
 static bool is_optional(const char *operation)
 {
-    return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0 ||
-           strcmp(operation, FEINT_OP_RMS_NORM) == 0;
+    return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0;
 }
 
 static bool is_unsupported(const operation_case *c, stage *backend)

@@ -222,3 +222,16 @@ void add_rms_norm_cases(void)
     CASE(FEINT_OP_RMS_NORM, .in = {reals(1, 9), reals(1, 9)}, .out = {result(1, 9), result(1, 1)},
          .real = {1e-6}, .gradients = IN0 | IN1, .shared = IN0 | IN1);
 }
+
+void add_swish_cases(void)
+{
+    static const int64_t sizes[][2] = {{0, 5}, {1, 1}, {3, 7}, {4, 67}, {200, 400}};
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        for (int extreme = 0; extreme < 2; extreme++) {
+            const int64_t r = sizes[i][0], c = sizes[i][1];
+            const double reach = extreme ? 1000 : 4;
+            CASE(FEINT_OP_SWISH, .in = {reals_between(r, c, -reach, reach)}, .out = {result(r, c)},
+                 .real = {i % 2 ? 1 : 1.6, i % 2 ? 0 : 0.07}, .gradients = IN0, .is_large = r > 100,
+                 .is_extreme = extreme);
+        }
+}

@@ -118,3 +118,49 @@ void add_sequence_cases(void)
         add_recurrent_cases(l);
     }
 }
+
+/* What the second revision of self-attention adds. */
+typedef struct pattern {
+    int64_t group; /* heads that share their keys */
+    int64_t is_causal;
+    int64_t window;
+    bool is_restricted;
+} pattern;
+
+static void add_cases_of_pattern(const layout *l, pattern p)
+{
+    const int64_t e = entries_of(l), h = l->heads * p.group, narrow = l->heads * l->head_width;
+    const operand queries = reals_between(e, narrow * p.group, -3, 3), keys = reals(e, narrow);
+    const operand sight = only_if(p.is_restricted, integers_below(e, 2, 4));
+    CASE(FEINT_OP_SELF_ATTENTION_2,
+         .in = {queries, keys, reals(e, narrow), segments(l, OWN_KEYS), sight,
+                only_if(p.is_restricted, integers_below(e, 1, INT64_MAX))},
+         .out = {result(e, queries.columns), p.is_restricted ? private_result(e, h) : result(e, h)},
+         .integer = {5, h, p.is_causal, p.window}, .real = {p.is_restricted ? 0.25 : 0},
+         .gradients = IN0 | IN1 | IN2, .shared = p.is_restricted ? IN1 | IN2 : 0,
+         .is_large = l->is_large);
+
+    const operand starts = integers_below(l->count, 1, 1);
+    int64_t pairs = 0;
+    for (int64_t s = 0; s < l->count; pairs += l->lengths[s] * l->lengths[s], s++)
+        ((int64_t *)starts.values)[s] = pairs;
+    CASE(FEINT_OP_SELF_SCORES, .in = {queries, keys, starts, segments(l, OWN_KEYS), sight},
+         .out = {result(pairs, h)}, .integer = {0, h, p.is_causal, p.window},
+         .gradients = IN0 | IN1, .is_large = l->is_large,
+         .is_extreme = p.is_causal || p.window || p.is_restricted);
+}
+
+void add_pattern_cases(void)
+{
+    static const pattern patterns[] = {{2, 0, 0, false}, {3, 1, 0, true}, {1, 0, 3, false}};
+    static const layout three_tiles = {1, {70}, 1, 4, false};
+    for (const layout *l = layouts; l < layouts + COUNT_OF(layouts); l++) {
+        for (int i = l->is_large ? 1 : 0; i < COUNT_OF(patterns); i++)
+            add_cases_of_pattern(l, patterns[i]);
+        const int64_t e = entries_of(l), width = 2 * l->head_width, d = l->heads * width;
+        CASE(FEINT_OP_ROTATE, .in = {reals(e, d), reals(e, width)}, .out = {result(e, d)},
+             .gradients = IN0, .is_large = l->is_large);
+    }
+    for (int64_t window = 33; window <= 34; window++) /* the first and last tiles meet at 34 */
+        add_cases_of_pattern(&three_tiles, (pattern){.group = 1, .is_causal = 1, .window = window});
+}

@@ -191,6 +191,94 @@ static void rms_norm_has_its_value_and_gradient(void **state)
     tape_free(b.tape);
 }
 
+/* Products with a table, with rows of it, and with a weight that is stored the other way round. */
+static feint_tensor *with_tied_table(const fixture *b, const feint_tape *t, uint64_t seed)
+{
+    feint_tensor *x =
+        t->map(t, FEINT_SILU, t->matmul(t, some_words(b, t, seed), b->weight, b->bias));
+    x = t->map(t, FEINT_GELU_TANH,
+               t->matmul(t, t->linear(t, x, b->weight, NULL), b->weight, b->bias));
+    feint_tensor *logits[] = {t->linear(t, x, b->words, NULL), t->matmul(t, x, b->wide, NULL),
+                              t->linear(t, x, t->slice_rows(t, b->words, 3, 2), NULL)};
+    return t->sum(t, t->map(t, FEINT_SIGMOID, t->join_columns(t, logits, COUNT_OF(logits))));
+}
+
+static void a_table_serves_as_a_weight(void **state)
+{
+    (void)state;
+    check_gradients(with_tied_table, 2);
+    check_gradients(with_tied_table, 3);
+}
+
+static feint_tensor *with_shared_keys(const fixture *b, const feint_tape *t, uint64_t seed)
+{
+    feint_tensor *x = some_words(b, t, seed), *keys = t->linear(t, x, b->weight, NULL);
+    feint_tensor *shared = t->segments(t, (int64_t[]){0, 4, 6, 6, 9}, (int64_t[]){0, 2, 1, 0}, 4);
+    feint_tensor *scores = t->add(t, t->dot_scores(t, x, keys, shared, 2, 0.3),
+                                  t->additive_scores(t, x, keys, shared, b->bias));
+    return t->sum(t, t->map(t, FEINT_TANH, t->attend(t, scores, keys, shared)));
+}
+
+static const feint_operation *watched_attend;
+
+static feint_status attend_backward_on_own_keys(void *self, const feint_call *call)
+{
+    const feint_segment *each = call->in[2]->data;
+    for (int64_t i = 0; i < call->in[2]->rows; i++)
+        assert_int_equal(each[i].key, each[i].first);
+    return watched_attend->backward(self, call);
+}
+
+static void keys_may_be_shared_under_a_gradient(void **state)
+{
+    (void)state;
+    check_gradients(with_shared_keys, 4);
+
+    fixture b;
+    open_fixture(&b, false);
+    watched_attend = b.device.kernels[KERNEL_ATTEND];
+    feint_operation watcher = *watched_attend;
+    watcher.backward = attend_backward_on_own_keys;
+    b.device.kernels[KERNEL_ATTEND] = &watcher;
+    assert_ok(tape_backward(b.tape, record(&b, with_shared_keys, 4), true));
+    tape_free(b.tape);
+}
+
+static feint_tensor *keep_tapped(void *context, tape *t, const char *name, feint_tensor *x)
+{
+    (void)t;
+    assert_string_equal(name, FEINT_TAP_SELF_ATTENTION);
+    return *(feint_tensor **)context = x;
+}
+
+/* The loss is a penalty on the tapped weights. Each token's mixture of them must be the result. */
+static feint_tensor *with_tapped_attention(const fixture *b, const feint_tape *t, uint64_t seed)
+{
+    feint_tensor *tapped = NULL, *x = some_words(b, t, seed);
+    feint_tensor *keys = t->slice_columns(t, t->linear(t, x, b->weight, NULL), 0, WIDTH / 2);
+    const feint_attention_pattern pattern = {
+        .size = sizeof pattern, .causal = 1, .heads = 2, .window = 2};
+    b->tape->taps = (tap_hook){keep_tapped, &tapped};
+    b->tape->taps_self_attention = true;
+    feint_tensor *mixed = t->patterned_attention(
+        t, x, keys, keys, t->segments(t, (int64_t[]){0, 1, 4}, NULL, 2), &pattern, 0, NULL);
+    feint_tensor *weights = t->map(t, FEINT_EXP, tapped);
+    feint_tensor *tokens = t->segments(t, (int64_t[]){0, 1, 4, 7, 10}, (int64_t[]){0, 1, 1, 1}, 4);
+    feint_tensor *by_hand =
+        t->attend(t, weights, t->join_columns(t, (feint_tensor *[]){keys, keys}, 2), tokens);
+    const float *got = tape_read(b->tape, mixed), *wanted = tape_read(b->tape, by_hand);
+    assert_ok(b->tape->status);
+    for (int i = 0; i < 4 * WIDTH; i++)
+        assert_close(got[i], wanted[i], 1e-5);
+    return t->sum(t, t->multiply(t, weights, weights));
+}
+
+static void self_attention_shows_its_weights_with_a_gradient(void **state)
+{
+    (void)state;
+    check_gradients(with_tapped_attention, 5);
+}
+
 static void the_first_mistake_is_the_one_reported(void **state)
 {
     (void)state;
@@ -207,7 +295,7 @@ static void the_first_mistake_is_the_one_reported(void **state)
     assert_contains(error_message(), "each naming a row");
 
     assert_ok(tape_begin(b.tape, (tape_mode){0}));
-    assert_null(t->linear(t, b.weight, b.words, NULL));
+    assert_null(t->linear(t, b.words, b.weight, NULL));
     assert_contains(error_message(), "only gather may read the table words");
 
     assert_ok(tape_begin(b.tape, (tape_mode){0}));
@@ -245,6 +333,9 @@ int main(void)
         cmocka_unit_test(stacked_products_pass_finite_differences),
         cmocka_unit_test(a_plugins_operation_passes_finite_differences),
         cmocka_unit_test(rms_norm_has_its_value_and_gradient),
+        cmocka_unit_test(a_table_serves_as_a_weight),
+        cmocka_unit_test(keys_may_be_shared_under_a_gradient),
+        cmocka_unit_test(self_attention_shows_its_weights_with_a_gradient),
         cmocka_unit_test(the_first_mistake_is_the_one_reported),
         cmocka_unit_test(the_backward_pass_reuses_the_forward_ones_memory),
     };

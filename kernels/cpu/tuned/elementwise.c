@@ -74,9 +74,9 @@ static feint_status multiply(void *self, const feint_call *call)
 
 /* ---- Functions of one element ---- */
 
-enum { AFFINE = 0 }; /* beside FEINT_TANH and the others */
+enum { AFFINE = 0, SWISH = -1 }; /* beside FEINT_TANH and the others; these have factors a and b */
 
-INLINE vector value_of(int64_t function, vector x, float scale, float shift)
+INLINE vector value_of(int64_t function, vector x, float a, float b)
 {
     switch (function) {
     case FEINT_TANH:
@@ -97,13 +97,15 @@ INLINE vector value_of(int64_t function, vector x, float scale, float shift)
         return square_root(x);
     case FEINT_RECIPROCAL:
         return 1 / x;
+    case SWISH:
+        return x * sigmoid_of(x * (a + b * x * x));
     default:
-        return x * scale + shift;
+        return x * a + b;
     }
 }
 
 /* `y` is the value at `x`. */
-INLINE vector slope_of(int64_t function, vector x, vector y, float scale)
+INLINE vector slope_of(int64_t function, vector x, vector y, float a, float b)
 {
     switch (function) {
     case FEINT_TANH:
@@ -124,32 +126,41 @@ INLINE vector slope_of(int64_t function, vector x, vector y, float scale)
         return 0.5F / y;
     case FEINT_RECIPROCAL:
         return -y * y;
+    case SWISH: {
+        const vector gate = sigmoid_of(x * (a + b * x * x));
+        return gate + y * (1 - gate) * (a + 3 * b * x * x);
+    }
     default:
-        return splat(scale);
+        return splat(a);
     }
 }
 
 INLINE void apply(const feint_call *call, const share *own, int64_t function)
 {
     const span s = span_of(own, elements_of(call->in[0]));
-    const float scale = (float)call->real[0], shift = (float)call->real[1];
+    const float a = (float)call->real[0], b = (float)call->real[1];
     const float *x = at(call->in[0], 0, s.first);
     float *y = at(call->out[0], 0, s.first);
     if (!call->out_gradient) {
         FOR_EACH_VECTOR (c, n, s.count)
-            store(y + c, n, value_of(function, load(x + c, n), scale, shift));
+            store(y + c, n, value_of(function, load(x + c, n), a, b));
     } else if (call->in_gradient[0]) {
         const float *dy = at(call->out_gradient, 0, s.first);
         float *dx = at(call->in_gradient[0], 0, s.first);
         FOR_EACH_VECTOR (c, n, s.count)
             accumulate(dx + c, n,
-                       load(dy + c, n) * slope_of(function, load(x + c, n), load(y + c, n), scale));
+                       load(dy + c, n) * slope_of(function, load(x + c, n), load(y + c, n), a, b));
     }
 }
 
 static void affine_share(const feint_call *call, const share *own)
 {
     apply(call, own, AFFINE);
+}
+
+static void swish_share(const feint_call *call, const share *own)
+{
+    apply(call, own, SWISH);
 }
 
 static void map_share(const feint_call *call, const share *own)
@@ -169,6 +180,12 @@ static feint_status affine(void *self, const feint_call *call)
 static feint_status map(void *self, const feint_call *call)
 {
     const work job = flat_work(map_share, call->in[0], 3);
+    return share_work(self, call, &job);
+}
+
+static feint_status swish(void *self, const feint_call *call)
+{
+    const work job = flat_work(swish_share, call->in[0], 3);
     return share_work(self, call, &job);
 }
 
@@ -200,6 +217,7 @@ const feint_operation TUNED(elementwise)[] = {
     OPERATION(FEINT_OP_MULTIPLY, multiply, multiply),
     OPERATION(FEINT_OP_AFFINE, affine, affine),
     OPERATION(FEINT_OP_MAP, map, map),
+    OPERATION(FEINT_OP_SWISH, swish, swish),
     OPERATION(FEINT_OP_DROPOUT, dropout, dropout),
     {0},
 };

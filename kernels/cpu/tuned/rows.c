@@ -118,6 +118,85 @@ static feint_status layer_norm_backward(void *self, const feint_call *call)
     return FEINT_OK;
 }
 
+static void rms_norm_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float *gain = call->in[1]->data;
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *x = row_of(call->in[0], r);
+        float *y = row_of(call->out[0], r);
+        const float scale = 1 / sqrtf(dot_rows(x, x, width) / (float)width + (float)call->real[0]);
+        FOR_EACH_VECTOR (c, n, width)
+            store(y + c, n, load(x + c, n) * scale * load(gain + c, n));
+        *at(call->out[1], r, 0) = scale;
+    }
+}
+
+static feint_status rms_norm(void *self, const feint_call *call)
+{
+    return share_rows(self, call, rms_norm_share, call->in[0], 2);
+}
+
+/* The sums are the gain's gradient. */
+static void rms_norm_backward_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float *gain = call->in[1]->data;
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *x = row_of(call->in[0], r), *dy = row_of(call->out_gradient, r);
+        const float scale = *at(call->out[1], r, 0);
+        const float correlation = dot_rows(dy, row_of(call->out[0], r), width) / (float)width;
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector normalised = load(x + c, n) * scale, d = load(dy + c, n);
+            accumulate(own->sums + c, n, d * normalised);
+            accumulate_gradient(call->in_gradient[0], r, c, n,
+                                (d * load(gain + c, n) - normalised * correlation) * scale);
+        }
+    }
+}
+
+static feint_status rms_norm_backward(void *self, const feint_call *call)
+{
+    const feint_view *in = call->in[0];
+    const work job = {.kernel = rms_norm_backward_share,
+                      .items = in->rows,
+                      .cost = 3 * elements_of(in),
+                      .sums = in->columns};
+    FEINT_TRY(share_work(self, call, &job));
+    if (call->in_gradient[1])
+        add_row(call->in_gradient[1]->data, work_sums(self), in->columns);
+    return FEINT_OK;
+}
+
+/* The backward pass turns the gradient the other way, and adds it. */
+static void rotate_share(const feint_call *call, const share *own)
+{
+    const bool is_backward = call->out_gradient != NULL;
+    const feint_view *from = is_backward ? call->out_gradient : call->in[0];
+    const feint_view *to = is_backward ? call->in_gradient[0] : call->out[0];
+    const int64_t half = call->in[1]->columns / 2;
+    const float sign = is_backward ? -1 : 1;
+    for (int64_t r = own->first; r < own->end && to; r++) {
+        const float *angles = row_of(call->in[1], r);
+        for (int64_t head = 0; head < from->columns; head += 2 * half) {
+            const float *x = at(from, r, head);
+            float *y = at(to, r, head);
+            FOR_EACH_VECTOR (c, n, half) {
+                const vector cosine = load(angles + c, n), sine = load(angles + half + c, n) * sign;
+                const vector a = load(x + c, n), b = load(x + half + c, n);
+                const vector first = a * cosine - b * sine, second = b * cosine + a * sine;
+                store(y + c, n, is_backward ? load(y + c, n) + first : first);
+                store(y + half + c, n, is_backward ? load(y + half + c, n) + second : second);
+            }
+        }
+    }
+}
+
+static feint_status rotate(void *self, const feint_call *call)
+{
+    return share_rows(self, call, rotate_share, call->in[0], 2);
+}
+
 static void cross_entropy_share(const feint_call *call, const share *own)
 {
     for (int64_t r = own->first; r < own->end; r++) {
@@ -157,6 +236,8 @@ static feint_status cross_entropy_backward(void *self, const feint_call *call)
 const feint_operation TUNED(rows)[] = {
     OPERATION(FEINT_OP_GATHER, gather, gather_backward),
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
+    OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
+    OPERATION(FEINT_OP_ROTATE, rotate, rotate),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
     {0},
 };

@@ -2,10 +2,11 @@
  * The backward pass computes them again. */
 #include "cpu/tuned/multiply.h"
 
-enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS };
+enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS, STARTS = VALUES };
 
 typedef struct head {
     const feint_call *call;
+    int64_t segment;
     int64_t first;  /* token of the segment */
     int64_t length; /* of the segment */
     int64_t number;
@@ -24,7 +25,8 @@ enum { SQUARES = 3 };
 
 static factor part_of(const head *h, const feint_view *view, bool is_transposed)
 {
-    return (factor){at(view, h->first, h->number * h->width), view->stride, is_transposed};
+    return (factor){at(view, h->first, head_start(h->call, view, h->number)), view->stride,
+                    is_transposed};
 }
 
 /* square = left right' */
@@ -52,7 +54,7 @@ static void mix_tokens(const head *h, const feint_view *to, const float *square,
                        .depth = h->length,
                        .a = {square, h->stride, is_transposed},
                        .b = part_of(h, from, false),
-                       .c = at(to, h->first, h->number * h->width),
+                       .c = at(to, h->first, head_start(h->call, to, h->number)),
                        .c_stride = to->stride,
                        .adds = to != h->call->out[0]};
     multiply_alone(&p, h->packing);
@@ -60,13 +62,9 @@ static void mix_tokens(const head *h, const feint_view *to, const float *square,
 
 static void fill_masks(const head *h)
 {
-    const feint_view *sight = h->call->in[SIGHT];
     for (int64_t i = 0; i < h->length; i++)
-        for (int64_t j = 0; j < h->length; j++) {
-            const bool sees =
-                !sight || (integer_at(sight, h->first + i, 0) & integer_at(sight, h->first + j, 1));
-            h->masks[i * h->stride + j] = sees ? 0 : -INFINITY;
-        }
+        for (int64_t j = 0; j < h->length; j++)
+            h->masks[i * h->stride + j] = token_sees(h->call, h->first, i, j) ? 0 : -INFINITY;
 }
 
 /* Turns a row of products into the softmax of what the token sees, and returns its log-sum-exp. */
@@ -137,14 +135,42 @@ static void backward_head(const head *h)
     mix_tokens(h, call->in_gradient[VALUES], h->weights, true, call->out_gradient);
 }
 
-static void self_attention_share(const feint_call *call, const share *own)
+/* Where the score of token i on token j lies in a view of all the pairs. */
+static float *pair_at(const head *h, const feint_view *pairs, int64_t i, int64_t j)
+{
+    return at(pairs, integer_at(h->call->in[STARTS], h->segment, 0) + i * h->length + j, h->number);
+}
+
+static void forward_scores(const head *h)
+{
+    compare_tokens(h, h->weights, h->call->in[QUERIES], h->call->in[KEYS]);
+    for (int64_t i = 0; i < h->length; i++)
+        for (int64_t j = 0, k = i * h->stride; j < h->length; j++, k++)
+            *pair_at(h, h->call->out[0], i, j) =
+                h->masks[k] < 0 ? FEINT_LOG_ZERO : h->weights[k] * h->scale;
+}
+
+static void backward_scores(const head *h)
+{
+    const feint_call *call = h->call;
+    for (int64_t i = 0; i < h->length; i++)
+        for (int64_t j = 0, k = i * h->stride; j < h->length; j++, k++)
+            h->slopes[k] = h->masks[k] < 0 ? 0 : *pair_at(h, call->out_gradient, i, j) * h->scale;
+    mix_tokens(h, call->in_gradient[QUERIES], h->slopes, false, call->in[KEYS]);
+    mix_tokens(h, call->in_gradient[KEYS], h->slopes, true, call->in[QUERIES]);
+}
+
+typedef void head_pass(const head *h);
+
+static void heads_share(const feint_call *call, const share *own)
 {
     const int64_t heads = call->integer[1];
     head h = {.call = call, .width = call->in[QUERIES]->columns / heads};
     h.scale = 1 / sqrtf((float)h.width);
     const span mine = segments_of(own, call->in[SEGMENTS]);
-    for (int64_t s = mine.first; s < mine.first + mine.count; s++) {
-        const feint_segment segment = segment_at(call->in[SEGMENTS], s);
+    head_pass *const *pass = own->context;
+    for (h.segment = mine.first; h.segment < mine.first + mine.count; h.segment++) {
+        const feint_segment segment = segment_at(call->in[SEGMENTS], h.segment);
         h.first = segment.first;
         h.length = segment.count;
         h.stride = round_up(h.length, LINE_FLOATS);
@@ -154,12 +180,11 @@ static void self_attention_share(const feint_call *call, const share *own)
         h.packing = h.slopes + h.length * h.stride;
         fill_masks(&h);
         for (h.number = 0; h.number < heads && h.length > 0; h.number++)
-            (call->out_gradient ? backward_head : forward_head)(&h);
+            (*pass)(&h);
     }
 }
 
-/* Serves both passes. */
-static feint_status self_attention(void *self, const feint_call *call)
+static feint_status for_each_head(void *self, const feint_call *call, head_pass *pass)
 {
     const feint_view *segments = call->in[SEGMENTS];
     int64_t longest = 0;
@@ -168,7 +193,8 @@ static feint_status self_attention(void *self, const feint_call *call)
             longest = segment_at(segments, s).count;
     const int64_t side = longest + call->in[QUERIES]->columns / call->integer[1];
     const work job = {
-        .kernel = self_attention_share,
+        .kernel = heads_share,
+        .context = &pass,
         .items = segment_items(segments),
         .cost = elements_of(call->in[QUERIES]) * (4 + longest / 8),
         .scratch = SQUARES * longest * round_up(longest, LINE_FLOATS) +
@@ -176,7 +202,19 @@ static feint_status self_attention(void *self, const feint_call *call)
     return share_work(self, call, &job);
 }
 
+static feint_status self_attention(void *self, const feint_call *call)
+{
+    return for_each_head(self, call, call->out_gradient ? backward_head : forward_head);
+}
+
+static feint_status self_scores(void *self, const feint_call *call)
+{
+    return for_each_head(self, call, call->out_gradient ? backward_scores : forward_scores);
+}
+
 const feint_operation TUNED(self_attention)[] = {
     OPERATION(FEINT_OP_SELF_ATTENTION, self_attention, self_attention),
+    OPERATION(FEINT_OP_SELF_ATTENTION_2, self_attention, self_attention),
+    OPERATION(FEINT_OP_SELF_SCORES, self_scores, self_scores),
     {0},
 };

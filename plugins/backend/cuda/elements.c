@@ -91,6 +91,27 @@ static feint_status map_backward(void *self, const feint_call *call)
     return launch_backward(self, map_backward_kernel, by_element(self, all.out[0]), &all, 0, 0);
 }
 
+static feint_status swish(void *self, const feint_call *call)
+{
+    return forward(self, swish_kernel, call);
+}
+
+static feint_status swish_backward(void *self, const feint_call *call)
+{
+    const operands all = operands_of(call);
+    return launch_backward(self, swish_backward_kernel, by_element(self, all.out[0]), &all, 0, 0);
+}
+
+static feint_status rotate(void *self, const feint_call *call)
+{
+    return forward(self, rotate_kernel, call);
+}
+
+static feint_status rotate_backward(void *self, const feint_call *call)
+{
+    return linear_backward(self, rotate_kernel, call);
+}
+
 static feint_status gather(void *self, const feint_call *call)
 {
     return forward(self, gather_kernel, call);
@@ -131,6 +152,8 @@ const feint_operation element_operations[] = {
     OPERATION(FEINT_OP_AFFINE, affine, affine_backward),
     OPERATION(FEINT_OP_DROPOUT, dropout, dropout_backward),
     OPERATION(FEINT_OP_MAP, map, map_backward),
+    OPERATION(FEINT_OP_SWISH, swish, swish_backward),
+    OPERATION(FEINT_OP_ROTATE, rotate, rotate_backward),
     OPERATION(FEINT_OP_GATHER, gather, gather_backward),
     OPERATION(FEINT_OP_GRU_CELL, gru_cell, gru_cell_backward),
     OPERATION(FEINT_OP_ADAM, adam, NULL),

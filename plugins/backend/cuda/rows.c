@@ -134,6 +134,20 @@ static feint_status layer_norm_backward(void *self, const feint_call *call)
     return sum_down(self, layer_norm_gain_kernel, all);
 }
 
+static feint_status rms_norm(void *self, const feint_call *call)
+{
+    return over_rows(self, rms_norm_kernel, call);
+}
+
+static feint_status rms_norm_backward(void *self, const feint_call *call)
+{
+    operands all = operands_of(call);
+    FEINT_TRY(launch_backward(self, rms_norm_backward_kernel, by_row(self, all.in[0]), &all, 0, 0));
+    all.out[0] = all.in_gradient[1];
+    all.add = true;
+    return sum_down(self, rms_norm_gain_kernel, all);
+}
+
 const feint_operation row_operations[] = {
     OPERATION(FEINT_OP_SUM, sum, sum_backward),
     OPERATION(FEINT_OP_ROW_SUM, sum, sum_backward),
@@ -143,5 +157,6 @@ const feint_operation row_operations[] = {
     OPERATION(FEINT_OP_ROW_MIN, row_min, row_min_backward),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
+    OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
     {0},
 };

@@ -126,7 +126,7 @@ static feint_status by_tile(const gpu *self, const feint_call *call, layout *sha
     enum { MOST_TILES = 65535 };
     const int64_t heads = call->integer[1], pairs = call->in[3]->rows * heads;
     const int64_t token_tiles = groups_of(TILE_TOKENS, longest_segment(call->in[3]));
-    const int64_t column_tiles = groups_of(TILE_COLUMNS, call->out[0]->columns / heads);
+    const int64_t column_tiles = groups_of(TILE_COLUMNS, call->in[0]->columns / heads);
     if (pairs > INT_MAX || token_tiles > MOST_TILES || column_tiles > MOST_TILES)
         return feint_fail(self->host, FEINT_FAILED, "self-attention is too large for one launch");
     *shape = (layout){{(unsigned)pairs, (unsigned)token_tiles, (unsigned)column_tiles},
@@ -134,12 +134,17 @@ static feint_status by_tile(const gpu *self, const feint_call *call, layout *sha
     return FEINT_OK;
 }
 
-static feint_status self_attention(void *self, const feint_call *call)
+static feint_status over_tiles(gpu *self, kernel *function, const feint_call *call)
 {
     const operands all = operands_of(call);
     layout shape;
     FEINT_TRY(by_tile(self, call, &shape));
-    return launch(self, self_attention_kernel, shape, &all);
+    return launch(self, function, shape, &all);
+}
+
+static feint_status self_attention(void *self, const feint_call *call)
+{
+    return over_tiles(self, self_attention_kernel, call);
 }
 
 /* x with a row for each head of each of its rows. */
@@ -161,6 +166,20 @@ static feint_status self_attention_backward(void *instance, const feint_call *ca
                          split_heads(all.out_gradient, heads), false));
     FEINT_TRY(launch_backward(self, self_attention_queries_kernel, shape, &all, 0, 0));
     return launch_backward(self, self_attention_keys_kernel, shape, &all, 1, 2);
+}
+
+static feint_status self_scores(void *self, const feint_call *call)
+{
+    return over_tiles(self, self_scores_kernel, call);
+}
+
+static feint_status self_scores_backward(void *self, const feint_call *call)
+{
+    const operands all = operands_of(call);
+    layout shape;
+    FEINT_TRY(by_tile(self, call, &shape));
+    FEINT_TRY(launch_backward(self, self_scores_queries_kernel, shape, &all, 0, 0));
+    return launch_backward(self, self_scores_keys_kernel, shape, &all, 1, 1);
 }
 
 /* ---- LSTM ---- */
@@ -200,6 +219,8 @@ const feint_operation segment_operations[] = {
     OPERATION(FEINT_OP_ATTEND, attend, attend_backward),
     OPERATION(FEINT_OP_ADDITIVE_SCORES, additive_scores, additive_scores_backward),
     OPERATION(FEINT_OP_SELF_ATTENTION, self_attention, self_attention_backward),
+    OPERATION(FEINT_OP_SELF_ATTENTION_2, self_attention, self_attention_backward),
+    OPERATION(FEINT_OP_SELF_SCORES, self_scores, self_scores_backward),
     OPERATION(FEINT_OP_LSTM, lstm, lstm_backward),
     {0},
 };
