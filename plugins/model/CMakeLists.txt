@@ -14,9 +14,12 @@ add_shipped_plugin(bert bert/config.c bert/export.c bert/family.c bert/forward.c
                    bert/parameters.c bert/plugin.c bert/vocabulary.c bert/wordpiece.c)
 target_link_libraries(bert PRIVATE model_layers PkgConfig::jansson)
 
-add_library(outside_protocol STATIC outside/protocol.c)
+add_library(outside_protocol STATIC outside/protocol.c outside/chat.c)
 target_include_directories(outside_protocol PUBLIC outside)
 target_link_libraries(outside_protocol PUBLIC feint_support PkgConfig::jansson)
 
 add_shipped_plugin(program outside/program.c outside/child.c)
 target_link_libraries(program PRIVATE outside_protocol)
+
+add_shipped_plugin(servers outside/servers.c outside/client.c outside/posting.c)
+target_link_libraries(servers PRIVATE outside_protocol CURL::libcurl)

@@ -1,6 +1,5 @@
 #include "protocol.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -37,6 +36,11 @@ quotation quote(const char *bytes, int64_t length, const char *secret)
     return result;
 }
 
+quotation quote_text(const char *text, const char *secret)
+{
+    return quote(text, (int64_t)strlen(text), secret);
+}
+
 feint_status reply_refuse(const reply *got, const char *fault, ...)
 {
     char reason[200];
@@ -50,7 +54,8 @@ feint_status reply_refuse(const reply *got, const char *fault, ...)
 
 feint_status reply_parse(const reply *got, json_t **object)
 {
-    *object = json_loadb(got->bytes, (size_t)got->length, JSON_REJECT_DUPLICATES, NULL);
+    *object = json_loadb(got->bytes, (size_t)got->length,
+                         JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
     if (json_is_object(*object))
         return FEINT_OK;
     json_decref(*object);

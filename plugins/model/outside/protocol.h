@@ -20,6 +20,7 @@ typedef struct quotation {
 
 /* Any run of six bytes or more of `secret`, which may be NULL, is hidden. */
 quotation quote(const char *bytes, int64_t length, const char *secret);
+quotation quote_text(const char *text, const char *secret);
 
 /* What the model sent for one request. */
 typedef struct reply {
