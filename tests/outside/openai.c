@@ -101,6 +101,7 @@ static void probabilities_come_from_the_first_token(void **state)
          0.4 / 0.6},
         {"acceptable, unacceptable", "Unacceptable", PLACE({"Un", 0.6}, {"Accept", 0.2}),
          "unacceptable", 0.75},
+        {"yes, no", "Yes", PLACE({"Yes", 0.6}, {"No", 0.2}, {"N", 0.1}), "yes", 0.75},
         {"no, none", "No", PLACE({"No", 0.6}, {"None", 0.2}), "no", 0.75},
         {"Ja, ÜBEL", "übel", PLACE({"ü", 0.6}, {"ja", 0.2}), "ÜBEL", 0.75},
         {"yes, no", "No", PLACE({"No", 0.6}, {"Maybe", 0.2}), "no", 1},

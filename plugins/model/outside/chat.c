@@ -16,7 +16,7 @@
 /* The share of the answers' probability that may lie on tokens that begin several of them. */
 #define MOST_AMBIGUOUS 0.01
 
-enum { MOST_PROMPT_BYTES = 1 << 20, NONE = -1, SEVERAL = -2 };
+enum { MOST_PROMPT_BYTES = 1 << 20, MOST_CANDIDATES = 100, NONE = -1, SEVERAL = -2 };
 
 /* Without leading decoration, and in one case. For free(); NULL if memory ran out. */
 static char *fold(const char *text)
@@ -137,13 +137,14 @@ static int64_t answer_of_token(const chat *with, const char *token)
 typedef struct candidate {
     const char *token;
     double probability;
-    bool is_decoration;
+    bool is_decoration, is_whole; /* the latter: it is all of an answer */
     int64_t answer;
 } candidate;
 
 static feint_status read_candidate(const chat *with, const reply *got, const json_t *entry,
                                    candidate *read)
 {
+    *read = (candidate){.token = "", .answer = NONE};
     const char *token = json_string_value(json_object_get(entry, "token"));
     const json_t *logarithm = json_object_get(entry, "logprob"); /* null stands for -infinity */
     if (!token || !(json_is_null(logarithm) ||
@@ -152,8 +153,9 @@ static feint_status read_candidate(const chat *with, const reply *got, const jso
     char *folded = fold(token);
     if (!folded)
         return out_of_memory(got->host);
-    *read = (candidate){token, json_is_null(logarithm) ? 0 : exp(json_number_value(logarithm)),
-                        !*folded, answer_of_token(with, folded)};
+    *read =
+        (candidate){token, json_is_null(logarithm) ? 0 : exp(json_number_value(logarithm)),
+                    !*folded, answer_of_text(with, folded) != NONE, answer_of_token(with, folded)};
     free(folded);
     return FEINT_OK;
 }
@@ -173,19 +175,34 @@ static void add_weight(weights *to, const candidate *added, double scale)
     }
 }
 
+/* A model that has the token "No" does not spell that answer with "N". */
+static bool is_cut_short(const candidate *which, const candidate *all, size_t count)
+{
+    const size_t length = strlen(which->token);
+    for (size_t i = 0; i < count && which->answer >= 0 && !which->is_whole; i++)
+        if (all[i].answer == which->answer && strncmp(all[i].token, which->token, length) == 0 &&
+            all[i].token[length])
+            return true;
+    return false;
+}
+
 /* Adds the candidates at one place, which the reply reaches with the probability `scale`. Two
  * tokens may be spelt alike, so the chosen one is added only if the list lacks it. */
 static feint_status weigh_place(const chat *with, const reply *got, const json_t *place,
                                 double scale, weights *into, candidate *chosen)
 {
     const json_t *likeliest = json_object_get(place, "top_logprobs");
-    bool is_listed = false;
+    candidate all[MOST_CANDIDATES];
+    size_t count = 0;
     FEINT_TRY(read_candidate(with, got, place, chosen));
-    for (size_t i = 0; i < json_array_size(likeliest); i++) {
-        candidate other = {.token = ""};
-        FEINT_TRY(read_candidate(with, got, json_array_get(likeliest, i), &other));
-        is_listed |= strcmp(other.token, chosen->token) == 0;
-        add_weight(into, &other, scale);
+    for (; count < MOST_CANDIDATES && count < json_array_size(likeliest); count++)
+        FEINT_TRY(read_candidate(with, got, json_array_get(likeliest, count), &all[count]));
+    bool is_listed = false;
+    for (size_t i = 0; i < count; i++) {
+        const bool is_chosen = strcmp(all[i].token, chosen->token) == 0;
+        is_listed |= is_chosen;
+        if (is_chosen || !is_cut_short(&all[i], all, count))
+            add_weight(into, &all[i], scale);
     }
     if (!is_listed)
         add_weight(into, chosen, scale);
