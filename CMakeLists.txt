@@ -21,7 +21,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME base)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries outside the system's folders
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
-             -Wstrict-prototypes -Wmissing-prototypes -Wvla $<$<BOOL:${FEINT_WERROR}>:-Werror>)
+             -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror=implicit-function-declaration
+             $<$<BOOL:${FEINT_WERROR}>:-Werror>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 add_compile_definitions(_GNU_SOURCE)
 
@@ -31,14 +32,15 @@ if(FEINT_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitizers}>")
 endif()
 
+# A newer function of a library needs a newer version here, and in docs/development.md.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_package(CURL REQUIRED)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih>=48)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc>=2.4) # release 2.6 says so
+find_package(CURL 7.68 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(ZLIB REQUIRED)
+find_package(OpenSSL 1.1.1 REQUIRED COMPONENTS Crypto)
+find_package(ZLIB 1.2.11 REQUIRED)
 
 add_library(feint_headers INTERFACE)
 add_library(feint::headers ALIAS feint_headers)

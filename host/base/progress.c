@@ -11,6 +11,7 @@
 #include "base/memory.h"
 
 #define SECONDS_BETWEEN_BARS 0.2
+#define SECONDS_TO_FIRST_LINE 2.0
 #define SECONDS_BETWEEN_LINES 15.0
 #define CLEAR_LINE "\r\033[K"
 
@@ -26,7 +27,7 @@ progress progress_begin(const char *label, const char *unit, int64_t total)
     const char *terminal = getenv("TERM");
     progress bar = {.label = label, .unit = unit, .total = total, .began = seconds_now()};
     bar.on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    bar.next_shown = bar.began + interval(&bar);
+    bar.next_shown = bar.began + MIN(interval(&bar), SECONDS_TO_FIRST_LINE);
     return bar;
 }
 

@@ -11,6 +11,7 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "support/memory_limit.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -25,6 +26,10 @@ static feint_status read_bytes(int file, text_buffer *text)
         return fail(FEINT_BAD_INPUT, "%s: this is a folder, not a file", text->name);
     if (about.st_size > text->most_bytes)
         return text_refuse_size(text, "");
+    if (about.st_size > memory_limit())
+        return fail(FEINT_BAD_INPUT,
+                    "%s: its %.0f MB do not fit in this process's %.0f MB of memory", text->name,
+                    in_megabytes(about.st_size), in_megabytes(memory_limit()));
     for (int64_t room = about.st_size + 1;; room = CHUNK) {
         LIST_RESIZE(text->bytes, text->bytes.count + room);
         text->bytes.count -= room;

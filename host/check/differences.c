@@ -9,6 +9,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+enum { POINTS = 5, DISAGREES = -1 /* a status within this file */ };
+
+static const float nearby = 0.05F; /* the range within which each value moves to another point */
+
 static double dot(const float *a, const float *b, int64_t count)
 {
     double sum = 0;
@@ -29,17 +33,15 @@ static feint_status evaluate_at(const gradient_check *test, const float *origin,
 
 /* Long steps suffer from curvature and kinks, and short ones from rounding; one must agree. */
 static feint_status check_along(const gradient_check *test, const float *origin,
-                                const float *direction)
+                                const float *gradient, const float *direction)
 {
     static const double steps[] = {0.05, 0.01, 0.002};
     const double length = sqrt(dot(direction, direction, test->count));
-    const double steepest = sqrt(dot(test->gradient, test->gradient, test->count));
-    if (!isfinite(steepest))
-        return fail(FEINT_FAILED, "the gradient is not finite");
+    const double steepest = sqrt(dot(gradient, gradient, test->count));
     if (length == 0)
         return FEINT_OK;
 
-    const double derived = dot(test->gradient, direction, test->count) / length;
+    const double derived = dot(gradient, direction, test->count) / length;
     double measured = NAN;
     for (int i = 0; i < COUNT_OF(steps); i++) {
         double ahead, behind;
@@ -50,20 +52,43 @@ static feint_status check_along(const gradient_check *test, const float *origin,
         if (fabs(measured - derived) <= 0.02 * fabs(derived) + 0.002 * steepest + rounding)
             return FEINT_OK;
     }
-    return fail(FEINT_FAILED, "the gradient gives a slope of %.4g, but differences give %.4g",
-                derived, measured);
+    return fail(DISAGREES, "the gradient gives a slope of %.4g, but differences give %.4g", derived,
+                measured);
+}
+
+static float draw(int point, int64_t index)
+{
+    return (float)feint_random_uniform((uint64_t)point + 1, (uint64_t)index) - 0.5F;
+}
+
+/* At the present values. `room` holds three copies of them. */
+static feint_status check_point(const gradient_check *test, float *room)
+{
+    float *origin = room, *gradient = room + test->count, *random = gradient + test->count;
+    const float *derived;
+    FEINT_TRY(test->differentiate(test->context, &derived));
+    for (int64_t i = 0; i < test->count; i++) {
+        origin[i] = test->values[i];
+        gradient[i] = derived[i];
+        random[i] = draw(0, i);
+    }
+    if (!isfinite(dot(gradient, gradient, test->count)))
+        return fail(FEINT_FAILED, "the gradient is not finite");
+    FEINT_TRY(check_along(test, origin, gradient, gradient));
+    return check_along(test, origin, gradient, random);
 }
 
 feint_status check_finite_differences(const gradient_check *test)
 {
-    float *origin = allocate(2 * test->count, sizeof *origin), *random = origin + test->count;
-    for (int64_t i = 0; i < test->count; i++) {
-        origin[i] = test->values[i];
-        random[i] = (float)feint_random_uniform(1, (uint64_t)i) - 0.5F;
+    float *first = allocate(4 * test->count, sizeof *first);
+    memcpy(first, test->values, (size_t)test->count * sizeof *first);
+    feint_status status = DISAGREES;
+    for (int point = 0; point < POINTS && status == DISAGREES; point++) {
+        for (int64_t i = 0; point > 0 && i < test->count; i++)
+            test->values[i] = first[i] + nearby * draw(point, i);
+        status = check_point(test, first + test->count);
     }
-    feint_status status = check_along(test, origin, test->gradient);
-    if (status == FEINT_OK)
-        status = check_along(test, origin, random);
-    free(origin);
-    return status;
+    memcpy(test->values, first, (size_t)test->count * sizeof *first);
+    free(first);
+    return status == DISAGREES ? FEINT_FAILED : status;
 }

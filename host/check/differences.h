@@ -6,14 +6,14 @@
 
 typedef struct gradient_check {
     float *values; /* moved, and put back */
-    const float *gradient;
     int64_t count;
     feint_status (*evaluate)(void *context, double *result); /* at the present values */
+    feint_status (*differentiate)(void *context, const float **gradient); /* likewise */
     void *context;
 } gradient_check;
 
 /* Along the gradient, which shows a wrong size, and along a random line, which shows a part that
- * is missing. */
+ * is missing. Differences mislead at a kink, so it fails only if nearby points fail too. */
 feint_status check_finite_differences(const gradient_check *test);
 
 #endif

@@ -130,11 +130,26 @@ static feint_status check_determinism(check_context *test)
     return FEINT_OK;
 }
 
+typedef struct moved_parameter {
+    model_fixture *on;
+    const feint_tensor *tensor;
+} moved_parameter;
+
 static feint_status moved_loss(void *context, double *loss)
 {
-    model_fixture *on = context;
-    parameters_touch(on->model->tape);
-    return train_on_batch(on, false, loss);
+    const moved_parameter *moved = context;
+    parameters_touch(moved->on->model->tape);
+    return train_on_batch(moved->on, false, loss);
+}
+
+static feint_status moved_gradient(void *context, const float **gradient)
+{
+    const moved_parameter *moved = context;
+    double loss;
+    parameters_touch(moved->on->model->tape);
+    const feint_status status = train_on_batch(moved->on, true, &loss);
+    *gradient = moved->tensor->gradient.data;
+    return status;
 }
 
 static feint_status check_gradients(check_context *test)
@@ -146,8 +161,9 @@ static feint_status check_gradients(check_context *test)
     for (int64_t i = 0; i < all->list.count; i++) {
         const feint_tensor *x = &all->list.items[i]->tensor;
         now_trying("for the parameter '%s'", all->list.items[i]->name);
-        FEINT_TRY(check_finite_differences(&(gradient_check){
-            x->view.data, x->gradient.data, x->view.rows * x->view.columns, moved_loss, &on}));
+        FEINT_TRY(check_finite_differences(
+            &(gradient_check){x->view.data, x->view.rows * x->view.columns, moved_loss,
+                              moved_gradient, &(moved_parameter){&on, x}}));
     }
     return FEINT_OK;
 }

@@ -87,20 +87,22 @@ static feint_status check_value(check_context *test)
     return FEINT_OK;
 }
 
+static feint_status take_gradient(void *context, const float **gradient)
+{
+    penalty_fixture *on = context;
+    double value;
+    FEINT_TRY(take_whole(on, &value));
+    FEINT_TRY(tape_backward(on->tape, on->share, false));
+    *gradient = tape_read(on->tape, tape_gradient(on->tape, on->watched));
+    return on->tape->status;
+}
+
 static feint_status check_gradient(check_context *test)
 {
     penalty_fixture on;
-    double value;
-    float gradient[ENTRIES * HEADS];
     FEINT_TRY(penalty_fixture_open(test, &on));
-    FEINT_TRY(take_whole(&on, &value));
-    FEINT_TRY(tape_backward(on.tape, on.share, false));
-    const float *read = tape_read(on.tape, tape_gradient(on.tape, on.watched));
-    if (!read)
-        return on.tape->status;
-    memcpy(gradient, read, sizeof gradient);
     return check_finite_differences(
-        &(gradient_check){on.scores, gradient, COUNT_OF(gradient), take_whole, &on});
+        &(gradient_check){on.scores, COUNT_OF(on.scores), take_whole, take_gradient, &on});
 }
 
 /* A collective for ranks that take turns. Each round answers with the totals of the round before,

@@ -8,13 +8,24 @@
 #include <utf8proc.h>
 
 #include "base/error.h"
+#include "plugins/stage.h"
 #include "support/compose.h"
+
+enum { EXAMPLES_BETWEEN_REPORTS = 64 };
 
 const char *const split_names[FEINT_SPLITS] = {"train", "dev", "test"};
 
 static bool is_split(int32_t split)
 {
     return split >= 0 && split < FEINT_SPLITS;
+}
+
+static int64_t dataset_size(const dataset *data)
+{
+    int64_t count = 0;
+    for (int split = 0; split < FEINT_SPLITS; split++)
+        count += data->splits[split].count;
+    return count;
 }
 
 static int64_t count_slot(const feint_dataset *table, int32_t split)
@@ -32,7 +43,13 @@ static const feint_example *get_slot(const feint_dataset *table, int32_t split, 
 static feint_status add_slot(const feint_dataset *table, int32_t split,
                              const feint_example *example)
 {
-    return dataset_add((dataset *)table, split, example);
+    dataset *data = (dataset *)table;
+    const stage *caller = stage_running();
+    const int64_t count = dataset_size(data);
+    if (caller && count % EXAMPLES_BETWEEN_REPORTS == 0)
+        caller->host.progress(&caller->host, caller->section, "examples", count,
+                              data->expected_size);
+    return dataset_add(data, split, example);
 }
 
 static void remark_slot(const feint_dataset *table, const char *sentence)
@@ -61,6 +78,7 @@ dataset *dataset_like(const dataset *model)
 {
     dataset *data = dataset_new();
     data->vocabulary_limit = model->vocabulary_limit;
+    data->expected_size = dataset_size(model);
     for (int64_t i = 0; i < model->remarks.list.count; i++)
         names_add(&data->remarks, model->remarks.list.items[i]);
     return data;
@@ -293,6 +311,23 @@ void dataset_limit(dataset *data, int64_t limit)
         }
         data->splits[split].count = kept;
     }
+}
+
+void dataset_collect_classes(const dataset *data, names *into)
+{
+    bool *is_training_file = allocate(data->strings.list.count, sizeof *is_training_file);
+    for (int split = 0; split < FEINT_SPLITS; split++) {
+        const bool all_count = split == FEINT_TRAIN || data->splits[FEINT_TRAIN].count == 0;
+        for (int64_t i = 0; i < data->splits[split].count; i++) {
+            const stored_example *each = &data->splits[split].items[i];
+            if (split == FEINT_TRAIN && each->file >= 0)
+                is_training_file[each->file] = true;
+            if (each->label >= 0 &&
+                (all_count || (each->file >= 0 && is_training_file[each->file])))
+                names_add(into, data->labels.list.items[each->label]);
+        }
+    }
+    free(is_training_file);
 }
 
 uint32_t dataset_offers(const dataset *data)

@@ -43,6 +43,8 @@ typedef struct dataset {
     names spellings, labels, strings, remarks, column_names, column_values;
     pool texts;
     int64_t vocabulary_limit; /* 0: none */
+    int64_t expected_size;    /* for progress: how many examples will be added; 0 if unknown */
+    const char *marked_by;    /* the section of the last transform that marked words, or NULL */
 
     const char *reading_file; /* if set, it and the line are the place of any example added */
     int64_t reading_line;
@@ -77,6 +79,10 @@ void dataset_inherit(dataset *data, stored_example *heir, const dataset *from,
 /* Keeps at most `limit` examples of each split, in order: a sample that depends on nothing but
  * their positions. Each keeps its id. */
 void dataset_limit(dataset *data, int64_t limit);
+
+/* Adds the labels that a new classifier must know: those of the training split, and of examples
+ * that were set aside from its files. Without training examples, those of every split. */
+void dataset_collect_classes(const dataset *data, names *into);
 
 /* Which of FEINT_NEEDS_LABELS, _TARGETS and _MARKS the data meets. */
 uint32_t dataset_offers(const dataset *data);

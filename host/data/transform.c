@@ -74,6 +74,57 @@ static void inherit_in_split(const dataset *before, dataset *after, int split)
     free(sorted);
 }
 
+/* ---- One transform may undo another's marks, which is seldom meant. ---- */
+
+typedef struct mark_changes {
+    bool gained, lost;
+} mark_changes;
+
+static const char *word_at(const dataset *data, int64_t at)
+{
+    return data->spellings.list.items[data->words.items[at]];
+}
+
+/* A word that is changed or removed does not count as losing its mark. */
+static void compare_marks(const dataset *before, const dataset *after, int split,
+                          mark_changes *seen)
+{
+    const int64_t count = before->splits[split].count;
+    for (int64_t i = 0; count == after->splits[split].count && i < count; i++) {
+        const stored_example *a = &before->splits[split].items[i],
+                             *b = &after->splits[split].items[i];
+        for (int64_t k = 0; a->word_count == b->word_count && k < a->word_count; k++) {
+            const int64_t from = a->first_word + k, to = b->first_word + k;
+            const int change = after->marks.items[to] - before->marks.items[from];
+            seen->gained |= change > 0;
+            seen->lost |= change < 0 && strcmp(word_at(before, from), word_at(after, to)) == 0;
+        }
+    }
+}
+
+static bool has_option(const feint_plugin *about, const char *name)
+{
+    const feint_option *const *option = about->options;
+    while (option && *option && strcmp((*option)->name, name) != 0)
+        option++;
+    return option && *option;
+}
+
+static void follow_marks(stage *transform, const dataset *before, dataset *after)
+{
+    mark_changes seen = {0};
+    for (int split = 0; split < FEINT_SPLITS; split++)
+        compare_marks(before, after, split, &seen);
+    if (seen.lost && before->marked_by)
+        context_warn(transform->context, "[%s] takes away marks that [%s] made%s",
+                     transform->section, before->marked_by,
+                     has_option(transform->plugin->about, "add")
+                         ? "; to keep both, give the later one `add = true`"
+                         : "");
+    const char *marker = seen.gained ? transform->section : before->marked_by;
+    after->marked_by = marker ? pool_text(&after->texts, marker, strlen(marker)) : NULL;
+}
+
 feint_status data_transform(stage *transform, uint32_t flags, dataset **data)
 {
     const feint_transform *table = plugin_interface(transform->plugin, FEINT_TRANSFORM);
@@ -86,6 +137,8 @@ feint_status data_transform(stage *transform, uint32_t flags, dataset **data)
         CALL(transform, table->apply(transform->self, &before->table, &(*data)->table, flags));
     for (int split = 0; is_old && split < FEINT_SPLITS; split++)
         inherit_in_split(before, *data, split);
+    if (status == FEINT_OK && !(flags & FEINT_TRANSFORM_PREDICTING))
+        follow_marks(transform, before, *data);
     dataset_free(before);
     return status;
 }

@@ -82,11 +82,7 @@ static int in_natural_order(const void *left, const void *right)
 void lexicon_collect_labels(lexicon *into, const dataset *data)
 {
     names seen = {0};
-    const int splits = data->splits[FEINT_TRAIN].count > 0 ? 1 : FEINT_SPLITS;
-    for (int split = 0; split < splits; split++)
-        for (int64_t i = 0; i < data->splits[split].count; i++)
-            if (data->splits[split].items[i].label >= 0)
-                names_add(&seen, data->labels.list.items[data->splits[split].items[i].label]);
+    dataset_collect_classes(data, &seen);
     if (seen.list.count > 0)
         qsort(seen.list.items, (size_t)seen.list.count, sizeof *seen.list.items, in_natural_order);
     for (int64_t i = 0; i < seen.list.count; i++)

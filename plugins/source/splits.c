@@ -46,11 +46,12 @@ static int32_t split_of(const split_assigner *assigner, int64_t place)
 feint_status assigner_add(split_assigner *assigner, const feint_example *example)
 {
     const int64_t place = assigner->added++;
+    assigner->last_split = holds_out(assigner) ? split_of(assigner, place) : assigner->split;
     if (!holds_out(assigner))
         return assigner->data->add(assigner->data, assigner->split, example);
     char id[24];
     (void)snprintf(id, sizeof id, "%" PRId64, place);
     feint_example named = *example;
     named.id = example->id ? example->id : id;
-    return assigner->data->add(assigner->data, split_of(assigner, place), &named);
+    return assigner->data->add(assigner->data, assigner->last_split, &named);
 }

@@ -19,6 +19,7 @@ typedef struct split_assigner {
     bool hold_out[FEINT_SPLITS]; /* the splits that have no file */
     int64_t count;
     int64_t added;
+    int32_t last_split; /* where the latest example went */
 } split_assigner;
 
 /* Announces a file of `count` examples, and refuses one that is too short to split. */

@@ -38,6 +38,13 @@ void lines_close(lines *file)
     file->text = file->next = file->end = NULL;
 }
 
+void lines_show_progress(const lines *file, int64_t number, const char *at)
+{
+    enum { LINES_BETWEEN_REPORTS = 1024 };
+    if (number % LINES_BETWEEN_REPORTS == 0)
+        file->host->progress(file->host, file->path, "B", at - file->text, file->end - file->text);
+}
+
 int64_t cut_line(char *text, const char *end)
 {
     char *line_end = memchr(text, '\n', (size_t)(end - text));

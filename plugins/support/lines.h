@@ -26,13 +26,17 @@ feint_status lines_open_as(lines *file, const feint_host *host, const char *enco
 
 /* For a descriptor: the option `encoding`, in a field of that name. */
 #define ENCODING_OPTION(instance)                                                                  \
-    FEINT_TEXT(instance, encoding, NULL,                                                           \
-               "The files' encoding, as iconv names it, if it is not UTF-8: WINDOWS-1251, GBK.")
+    FEINT_TEXT(                                                                                    \
+        instance, encoding, NULL,                                                                  \
+        "The encoding of what it reads, if not UTF-8, as iconv names it: WINDOWS-1251, GBK.")
 
 /* The next line without its end, or NULL. It lasts until the file is closed, and may be changed. */
 char *lines_next(lines *file);
 
 void lines_close(lines *file);
+
+/* Tells the host, now and then, that a reader has come to `at`, on line `number`. */
+void lines_show_progress(const lines *file, int64_t number, const char *at);
 
 /* Replaces the first line end before `end`, if any, by NUL. Returns the first line's length. */
 int64_t cut_line(char *text, const char *end);

@@ -48,8 +48,7 @@ static feint_status learn(struct align *aligner, const feint_dataset *in)
     if (aligner->too_long > 0)
         feint_warn(host, "pairs left without links, having over %d words on a side: %" PRId64,
                    ALIGNER_MOST_WORDS, aligner->too_long);
-    aligner->aligned_to = align_pairs(&aligner->pairs, aligner->updates, (int)host->threads);
-    return aligner->aligned_to ? FEINT_OK : out_of_memory(host);
+    return align_pairs(&aligner->pairs, aligner->updates, host, &aligner->aligned_to);
 }
 
 static feint_status give_links(void *self, example_copy *copy)

@@ -4,15 +4,19 @@
 #include <stdlib.h>
 
 #include "lexicon.h"
+#include "support/grow.h"
 
 static const double null_chance = 0.08;
 static const double first_tension = 4, least_tension = 0.1, most_tension = 14, tension_rate = 20;
 
 enum { TENSION_STEPS = 8, LENGTHS = ALIGNER_MOST_WORDS + 1 };
 
+enum { SLICE_WORK = 1 << 22 }; /* pairs of words for each thread, between reports of progress */
+
 struct aligner {
     const bitext *pairs;
-    int threads;
+    const feint_host *host;
+    int64_t passes, passes_done; /* over the pairs */
     lexicon lexicon;
     double tension;
     int64_t (*pairs_of_size)[LENGTHS]; /* by source length, then target length */
@@ -71,12 +75,29 @@ static double visit_pair(const struct aligner *model, int64_t pair, bool learnin
     return total_distance;
 }
 
-static double visit_pairs(const struct aligner *model, bool learning)
+static int64_t slice_end(const struct aligner *model, int64_t pair)
 {
+    const language *source = &model->pairs->source, *target = &model->pairs->target;
+    for (int64_t room = (int64_t)SLICE_WORK * model->host->threads;
+         room > 0 && pair < source->sentence_count; pair++)
+        room -= (int64_t)sentence_length(source, pair) * sentence_length(target, pair);
+    return pair;
+}
+
+static double visit_pairs(struct aligner *model, bool learning)
+{
+    const feint_host *host = model->host;
+    const int64_t count = model->pairs->source.sentence_count;
     int64_t total_distance = 0;
-#pragma omp parallel for num_threads(model->threads) schedule(dynamic, 64) reduction(+ : total_distance)
-    for (int64_t pair = 0; pair < model->pairs->source.sentence_count; pair++)
-        total_distance += (int64_t)(visit_pair(model, pair, learning) * FIXED_ONE);
+    for (int64_t first = 0, end; first < count; first = end) {
+        end = slice_end(model, first);
+#pragma omp parallel for num_threads((int)host->threads) schedule(guided) reduction(+ : total_distance)
+        for (int64_t pair = first; pair < end; pair++)
+            total_distance += (int64_t)(visit_pair(model, pair, learning) * FIXED_ONE);
+        host->progress(host, "align", "pairs", model->passes_done * count + end,
+                       model->passes * count);
+    }
+    model->passes_done++;
     return (double)total_distance / FIXED_ONE;
 }
 
@@ -137,28 +158,31 @@ static void train(struct aligner *model, int64_t updates)
         const double observed = visit_pairs(model, true);
         if (update > 0) /* the first pass knows no translations, so it only echoes the prior */
             update_tension(model, observed);
-        lexicon_update(&model->lexicon, model->threads);
+        lexicon_update(&model->lexicon, (int)model->host->threads);
     }
 }
 
-int32_t *align_pairs(const bitext *pairs, int64_t updates, int threads)
+feint_status align_pairs(const bitext *pairs, int64_t updates, const feint_host *host,
+                         int32_t **aligned_to)
 {
     const int64_t tokens = pairs->target.starts[pairs->target.sentence_count];
     struct aligner model = {
         .pairs = pairs,
-        .threads = threads,
+        .host = host,
+        .passes = updates + 1,
         .tension = first_tension,
         .pairs_of_size = calloc(LENGTHS, sizeof *model.pairs_of_size),
         .aligned_to = calloc((size_t)tokens + 1, sizeof *model.aligned_to),
     };
-    if (lexicon_build(&model.lexicon, pairs) && model.pairs_of_size && model.aligned_to) {
+    *aligned_to = model.aligned_to;
+    const feint_status status = model.pairs_of_size && model.aligned_to
+                                    ? lexicon_build(&model.lexicon, pairs, host)
+                                    : out_of_memory(host);
+    if (status == FEINT_OK) {
         train(&model, updates);
         visit_pairs(&model, false);
-    } else {
-        free(model.aligned_to);
-        model.aligned_to = NULL;
     }
     lexicon_free(&model.lexicon);
     free(model.pairs_of_size);
-    return model.aligned_to;
+    return status;
 }

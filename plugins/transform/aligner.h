@@ -6,13 +6,16 @@
 #ifndef TRANSFORM_ALIGNER_H
 #define TRANSFORM_ALIGNER_H
 
+#include <feint/host.h>
+
 #include "bitext.h"
 
 enum { ALIGNER_MOST_WORDS = 1000 }; /* in a sentence */
 
 /* For each of `pairs->target.words`, the place in its source sentence that it most likely comes
  * from, or -1; the same for any number of threads. There is at least one pair, and no pair has just
- * one side empty. The result is for free(), and NULL if memory ran out. */
-int32_t *align_pairs(const bitext *pairs, int64_t updates, int threads);
+ * one side empty. Free `*aligned_to` either way. */
+feint_status align_pairs(const bitext *pairs, int64_t updates, const feint_host *host,
+                         int32_t **aligned_to);
 
 #endif

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "support/grow.h"
+#include "support/memory_limit.h"
+
 static const double dirichlet_prior = 0.01;
 
 /* Which sentences each source word occurs in, as linked lists through the source's tokens. */
@@ -70,34 +73,56 @@ static int32_t find_cooccurring(struct occurrence_index *index, int32_t word)
     return count;
 }
 
-static bool fill(lexicon *built, struct occurrence_index *index)
+/* Gives each source word's table its place, and stops as soon as they outgrow the memory. */
+static feint_status size_tables(lexicon *built, struct occurrence_index *index,
+                                const feint_host *host)
 {
-    int64_t total = 0;
-    for (int32_t word = 0; word <= built->null_word; word++) {
-        total += (int64_t)find_cooccurring(index, word) * 3 / 2 + 1;
-        built->starts[word + 1] = total;
+    const int64_t limit = memory_limit(), words = built->null_word + 1;
+    for (int32_t word = 0; word < words; word++) {
+        built->starts[word + 1] =
+            built->starts[word] + (int64_t)find_cooccurring(index, word) * 3 / 2 + 1;
+        if (built->starts[word + 1] * (int64_t)sizeof(translation) > limit)
+            return feint_fail(
+                host, FEINT_BAD_INPUT,
+                "aligning needs more than the %.0f MB of memory that this process may "
+                "have, since it keeps an entry for every two words that share a pair; "
+                "use shorter or fewer sentences",
+                in_megabytes(limit));
+        host->progress(host, "align: counting", "words", word, words);
     }
-    built->slots = calloc((size_t)total + 1, sizeof *built->slots);
-    if (!built->slots)
-        return false;
-    for (int64_t i = 0; i < total; i++)
-        built->slots[i].target = -1;
-    for (int32_t word = 0; word <= built->null_word; word++)
-        for (int32_t i = 0, count = find_cooccurring(index, word); i < count; i++)
-            *lexicon_find(built, word, index->found[i]) = (translation){index->found[i], 1, 0};
-    return true;
+    return FEINT_OK;
 }
 
-bool lexicon_build(lexicon *built, const bitext *pairs)
+static feint_status fill(lexicon *built, struct occurrence_index *index, const feint_host *host)
+{
+    FEINT_TRY(size_tables(built, index, host));
+    const int64_t words = built->null_word + 1;
+    built->slots = calloc((size_t)built->starts[words] + 1, sizeof *built->slots);
+    if (!built->slots)
+        return feint_fail(host, FEINT_FAILED, "out of memory: aligning needs %.0f MB",
+                          in_megabytes(built->starts[words] * (int64_t)sizeof(translation)));
+    for (int32_t word = 0; word < words; word++) {
+        for (int64_t i = built->starts[word]; i < built->starts[word + 1]; i++)
+            built->slots[i].target = -1;
+        for (int32_t i = 0, count = find_cooccurring(index, word); i < count; i++)
+            *lexicon_find(built, word, index->found[i]) = (translation){index->found[i], 1, 0};
+        host->progress(host, "align: preparing", "words", word, words);
+    }
+    return FEINT_OK;
+}
+
+feint_status lexicon_build(lexicon *built, const bitext *pairs, const feint_host *host)
 {
     *built = (lexicon){
         .starts = calloc((size_t)pairs->source.vocabulary + 2, sizeof *built->starts),
         .null_word = pairs->source.vocabulary,
     };
     struct occurrence_index index;
-    const bool done = index_build(&index, pairs) && built->starts && fill(built, &index);
+    const feint_status status = index_build(&index, pairs) && built->starts
+                                    ? fill(built, &index, host)
+                                    : out_of_memory(host);
     index_free(&index);
-    return done;
+    return status;
 }
 
 /* The derivative of log Γ, for x > 0: its recurrence, then its asymptotic series. */

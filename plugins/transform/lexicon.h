@@ -2,6 +2,8 @@
 #ifndef TRANSFORM_LEXICON_H
 #define TRANSFORM_LEXICON_H
 
+#include <feint/host.h>
+
 #include "bitext.h"
 
 /* Sums over threads are kept in fixed point: adding integers gives the same bits in any order. */
@@ -20,8 +22,9 @@ typedef struct lexicon {
     int32_t null_word;
 } lexicon;
 
-/* All probabilities start equal. False if memory ran out; free it either way. */
-bool lexicon_build(lexicon *built, const bitext *pairs);
+/* All probabilities start equal. It refuses pairs for which it would not fit in memory. Free it
+ * either way. */
+feint_status lexicon_build(lexicon *built, const bitext *pairs, const feint_host *host);
 
 /* The translation, or the free slot where it belongs. */
 static inline translation *lexicon_find(const lexicon *in, int32_t source, int32_t target)

@@ -12,7 +12,7 @@ enum { MOST_REPORTED = 200, REPORT_WIDTH = 72 };
 struct mark_words {
     const feint_host *host;
     const char *const *words;
-    const char *file;
+    const char *file, *encoding;
     int32_t add;
 
     phrase_list phrases;
@@ -50,7 +50,7 @@ static void cut_comment(char *line)
 static feint_status read_file(struct mark_words *marker)
 {
     lines file;
-    FEINT_TRY(lines_open(&file, marker->host, "%s", marker->file));
+    FEINT_TRY(lines_open_as(&file, marker->host, marker->encoding, 0, "%s", marker->file));
     bool added = true;
     for (char *line; added && (line = lines_next(&file));) {
         cut_comment(line);
@@ -62,7 +62,6 @@ static feint_status read_file(struct mark_words *marker)
 
 static feint_status read_list(struct mark_words *marker)
 {
-    phrases_free(&marker->phrases);
     for (const char *const *word = marker->words; word && *word; word++)
         if (!phrases_add(&marker->phrases, *word))
             return out_of_memory(marker->host);
@@ -127,7 +126,8 @@ static feint_status apply(void *self, const feint_dataset *in, const feint_datas
                           uint32_t flags)
 {
     struct mark_words *marker = self;
-    FEINT_TRY(read_list(marker));
+    if (marker->phrases.count == 0)
+        FEINT_TRY(read_list(marker));
     FEINT_TRY(rewrite(marker->host, in, out, mark, marker));
     return flags & FEINT_TRANSFORM_PREDICTING ? FEINT_OK : report(marker);
 }
@@ -158,6 +158,7 @@ static const feint_plugin mark_words = {
         FEINT_PATH(struct mark_words, file,
                    "A file of words and phrases, one a line; '# ' starts a comment.",
                    .flags = FEINT_OPTION_KEPT),
+        ENCODING_OPTION(struct mark_words),
         FEINT_FLAG(
             struct mark_words, add, "false",
             "Keeps the marks and links that the data has already, and does not replace them.")),

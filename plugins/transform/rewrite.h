@@ -19,10 +19,11 @@ typedef struct example_copy {
 feint_status rewrite(const feint_host *host, const feint_dataset *in, const feint_dataset *out,
                      feint_status (*edit)(void *self, example_copy *copy), void *self);
 
-/* For a descriptor's `interfaces`. */
+/* For a descriptor's `interfaces`. The transform must be reusable. */
 #define TRANSFORM(function)                                                                        \
     FEINT_INTERFACES(FEINT_INTERFACE(                                                              \
-        FEINT_TRANSFORM,                                                                           \
-        (&(const feint_transform){.size = sizeof(feint_transform), .apply = (function)})))
+        FEINT_TRANSFORM, (&(const feint_transform){.size = sizeof(feint_transform),                \
+                                                   .apply = (function),                            \
+                                                   .traits = FEINT_TRANSFORM_REUSABLE})))
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/transform.h"
 #include "support/operation_cases.h"
 #include "support/sweeps.h"
 
@@ -50,6 +51,30 @@ static void they_pass_their_checks(void **state)
                         needs_a_run ? " 0 failed" : " 0 failed, 0 skipped");
     }
     globfree(&found);
+}
+
+static void an_old_transform_keeps_texts_and_columns(void **state)
+{
+    (void)state;
+    stage *transform = open_stage("transform", OLD "/transform.so", NULL);
+    dataset *data = dataset_new();
+    for (int i = 0; i < 2; i++) {
+        const feint_example example = {.size = sizeof example,
+                                       .words = ARGUMENTS("Yes", "!"),
+                                       .word_count = 2,
+                                       .text = i ? "Yes!" : NULL,
+                                       .column_names = ARGUMENTS("sex"),
+                                       .column_values = ARGUMENTS(i ? "f" : "m"),
+                                       .column_count = 1};
+        assert_ok(dataset_add(data, FEINT_TEST, &example));
+    }
+    assert_ok(data_transform(transform, 0, &data));
+    assert_string_equal(dataset_get(data, FEINT_TEST, 0)->text, "Yes !");
+    const feint_example *second = dataset_get(data, FEINT_TEST, 1);
+    assert_string_equal(second->text, "Yes!");
+    assert_int_equal(second->column_count, 1);
+    assert_string_equal(second->column_values[0], "f");
+    dataset_free(data);
 }
 
 static void they_make_up_a_pipeline(void **state)
@@ -163,6 +188,7 @@ int main(void)
     setenv("FEINT_PLUGIN_PATH", OLD, 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_pass_their_checks),
+        cmocka_unit_test(an_old_transform_keeps_texts_and_columns),
         cmocka_unit_test(they_make_up_a_pipeline),
         cmocka_unit_test(the_generator_learns_to_copy_with_the_old_decoder),
         cmocka_unit_test(the_tokenizer_cuts_words_for_its_model),

@@ -147,6 +147,19 @@ static void a_right_custom_operation_passes(void **state)
     assert_exit(check_with_fault("model", "struct model {", DOUBLING("2") "struct model {"), 0);
 }
 
+/* At these sizes, the first weights lie at a kink. */
+static void a_kink_is_no_fault_and_hides_none(void **state)
+{
+    (void)state;
+    const char *path = BUILD_DIR "/tests/kit/sparsemax.so";
+    for (const char *const *width = ARGUMENTS("width=20", "width=23"); *width; width++) {
+        assert_exit(FEINT("plugins", "check", path, "--set", *width), 0);
+        assert_contains(
+            assert_exit(FEINT("plugins", "check", path, "--set", *width, "--set=slope=0.8"), 1).out,
+            "differences give");
+    }
+}
+
 static void a_hang_is_cut_short(void **state)
 {
     (void)state;
@@ -186,6 +199,7 @@ int main(void)
         cmocka_unit_test(the_shipped_plugins_pass),
         cmocka_unit_test(planted_faults_are_named),
         cmocka_unit_test(a_right_custom_operation_passes),
+        cmocka_unit_test(a_kink_is_no_fault_and_hides_none),
         cmocka_unit_test(a_hang_is_cut_short),
         cmocka_unit_test(a_crash_while_loading_is_survived),
         cmocka_unit_test(options_are_checked),

@@ -91,6 +91,7 @@ static struct reading parse(records *into, const lines *file, char delimiter, ch
             reading.in_row = text + strspn(text, delimiter == '\t' ? " " : " \t") + 1 < end;
         }
         feed_line(&reading, text, end);
+        lines_show_progress(file, reading.line, end);
         text = end;
     }
     if (reading.in_row && !reading.flaw)

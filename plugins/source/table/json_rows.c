@@ -144,6 +144,7 @@ static feint_status read_objects(struct reading *reading)
     while (*reading->at && !(is_array && *reading->at == ']')) {
         FEINT_TRY(read_object(reading));
         skip(reading, ',');
+        lines_show_progress(reading->file, reading->records->row_count, reading->at);
     }
     if (is_array && !skip(reading, ']'))
         return refuse_at(reading->file, first_line, "the file ends before this array is closed");

@@ -2,6 +2,7 @@
 
 #include "delimited.h"
 #include "json_rows.h"
+#include "support/memory_limit.h"
 
 static char guess_delimiter(const lines *file, const table_hints *hints)
 {
@@ -31,11 +32,26 @@ static feint_status read_rows(sheet *read, char delimiter, const table_hints *hi
     return delimited_read(&read->records, &read->file, delimiter);
 }
 
+/* A table is held as rows, and again by the host, as texts and as words. */
+static feint_status check_memory(const lines *file)
+{
+    enum { LEAST_COPIES = 3, LEAST_ROW_BYTES = 100 };
+    const int64_t rows = count_line_ends(file->text, file->end);
+    const int64_t needed = LEAST_COPIES * (file->end - file->text) + LEAST_ROW_BYTES * rows;
+    if (needed <= memory_limit())
+        return FEINT_OK;
+    return feint_fail(file->host, FEINT_BAD_INPUT,
+                      "%s: its %" PRId64 " lines need about %.0f MB of memory or more, and this "
+                      "process may have %.0f MB; use fewer rows",
+                      file->path, rows, in_megabytes(needed), in_megabytes(memory_limit()));
+}
+
 feint_status sheet_read(sheet *read, const feint_host *host, const char *path, char delimiter,
                         const table_hints *hints)
 {
     *read = (sheet){.header = NO_HEADER, .columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}};
     FEINT_TRY(lines_open_as(&read->file, host, hints->encoding, FEINT_TEXT_UNCOMPOSED, "%s", path));
+    FEINT_TRY(check_memory(&read->file));
     FEINT_TRY(read_rows(read, delimiter, hints));
     lines_close(&read->file);
     if (read->records.row_count > 0)

@@ -18,6 +18,7 @@ struct table_source {
 
     sheet sheets[FEINT_SPLITS];
     classes classes;
+    text_set trained_classes, held_out_classes; /* of the training file's rows */
     words words;
     const char **column_names; /* of the current sheet, by column; NULL where there is none */
     const char **cells;        /* of the current row: their columns' names, then their texts */
@@ -150,8 +151,27 @@ static feint_status add_examples(struct table_source *source, const sheet *in,
         FEINT_TRY(split_text(source, sheet_text(in, row, TEXT), &example));
         FEINT_TRY(attach_cells(source, in, row, &example));
         FEINT_TRY(assigner_add(assigner, &example));
+        text_set *seen = assigner->last_split == FEINT_TRAIN ? &source->trained_classes
+                                                             : &source->held_out_classes;
+        if (assigner->split == FEINT_TRAIN && text_set_add(seen, example.label) < 0)
+            return out_of_memory(source->host);
     }
     return FEINT_OK;
+}
+
+static void warn_of_untrained_classes(const struct table_source *source)
+{
+    int64_t count = 0;
+    const char *first = NULL;
+    for (int64_t i = 0; i < source->held_out_classes.count; i++)
+        if (text_set_find(&source->trained_classes, source->held_out_classes.items[i]) < 0 &&
+            count++ == 0)
+            first = source->held_out_classes.items[i];
+    if (count > 0)
+        feint_warn(source->host,
+                   "%s: every row of the class '%.60s' is set aside for dev or test, so the model "
+                   "cannot learn it (such classes: %" PRId64 ")",
+                   source->train, first, count);
 }
 
 static feint_status read_split(struct table_source *source, int32_t split, const char *path,
@@ -188,6 +208,8 @@ static void destroy(void *self)
     for (int32_t split = 0; split < FEINT_SPLITS; split++)
         sheet_free(&source->sheets[split]);
     classes_free(&source->classes);
+    text_set_free(&source->trained_classes);
+    text_set_free(&source->held_out_classes);
     words_free(&source->words);
     free(source->column_names);
     free(source->cells);
@@ -202,6 +224,7 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
     for (int32_t split = 0; split < FEINT_SPLITS; split++)
         if (paths[split])
             FEINT_TRY(read_split(source, split, paths[split], data));
+    warn_of_untrained_classes(source);
     return FEINT_OK;
 }
 
