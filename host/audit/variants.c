@@ -44,6 +44,7 @@ static feint_status add_variant(const audit_target *target, const feint_variant 
         .marks = marks,
         .target = spell_words(data, stored->first_word + stored->word_count, of->decision, memory),
         .target_count = of->decision,
+        .has_second_text = stored->has_second_text,
     };
     if (stored->text && (target->model->text_tokenizer || target->model->outside))
         example.text = text_with_words(stored->text, own, words, stored->word_count, memory);
@@ -53,6 +54,7 @@ static feint_status add_variant(const audit_target *target, const feint_variant 
         hidden[example.word_count] =
             i < of->word_count && (!variant->words[i] || !*variant->words[i]);
         marks[example.word_count] = data->marks.items[stored->first_word + i];
+        example.second_text_start += i < stored->second_text_start;
         words[example.word_count++] = words[i];
     }
     *unknown = hidden;

@@ -114,6 +114,9 @@ static feint_status check_example(const feint_example *example)
     if (longest > FEINT_MOST_WORDS || MIN(example->word_count, target_count) < 0)
         return fail(FEINT_BAD_INPUT, "it has %" PRId64 " words, and the limit is %d", longest,
                     FEINT_MOST_WORDS);
+    if (FEINT_HAS(feint_example, example, second_text_start) && example->has_second_text &&
+        (example->second_text_start < 0 || example->second_text_start > example->word_count))
+        return fail(FEINT_BAD_INPUT, "its second text starts outside its words");
     for (int64_t i = 0; example->links && i < example->link_count; i++) {
         const feint_link link = example->links[i];
         if (link.source < 0 || link.source >= example->word_count || link.target < 0 ||
@@ -170,6 +173,8 @@ static feint_status add_text_and_columns(dataset *data, const feint_example *exa
         return fail(FEINT_BAD_INPUT, "it holds text that is not UTF-8");
     if (example->text)
         dataset_set_text(data, stored, example->text, strlen(example->text));
+    stored->has_second_text = example->has_second_text;
+    stored->second_text_start = (uint16_t)example->second_text_start;
     for (int64_t i = 0; i < example->column_count; i++) {
         stored_cell cell;
         if (!example->column_names[i] || !example->column_values[i])
@@ -189,6 +194,8 @@ void dataset_inherit(dataset *data, stored_example *heir, const dataset *from,
 {
     if (origin->text)
         dataset_set_text(data, heir, origin->text, strlen(origin->text));
+    heir->has_second_text = origin->has_second_text;
+    heir->second_text_start = origin->second_text_start;
     heir->first_cell = data->cells.count;
     heir->cell_count = origin->cell_count;
     for (int64_t i = 0; i < origin->cell_count; i++) {
@@ -217,7 +224,7 @@ static feint_status store(dataset *data, int32_t split, const feint_example *exa
         .has_marks = example->marks,
         .has_target = example->target,
         .has_links = example->links,
-        .is_old_form = !FEINT_HAS(feint_example, example, column_count),
+        .is_old_form = !FEINT_HAS(feint_example, example, second_text_start),
     };
     if (!stored.is_old_form)
         FEINT_TRY(add_text_and_columns(data, example, &stored));
@@ -287,6 +294,8 @@ const feint_example *dataset_get(dataset *data, int32_t split, int64_t index)
         .column_names = columns,
         .column_values = columns + stored->cell_count,
         .column_count = stored->cell_count,
+        .has_second_text = stored->has_second_text,
+        .second_text_start = stored->second_text_start,
     };
     return &data->view;
 }
@@ -330,6 +339,15 @@ void dataset_collect_classes(const dataset *data, names *into)
     free(is_training_file);
 }
 
+bool dataset_has_second_texts(const dataset *data)
+{
+    for (int split = 0; split < FEINT_SPLITS; split++)
+        for (int64_t i = 0; i < data->splits[split].count; i++)
+            if (data->splits[split].items[i].has_second_text)
+                return true;
+    return false;
+}
+
 uint32_t dataset_offers(const dataset *data)
 {
     uint32_t offers = 0;
@@ -369,6 +387,8 @@ digest dataset_digest(const dataset *data)
                                      stored->link_count,
                                      stored->label};
             hasher_add(state, shape, sizeof shape);
+            if (stored->has_second_text)
+                hasher_add(state, &stored->second_text_start, sizeof stored->second_text_start);
         }
     }
     hasher_add(state, &data->vocabulary_limit, sizeof data->vocabulary_limit);

@@ -25,6 +25,8 @@ typedef struct stored_example {
     const char *text; /* the source's own, in `texts`; or NULL */
     int32_t link_count, cell_count;
     uint16_t word_count, target_count;
+    uint16_t second_text_start;
+    bool has_second_text;
     int32_t label; /* in `labels`, or -1 */
     int32_t id;    /* in `strings`, or -1 */
     int32_t file;  /* likewise */
@@ -72,7 +74,7 @@ const feint_example *dataset_get(dataset *data, int32_t split, int64_t index);
 /* Copies `length` bytes as the own text of one of the data's examples. */
 void dataset_set_text(dataset *data, stored_example *example, const char *text, size_t length);
 
-/* Gives an example the text and columns of one from another data set. */
+/* Gives an example the text, its division and the columns of one from another data set. */
 void dataset_inherit(dataset *data, stored_example *heir, const dataset *from,
                      const stored_example *origin);
 
@@ -83,6 +85,8 @@ void dataset_limit(dataset *data, int64_t limit);
 /* Adds the labels that a new classifier must know: those of the training split, and of examples
  * that were set aside from its files. Without training examples, those of every split. */
 void dataset_collect_classes(const dataset *data, names *into);
+
+bool dataset_has_second_texts(const dataset *data);
 
 /* Which of FEINT_NEEDS_LABELS, _TARGETS and _MARKS the data meets. */
 uint32_t dataset_offers(const dataset *data);

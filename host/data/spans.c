@@ -20,15 +20,30 @@ static const char **example_words(const dataset *data, const stored_example *exa
     return list;
 }
 
-static const char *joined_words(const char *const *list, int64_t count, pool *memory)
+static const char *joined_words(const char *const *list, const stored_example *example,
+                                pool *memory)
 {
-    size_t length = 1;
+    const int64_t count = example->word_count;
+    const int64_t second = example->has_second_text ? example->second_text_start : -1;
+    size_t length = sizeof FEINT_TEXT_SEPARATOR;
     for (int64_t i = 0; i < count; i++)
         length += strlen(list[i]) + 1;
     char *text = pool_zeroed(memory, 1, length), *end = text;
     for (int64_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), list[i]);
+        end = stpcpy(stpcpy(end, i == second ? FEINT_TEXT_SEPARATOR : i ? " " : ""), list[i]);
+    if (second == count)
+        *end = *FEINT_TEXT_SEPARATOR;
     return text;
+}
+
+/* Where `joined_words` puts each word. */
+static text_span *joined_spans(const char *const *list, const stored_example *example, pool *memory)
+{
+    text_span *spans = pool_zeroed(memory, example->word_count, sizeof *spans);
+    int64_t at = example->has_second_text && example->second_text_start == 0;
+    for (int64_t i = 0; i < example->word_count; at = spans[i++].end + 1)
+        spans[i] = (text_span){at, at + (int64_t)strlen(list[i])};
+    return spans;
 }
 
 const char *example_source_text(const dataset *data, const stored_example *example, pool *memory)
@@ -40,7 +55,7 @@ const char *example_model_text(const dataset *data, const stored_example *exampl
 {
     const char **list = example_words(data, example), *text = example->text;
     if (!text || !locate_words(text, list, example->word_count, NULL))
-        text = joined_words(list, example->word_count, memory);
+        text = joined_words(list, example, memory);
     free(list);
     return text;
 }
@@ -100,12 +115,45 @@ bool locate_words(const char *text, const char *const *list, int64_t count, text
     return at && !*after_space(at);
 }
 
+/* Divides the text at the separator or tab between two words, or else at all that lies there. */
+static void divide(located_text *in, const char *text, int64_t second, pool *memory)
+{
+    // NOLINTBEGIN(clang-analyzer-core.NullDereference): `locate_words` allows NULL, but got none
+    text_span gap = {second > 0 ? in->spans[second - 1].end : 0,
+                     second < in->words ? in->spans[second].start : in->places[0].end};
+    // NOLINTEND(clang-analyzer-core.NullDereference)
+    const char *found = memchr(text + gap.start, *FEINT_TEXT_SEPARATOR, gap.end - gap.start);
+    if (found || (found = memchr(text + gap.start, '\t', gap.end - gap.start)))
+        gap = (text_span){found - text, found - text + 1};
+    in->places[1] = (text_span){gap.end, in->places[0].end};
+    in->places[0].end = gap.start;
+    in->sentences[0] = pool_text(memory, text, (size_t)gap.start);
+    in->sentences[1] = text + gap.end;
+}
+
+located_text example_locate(const dataset *data, const stored_example *example, pool *memory)
+{
+    const char **list = example_words(data, example), *text = example->text;
+    text_span *spans = pool_zeroed(memory, example->word_count, sizeof *spans);
+    if (!text || !locate_words(text, list, example->word_count, spans)) {
+        text = joined_words(list, example, memory);
+        spans = joined_spans(list, example, memory);
+    }
+    free(list);
+    located_text made = {{text}, {{0, (int64_t)strlen(text)}}, spans, example->word_count};
+    if (example->has_second_text)
+        divide(&made, text, example->second_text_start, memory);
+    return made;
+}
+
 /* ---- Rewriting ---- */
 
-/* White space that may mean something, as a tab that parts two fields does. */
-static bool is_separator(const char *text, text_span gap)
+/* How much white space may mean: most between two texts, less as a tab or a line end, else 0. */
+static int weight_of(const char *text, text_span gap)
 {
     const size_t length = (size_t)(gap.end - gap.start);
+    if (memchr(text + gap.start, *FEINT_TEXT_SEPARATOR, length))
+        return 2;
     return memchr(text + gap.start, '\t', length) || memchr(text + gap.start, '\n', length);
 }
 
@@ -117,8 +165,8 @@ static bool starts_with_letter(const char *text)
 /* Which of the gaps around a deleted word stays. `is_first` says that no word stays before it. */
 static text_span surviving_gap(const char *text, text_span before, text_span after, bool is_first)
 {
-    if (is_separator(text, before) || is_separator(text, after))
-        return is_separator(text, before) ? before : after;
+    if (weight_of(text, before) || weight_of(text, after))
+        return weight_of(text, before) >= weight_of(text, after) ? before : after;
     if (is_first)
         return before;
     if (after.start == after.end) /* "saw her." gives "saw.", but "saw her2" not "saw2" */

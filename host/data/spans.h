@@ -17,6 +17,16 @@ const char *example_source_text(const dataset *data, const stored_example *examp
  * spell it, or else the words joined by spaces. */
 const char *example_model_text(const dataset *data, const stored_example *example, pool *memory);
 
+/* The text of `example_model_text`, with the places of its parts. */
+typedef struct located_text {
+    const char *sentences[2]; /* the second is NULL unless the example has a second text */
+    text_span places[2];      /* of those */
+    const text_span *spans;   /* [words] */
+    int64_t words;
+} located_text;
+
+located_text example_locate(const dataset *data, const stored_example *example, pool *memory);
+
 /* Whether the listed words, in order, spell all of the text but its white space. Curly quotes equal
  * straight ones, and decomposed accents composed ones. `spans` gets each word's, and may be NULL.
  */
@@ -24,7 +34,8 @@ bool locate_words(const char *text, const char *const *list, int64_t count, text
 
 /* The text with each of `old_words` replaced by its new one, or deleted where that is NULL. Every
  * other byte stays, and so does a word that equals its new one. A deleted word takes the space on
- * one side with it, but never a tab or a line end. NULL unless the old words spell the text. */
+ * one side with it, but never a tab, a line end or FEINT_TEXT_SEPARATOR. NULL unless the old words
+ * spell the text. */
 const char *text_with_words(const char *text, const char *const *old_words,
                             const char *const *new_words, int64_t count, pool *memory);
 

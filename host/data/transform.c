@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "data/spans.h"
 
 /* Without this, an example whose words are changed would lose its text. */
@@ -49,8 +50,8 @@ static const stored_example *find_origin(const origin *sorted, int64_t count, or
 }
 
 /* By file, line and id, which survive shuffling and dropping; failing that, by position, if the
- * split kept its size. */
-static void inherit_in_split(const dataset *before, dataset *after, int split)
+ * split kept its size. False if it is unknown where an example's second text now starts. */
+static bool inherit_in_split(const dataset *before, dataset *after, int split)
 {
     const stored_example *old = before->splits[split].items;
     const int64_t count = before->splits[split].count;
@@ -59,6 +60,8 @@ static void inherit_in_split(const dataset *before, dataset *after, int split)
         sorted[i] = (origin){old[i].file, old[i].line, old[i].id, &old[i]};
     qsort(sorted, (size_t)count, sizeof *sorted, by_place);
 
+    const bool has_second_texts = dataset_has_second_texts(before);
+    bool is_clear = true;
     for (int64_t i = 0; i < after->splits[split].count; i++) {
         stored_example *heir = &after->splits[split].items[i];
         if (!heir->is_old_form)
@@ -70,8 +73,10 @@ static void inherit_in_split(const dataset *before, dataset *after, int split)
             found = &old[i];
         if (found)
             dataset_inherit(after, heir, before, found);
+        is_clear &= !has_second_texts || (found && found->word_count == heir->word_count);
     }
     free(sorted);
+    return is_clear;
 }
 
 /* ---- One transform may undo another's marks, which is seldom meant. ---- */
@@ -133,10 +138,14 @@ feint_status data_transform(stage *transform, uint32_t flags, dataset **data)
     spell_out_texts(before);
     before->views_old_form = is_old; /* its copy of an example is smaller, but keeps the `size` */
     *data = dataset_like(before);
-    const feint_status status =
+    feint_status status =
         CALL(transform, table->apply(transform->self, &before->table, &(*data)->table, flags));
     for (int split = 0; is_old && split < FEINT_SPLITS; split++)
-        inherit_in_split(before, *data, split);
+        if (!inherit_in_split(before, *data, split) && status == FEINT_OK)
+            status = fail(FEINT_BAD_INPUT,
+                          "[%s] adds or deletes words, and was built before an example could be a "
+                          "pair of texts, so it cannot keep them apart",
+                          transform->section);
     if (status == FEINT_OK && !(flags & FEINT_TRANSFORM_PREDICTING))
         follow_marks(transform, before, *data);
     dataset_free(before);

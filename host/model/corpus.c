@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "model/kind.h"
 
 static feint_status add_pieces(corpus *into, const char *word)
@@ -35,6 +36,12 @@ static feint_status look_up_words(corpus *into)
 static feint_status fill(corpus *into)
 {
     const model *m = into->model;
+    const bool takes_pairs =
+        m->outside || (m->text_tokenizer && m->input.takes & FEINT_TAKES_PAIRS);
+    if (!takes_pairs && dataset_has_second_texts(into->data))
+        return fail(FEINT_BAD_INPUT,
+                    "the data has pairs of texts, and the model '%s' reads only one text at a time",
+                    m->stage->plugin->about->name);
     FEINT_TRY(m->text_tokenizer ? encoded_fill(&into->encoded, m, into->data)
                                 : look_up_words(into));
     return m->kind->index_answers(into);

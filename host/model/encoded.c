@@ -6,35 +6,6 @@
 #include "base/error.h"
 #include "data/spans.h"
 
-/* One example as the tokenizer gets it. */
-typedef struct located_text {
-    const char *sentences[2]; /* the second may be NULL */
-    text_span places[2];      /* of those, in the text that `spans` refers to */
-    const text_span *spans;
-    const uint8_t *marks;
-    int64_t words;
-} located_text;
-
-static located_text locate(const model *m, const dataset *data, const stored_example *example,
-                           pool *memory)
-{
-    stored_example read = *example;
-    if (m->input.takes & FEINT_TAKES_WORDS)
-        read.text = NULL;
-    const char *text = example_model_text(data, &read, memory);
-    const char **words = pool_zeroed(memory, read.word_count, sizeof *words);
-    text_span *spans = pool_zeroed(memory, read.word_count, sizeof *spans);
-    for (int64_t i = 0; i < read.word_count; i++)
-        words[i] = data->spellings.list.items[data->words.items[read.first_word + i]];
-    return (located_text){
-        .sentences = {text},
-        .places = {{0, (int64_t)strlen(text)}},
-        .spans = locate_words(text, words, read.word_count, spans) ? spans : NULL,
-        .marks = data->marks.items + read.first_word,
-        .words = read.word_count,
-    };
-}
-
 static bool is_sound(const model *m, const located_text *in, const feint_piece *piece)
 {
     if (piece->id < 0 || piece->id >= m->input.pieces || piece->segment < 0 ||
@@ -68,11 +39,11 @@ static text_span words_of(const located_text *in, const feint_piece *piece)
     return (text_span){first, end};
 }
 
-static uint16_t owner_of(const located_text *in, const feint_piece *piece)
+static uint16_t owner_of(const located_text *in, const uint8_t *marks, const feint_piece *piece)
 {
     const text_span words = words_of(in, piece);
     for (int64_t word = words.start; word < words.end; word++)
-        if (in->marks[word])
+        if (marks[word])
             return (uint16_t)word;
     return words.start < words.end ? (uint16_t)words.start : NO_WORD;
 }
@@ -88,8 +59,6 @@ static void flag_words(const located_text *in, const feint_piece *pieces, int64_
 
 static feint_status encode(const model *m, const located_text *text, feint_encoded_text *made)
 {
-    if (!text->spans)
-        return fail(FEINT_BAD_INPUT, "one of its words holds white space");
     *made = (feint_encoded_text){.size = sizeof *made};
     FEINT_TRY(CALL(m->stage, m->text_tokenizer->encode(m->stage->self, text->sentences[0],
                                                        text->sentences[1], made)));
@@ -109,7 +78,11 @@ static feint_status encode(const model *m, const located_text *text, feint_encod
 static feint_status add_example(encoded_data *to, const model *m, const dataset *data,
                                 const stored_example *example, pool *memory)
 {
-    const located_text text = locate(m, data, example, memory);
+    stored_example read = *example;
+    if (m->input.takes & FEINT_TAKES_WORDS)
+        read.text = NULL;
+    const located_text text = example_locate(data, &read, memory);
+    const uint8_t *marks = data->marks.items + example->first_word;
     feint_encoded_text made;
     const feint_status status = encode(m, &text, &made);
     if (status != FEINT_OK && example->file >= 0)
@@ -118,8 +91,9 @@ static feint_status add_example(encoded_data *to, const model *m, const dataset 
     FEINT_TRY(status);
 
     for (int64_t i = 0; i < made.count; i++)
-        LIST_PUSH(to->pieces, (encoded_piece){made.pieces[i].id, owner_of(&text, &made.pieces[i]),
-                                              (uint16_t)made.pieces[i].segment});
+        LIST_PUSH(to->pieces,
+                  (encoded_piece){made.pieces[i].id, owner_of(&text, marks, &made.pieces[i]),
+                                  (uint16_t)made.pieces[i].segment});
     if (made.cut_count > 0) {
         if (to->cut_examples++ == 0)
             to->is_lost = allocate(data->words.count, 1);

@@ -220,8 +220,8 @@ static feint_status take_answer(const feint_requests *requests, int64_t index,
 static const char *add_question(questions *to, const dataset *data, const stored_example *example)
 {
     outside_model *o = to->model->outside;
-    const char *text = example_model_text(data, example, &to->memory);
-    const char *second = NULL; /* a stored example holds one text */
+    const located_text located = example_locate(data, example, &to->memory);
+    const char *text = located.sentences[0], *second = located.sentences[1];
     const digest key = answer_key(o->round, text, second);
     if (!answers_find(&o->answers, key.hex) && names_find(&o->planned, key.hex) < 0 &&
         names_add(&to->keys, key.hex) == to->texts.count) {

@@ -8,6 +8,8 @@ enum { FEINT_TRAIN = 0, FEINT_DEV = 1, FEINT_TEST = 2, FEINT_SPLITS = 3 };
 
 enum { FEINT_MOST_WORDS = 65535 }; /* in an example, and in its target */
 
+#define FEINT_TEXT_SEPARATOR "\x1F" /* between two texts of one example; it is white space */
+
 /* Source word `source` is marked for target word `target`; both count from 0. */
 typedef struct feint_link {
     int32_t source;
@@ -40,6 +42,13 @@ typedef struct feint_example {
     const char *const *column_names;  /* [column_count] */
     const char *const *column_values; /* [column_count] */
     int64_t column_count;
+
+    /* Since 1.1. A classifier's input may be two texts, such as a premise and a hypothesis. `words`
+     * then holds both, and `text` has FEINT_TEXT_SEPARATOR between them; in a line that was given
+     * to `parse`, a tab may stand for it. A transform that adds or deletes words keeps
+     * `second_text_start` true. */
+    int32_t has_second_text;
+    int32_t second_text_start; /* how many of the words are the first text's */
 } feint_example;
 
 /* Owned by the host, and valid for the call that it is passed to. */

@@ -21,6 +21,8 @@ static feint_status remove_marked(void *self, example_copy *copy)
     remover->saw_marks |= example->marks != NULL;
 
     int32_t kept = 0;
+    for (int32_t i = example->second_text_start - 1; i >= 0; i--)
+        example->second_text_start -= copy->marks[i];
     for (int64_t i = 0; i < example->word_count; i++) {
         remover->new_places[i] = copy->marks[i] ? -1 : kept;
         if (!copy->marks[i])

@@ -23,4 +23,4 @@ add_cmocka_test(oracle-pieces pieces.c)
 target_link_libraries(test-oracle-pieces PRIVATE oracle_rig)
 target_compile_definitions(test-oracle-pieces PRIVATE
                            TEXT_MODEL_FOLDER="$<TARGET_FILE_DIR:text-model>")
-add_dependencies(test-oracle-pieces text-model)
+add_dependencies(test-oracle-pieces text-model feint plugins)

@@ -4,7 +4,10 @@
 
 #include "audit/variants.h"
 #include "base/files.h"
+#include "data/spans.h"
 #include "rig.h"
+#include "support/examples.h"
+#include "support/sweeps.h"
 
 #define TEXT "so she said.\"  ok"
 #define WORDS "so *she said . \" ok"
@@ -38,14 +41,16 @@ static feint_status open_on(rig *r, const char *words, const char *const *option
     return rig_open(r, "text-model", options, NULL);
 }
 
-/* Each piece of the first example with its word, and a star if it is marked. */
+/* Each piece of the first example with its word, a star if it is marked, and a prime in segment 1.
+ */
 static const char *shown(const batch *input)
 {
     const char *text = "";
     for (int64_t at = 0; at < input->offsets.items[1]; at++)
-        text = format("%s%s%s:%d%s", text, at ? " " : "",
-                      model_spell(input->corpus->model, input->ids.items[at]),
-                      input->words.items[at], input->marks.items[at] ? "*" : "");
+        text =
+            format("%s%s%s:%d%s%s", text, at ? " " : "",
+                   model_spell(input->corpus->model, input->ids.items[at]), input->words.items[at],
+                   input->marks.items[at] ? "*" : "", input->segment_ids.items[at] ? "'" : "");
     return text;
 }
 
@@ -91,24 +96,30 @@ static void cut_words_are_counted_on_either_side(void **state)
 }
 
 /* The pieces with one word changed, or else the reason for a refusal. */
-static const char *varied(const char *const *options, int64_t place, const char *word)
+static const char *variant_of(rig *r, int64_t place, const char *word)
 {
-    rig r;
     pool memory = {0};
-    assert_ok(open_on(&r, WORDS, options));
-    batch_fill_range(&r.batch, &r.corpus, FEINT_TRAIN, 0, 1);
-    const feint_case *of = case_make(&r.batch, (decision_ref){0}, &memory);
+    batch_fill_range(&r->batch, &r->corpus, FEINT_TRAIN, 0, 1);
+    const feint_case *of = case_make(&r->batch, (decision_ref){0}, &memory);
     const char *words[8];
     memcpy(words, of->words, (size_t)of->word_count * sizeof *words);
     words[place] = word;
 
-    const audit_target target = {.model = r.model, .corpus = &r.corpus, .split = FEINT_TRAIN};
+    const audit_target target = {.model = r->model, .corpus = &r->corpus, .split = FEINT_TRAIN};
     feint_variant *variant = &(feint_variant){.size = sizeof *variant, .of = of, .words = words};
     variant_batch packed;
     const bool is_packed = variants_pack(&target, &variant, 1, &packed) == FEINT_OK;
     const char *text = is_packed ? shown(&packed.input) : format("%s", error_message());
     variants_free(&packed);
     pool_free(&memory);
+    return text;
+}
+
+static const char *varied(const char *const *options, int64_t place, const char *word)
+{
+    rig r;
+    assert_ok(open_on(&r, WORDS, options));
+    const char *text = variant_of(&r, place, word);
     rig_close(&r);
     return text;
 }
@@ -135,6 +146,79 @@ static void deleting_a_word_brings_no_cut_word_into_view(void **state)
     assert_string_equal(varied(left, 5, NULL), "s:0 a:0 i:0 d:0 .\":1");
 }
 
+static loaded pairs_from(const char *rows, const char *columns)
+{
+    return SOURCE("table", format("test=%s", scratch_file("pairs", rows)), columns);
+}
+
+static const char *texts_of(const dataset *data, int64_t index)
+{
+    pool memory = {0};
+    const located_text found =
+        example_locate(data, &data->splits[FEINT_TEST].items[index], &memory);
+    const char *shown = found.sentences[1] ? format("%s|%s", found.sentences[0], found.sentences[1])
+                                           : format("%s", found.sentences[0]);
+    pool_free(&memory);
+    return shown;
+}
+
+static void a_table_gives_pairs_and_transforms_keep_them(void **state)
+{
+    (void)state;
+    const char *rows = "A title\nb;label;a\nshe  said;0;Cafe\u0301, she\n\"x\ty\x1Fz\";1;\n";
+    dataset *data = loaded_data(pairs_from(rows, "text=a, b"));
+    assert_string_equal(texts_of(data, 0), "Cafe\u0301, she|she  said");
+    assert_string_equal(texts_of(data, 1), "|x\ty z");
+    data = TRANSFORMED(TRANSFORMED(data, "mark-words", "words=she, x"), "remove", NULL);
+    assert_string_equal(texts_of(data, 0), "Café ,|said");
+    assert_string_equal(texts_of(data, 1), "|y z");
+
+    const char *json = "{\"a\": \"so\", \"b\": \"\"}\n";
+    assert_string_equal(texts_of(loaded_data(pairs_from(json, "text=a,b")), 0), "so|");
+    assert_string_equal(texts_of(loaded_data(pairs_from("so she\tok\n", "text=2, 1")), 0),
+                        "ok|so she");
+    assert_string_equal(texts_of(loaded_data(pairs_from("a;b;a, b\nx;y;z\n", "text=a, b")), 0),
+                        "z");
+    assert_refused(pairs_from(rows, "text=a, c").status, "no column is called 'c'");
+    assert_refused(pairs_from(rows, "text=a, a").status, "both the second text and the first");
+    assert_refused(pairs_from(format("%s{\"a\": 1}\n", json), "text=a, b").status, "has no 'b'");
+}
+
+static void a_model_reads_a_pair_or_refuses_it(void **state)
+{
+    (void)state;
+    scratch_file("pairs.csv", "a,b,label\nso she,ok,0\nso,ok she,1\n");
+    const char *pipeline = scratch_file(
+        "pairs.ini",
+        format("[source]\nplugin = table\ntrain = pairs.csv\ndev = pairs.csv\ntest = pairs.csv\n"
+               "text = a, b\n[transform.mark-words]\nwords = she\n[backend]\nthreads = 1\n"
+               "[selector]\nplugin = last\n[train]\nepochs = 1\n[model]\nplugin = text-model\n%s\n",
+               USUAL));
+    assert_exit(FEINT("run", pipeline, "--out", "run"), 0);
+    const char *const *predict = ARGUMENTS("predict", sweep_file("run", 0, ""));
+    const ran answered =
+        assert_exit(run_program(BUILD_DIR "/feint", predict, "so she\tok\nso\n"), 0);
+    assert_contains(answered.out, "[\"so\", \"_she\", \"ok\"]");
+    assert_contains(answered.err, "a line without a tab");
+    assert_contains(assert_exit(FEINT("run", pipeline, "--set", "model.takes=0"), 2).err,
+                    "reads only one text at a time");
+}
+
+static void a_variant_keeps_the_second_text_apart(void **state)
+{
+    (void)state;
+    rig r;
+    assert_ok(open_on(&r, WORDS, ARGUMENTS(USUAL)));
+    corpus_close(&r.corpus);
+    stored_example *pair = r.data->splits[FEINT_TRAIN].items;
+    pair->text = "so she" FEINT_TEXT_SEPARATOR "said.\" ok";
+    pair->has_second_text = true;
+    pair->second_text_start = 2;
+    assert_ok(corpus_open(r.model, r.data, &r.corpus));
+    assert_string_equal(variant_of(&r, 1, NULL), "so:0 s:1' a:1' i:1' d:1' .\":2' _ok:4'");
+    rig_close(&r);
+}
+
 int main(void)
 {
     setenv("FEINT_PLUGIN_PATH", TEXT_MODEL_FOLDER, 1);
@@ -143,6 +227,9 @@ int main(void)
         cmocka_unit_test(cut_words_are_counted_on_either_side),
         cmocka_unit_test(a_variant_changes_only_its_word),
         cmocka_unit_test(deleting_a_word_brings_no_cut_word_into_view),
+        cmocka_unit_test(a_table_gives_pairs_and_transforms_keep_them),
+        cmocka_unit_test(a_model_reads_a_pair_or_refuses_it),
+        cmocka_unit_test(a_variant_keeps_the_second_text_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 
 enum { MOST_LISTED = 20 };
 
-static const char *const role_keys[ROLES] = {"text", "label", "id"};
+static const char *const role_keys[ROLES] = {"text", "label", "id", "text"};
 
 /* The row whose cells show which columns there are. */
 static int64_t top_row(const sheet *in)
@@ -66,7 +66,7 @@ static int32_t spare_columns(const sheet *in, int32_t spare[2])
     for (int32_t i = 0; i < in->records.rows[top].cell_count; i++) {
         const int32_t column = row_cells(&in->records, top)[i].column;
         if (column == in->columns[TEXT] || column == in->columns[LABEL] ||
-            column == in->columns[ID])
+            column == in->columns[ID] || column == in->columns[SECOND_TEXT])
             continue;
         if (count < 2)
             spare[count] = column;
@@ -121,6 +121,13 @@ static void note_guess(const sheet *in)
 feint_status sheet_choose_columns(sheet *in, const table_hints *hints, const sheet *earlier,
                                   bool needs_labels)
 {
+    /* A comma parts the names of two columns, unless one column is called so. */
+    table_hints as_pair = *hints;
+    as_pair.columns[TEXT] = hints->pair[0];
+    as_pair.columns[SECOND_TEXT] = hints->pair[1];
+    if (hints->pair[0] && find_column(in, hints, earlier, TEXT) == NO_COLUMN)
+        hints = &as_pair;
+
     for (int role = 0; role < ROLES; role++) {
         const char *hint = hints->columns[role];
         const int32_t column = find_column(in, hints, earlier, role);
@@ -144,5 +151,10 @@ feint_status sheet_choose_columns(sheet *in, const table_hints *hints, const she
     if (in->columns[LABEL] == in->columns[TEXT])
         return refuse_at(&in->file, in->records.rows[top_row(in)].line,
                          "column %d cannot be both the text and the label", in->columns[TEXT] + 1);
+    const int32_t second = in->columns[SECOND_TEXT];
+    if (second != NO_COLUMN && (second == in->columns[TEXT] || second == in->columns[LABEL]))
+        return refuse_at(&in->file, in->records.rows[top_row(in)].line,
+                         "column %d cannot be both the second text and the %s", second + 1,
+                         second == in->columns[TEXT] ? "first" : "label");
     return FEINT_OK;
 }

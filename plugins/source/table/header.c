@@ -84,6 +84,8 @@ int32_t role_column(const records *data, int64_t row, const table_hints *hints, 
 {
     if (hints->columns[role])
         return named_column(data, row, hints->columns[role]);
+    if (!usual_names[role])
+        return NO_COLUMN;
     int32_t column = named_column(data, row, usual_names[role][0]);
     if (column != NO_COLUMN)
         return column;
@@ -94,6 +96,12 @@ int32_t role_column(const records *data, int64_t row, const table_hints *hints, 
 
 /* ---- The header ---- */
 
+static bool names_pair(const records *data, int64_t row, const table_hints *hints)
+{
+    return hints->pair[0] && named_column(data, row, hints->pair[0]) != NO_COLUMN &&
+           named_column(data, row, hints->pair[1]) != NO_COLUMN;
+}
+
 /* For how many of text and label the row has a name. */
 static int known_names(const records *data, int64_t row, const table_hints *hints)
 {
@@ -102,7 +110,8 @@ static int known_names(const records *data, int64_t row, const table_hints *hint
     for (int role = TEXT; role <= LABEL; role++) {
         const char *hint = hints->columns[role];
         const bool is_number = hint && !hint[strspn(hint, "0123456789")];
-        count += role_column(data, row, is_number ? &usual : hints, role) != NO_COLUMN;
+        count += role_column(data, row, is_number ? &usual : hints, role) != NO_COLUMN ||
+                 (role == TEXT && names_pair(data, row, hints));
     }
     return count;
 }

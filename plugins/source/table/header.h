@@ -4,7 +4,7 @@
 
 #include "records.h"
 
-enum { TEXT, LABEL, ID, ROLES };
+enum { TEXT, LABEL, ID, SECOND_TEXT, ROLES };
 
 enum { NO_COLUMN = -1, SEVERAL_COLUMNS = -2, NO_HEADER = -1 };
 
@@ -13,6 +13,7 @@ typedef struct table_hints {
     const char *columns[ROLES]; /* a name, a number from 1, or NULL */
     int32_t header;             /* a flag; negative if unset */
     const char *encoding;       /* may be NULL */
+    const char *pair[2];        /* the text's hint cut at its first comma, or NULL if it has none */
 } table_hints;
 
 /* The column of a row that has this name, but for case, spaces and punctuation. */

@@ -49,7 +49,7 @@ static feint_status check_memory(const lines *file)
 feint_status sheet_read(sheet *read, const feint_host *host, const char *path, char delimiter,
                         const table_hints *hints)
 {
-    *read = (sheet){.header = NO_HEADER, .columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}};
+    *read = (sheet){.header = NO_HEADER, .columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN}};
     FEINT_TRY(lines_open_as(&read->file, host, hints->encoding, FEINT_TEXT_UNCOMPOSED, "%s", path));
     FEINT_TRY(check_memory(&read->file));
     FEINT_TRY(read_rows(read, delimiter, hints));
@@ -73,7 +73,7 @@ static feint_status check_object(const sheet *in, int64_t row)
     for (int role = 0; role < ROLES; role++) {
         const record_cell *cell = records_find(&in->records, row, in->columns[role]);
         const char *key = sheet_text(in, in->header, role);
-        if (!cell && role == TEXT)
+        if (!cell && (role == TEXT || role == SECOND_TEXT) && in->columns[role] != NO_COLUMN)
             return refuse_at(&in->file, in->records.rows[row].line, "this object has no '%.60s'",
                              key);
         if (cell && cell->is_nested)
@@ -91,7 +91,8 @@ feint_status sheet_check_row(const sheet *in, int64_t row)
     const record *checked = &in->records.rows[row];
     const int32_t width = in->header == NO_HEADER ? filled_width(&in->records, 0)
                                                   : in->records.rows[in->header].width;
-    const bool is_short = checked->width <= in->columns[TEXT];
+    const bool is_short =
+        checked->width <= in->columns[TEXT] || checked->width <= in->columns[SECOND_TEXT];
     if (!is_short && filled_width(&in->records, row) <= width)
         return FEINT_OK;
     return refuse_at(&in->file, checked->line,

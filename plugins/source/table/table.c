@@ -16,6 +16,9 @@ struct table_source {
     const char *text, *label, *id, *encoding;
     int32_t delimiter, header, tokenise;
 
+    char *pair_names;    /* a copy of `text`, if that has a comma */
+    const char *pair[2]; /* in it */
+    buffer joined;       /* two texts of the current row */
     sheet sheets[FEINT_SPLITS];
     classes classes;
     text_set trained_classes, held_out_classes; /* of the training file's rows */
@@ -32,6 +35,11 @@ struct row_counts {
     int64_t first_unlabelled_line, first_textless_line;
 };
 
+static bool is_pair(const sheet *in)
+{
+    return in->columns[SECOND_TEXT] != NO_COLUMN;
+}
+
 static feint_status count_rows(struct table_source *source, const sheet *in,
                                struct row_counts *found)
 {
@@ -44,7 +52,8 @@ static feint_status count_rows(struct table_source *source, const sheet *in,
             return out_of_memory(source->host);
         if (!*label && !found->first_unlabelled_line)
             found->first_unlabelled_line = in->records.rows[row].line;
-        if (!*sheet_text(in, row, TEXT) && found->without_text++ == 0)
+        const bool lacks_second = is_pair(in) && !*sheet_text(in, row, SECOND_TEXT);
+        if ((!*sheet_text(in, row, TEXT) || lacks_second) && found->without_text++ == 0)
             found->first_textless_line = in->records.rows[row].line;
         found->labelled += *label != '\0';
         found->examples++;
@@ -86,6 +95,55 @@ static feint_status split_text(struct table_source *source, const char *text,
     return FEINT_OK;
 }
 
+/* The same for two texts, of which the first has `length` bytes. */
+static feint_status split_pair(struct table_source *source, const char *both, size_t length,
+                               feint_example *example)
+{
+    char *first = strndup(both, length);
+    const feint_status status =
+        first ? split_text(source, first, example) : out_of_memory(source->host);
+    free(first);
+    FEINT_TRY(status);
+    example->has_second_text = true;
+    example->second_text_start = (int32_t)example->word_count;
+    return split_text(source, both, example);
+}
+
+/* Puts a row's two texts in `joined`, with the only separator between them. */
+static feint_status join_pair(struct table_source *source, const sheet *in, int64_t row,
+                              const char *(*spelling)(const records *, const record_cell *))
+{
+    buffer *joined = &source->joined;
+    const record_cell *first = records_find(&in->records, row, in->columns[TEXT]);
+    const record_cell *second = records_find(&in->records, row, in->columns[SECOND_TEXT]);
+    buffer_clear(joined);
+    buffer_put(joined, first ? spelling(&in->records, first) : "");
+    const int64_t boundary = joined->length;
+    buffer_format(joined, " %s", second ? spelling(&in->records, second) : "");
+    if (joined->failed)
+        return out_of_memory(source->host);
+    for (char *stray = joined->bytes; (stray = strchr(stray, *FEINT_TEXT_SEPARATOR));)
+        *stray = ' ';
+    joined->bytes[boundary] = *FEINT_TEXT_SEPARATOR;
+    return FEINT_OK;
+}
+
+static feint_status read_text(struct table_source *source, const sheet *in, int64_t row,
+                              feint_example *example)
+{
+    if (!is_pair(in)) {
+        const record_cell *cell = records_find(&in->records, row, in->columns[TEXT]);
+        example->text = cell ? cell_as_written(&in->records, cell) : NULL;
+        return split_text(source, sheet_text(in, row, TEXT), example);
+    }
+    FEINT_TRY(join_pair(source, in, row, cell_text));
+    const char *both = source->joined.bytes;
+    FEINT_TRY(split_pair(source, both, strcspn(both, FEINT_TEXT_SEPARATOR), example));
+    FEINT_TRY(join_pair(source, in, row, cell_as_written));
+    example->text = source->joined.bytes;
+    return FEINT_OK;
+}
+
 /* A column that the header does not name is called by its number from 1. */
 static const char *column_name(struct table_source *source, int32_t column)
 {
@@ -110,7 +168,7 @@ static feint_status name_columns(struct table_source *source, const sheet *in)
     return FEINT_OK;
 }
 
-/* Gives the example its text as it is written, and the row's other cells, until the next call. */
+/* Gives the example the row's other cells, until the next call. */
 static feint_status attach_cells(struct table_source *source, const sheet *in, int64_t row,
                                  feint_example *example)
 {
@@ -120,10 +178,8 @@ static feint_status attach_cells(struct table_source *source, const sheet *in, i
     const char **names = source->cells, **values = names + count;
     const record_cell *cells = row_cells(&in->records, row);
     for (int64_t i = 0; i < count; i++) {
-        if (cells[i].column == in->columns[TEXT]) {
-            example->text = cell_as_written(&in->records, &cells[i]);
+        if (cells[i].column == in->columns[TEXT] || cells[i].column == in->columns[SECOND_TEXT])
             continue;
-        }
         if (!(names[example->column_count] = column_name(source, cells[i].column)))
             return out_of_memory(source->host);
         values[example->column_count++] = cell_text(&in->records, &cells[i]);
@@ -148,7 +204,7 @@ static feint_status add_examples(struct table_source *source, const sheet *in,
             .file = in->file.path,
             .line = in->records.rows[row].line,
         };
-        FEINT_TRY(split_text(source, sheet_text(in, row, TEXT), &example));
+        FEINT_TRY(read_text(source, in, row, &example));
         FEINT_TRY(attach_cells(source, in, row, &example));
         FEINT_TRY(assigner_add(assigner, &example));
         text_set *seen = assigner->last_split == FEINT_TRAIN ? &source->trained_classes
@@ -177,8 +233,10 @@ static void warn_of_untrained_classes(const struct table_source *source)
 static feint_status read_split(struct table_source *source, int32_t split, const char *path,
                                const feint_dataset *data)
 {
-    const table_hints hints = {
-        {source->text, source->label, source->id}, source->header, source->encoding};
+    const table_hints hints = {{source->text, source->label, source->id},
+                               source->header,
+                               source->encoding,
+                               {source->pair[0], source->pair[1]}};
     const sheet *earlier = source->train && split != FEINT_TRAIN ? source->sheets : NULL;
     sheet *in = &source->sheets[split];
     FEINT_TRY(sheet_read(in, source->host, path, "\0,\t;|"[source->delimiter], &hints));
@@ -213,6 +271,8 @@ static void destroy(void *self)
     words_free(&source->words);
     free(source->column_names);
     free(source->cells);
+    free(source->pair_names);
+    buffer_free(&source->joined);
     pool_free(&source->numbers);
 }
 
@@ -230,16 +290,29 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
 
 static feint_status parse(void *self, const char *line, const feint_dataset *data)
 {
+    struct table_source *source = self;
     feint_example example = {.size = sizeof example};
-    FEINT_TRY(split_text(self, line, &example));
+    const char *boundary = strchr(line, *FEINT_TEXT_SEPARATOR);
+    boundary = boundary ? boundary : strchr(line, '\t');
+    if (source->pair[0] && !boundary)
+        feint_warn(source->host, "a line without a tab is read as one text, not as a pair");
+    FEINT_TRY(source->pair[0] && boundary ? split_pair(source, line, boundary - line, &example)
+                                          : split_text(source, line, &example));
     return data->add(data, FEINT_TEST, &example);
 }
 
 static feint_status create(void *self)
 {
-    const struct table_source *source = self;
+    struct table_source *source = self;
     if (!source->train && !source->test)
         return feint_fail(source->host, FEINT_BAD_INPUT, "table needs a 'train' or a 'test' file");
+    if (!source->text || !strchr(source->text, ','))
+        return FEINT_OK;
+    char *rest = source->pair_names = strdup(source->text);
+    if (!rest)
+        return out_of_memory(source->host);
+    source->pair[0] = trim(strsep(&rest, ","));
+    source->pair[1] = trim(rest);
     return FEINT_OK;
 }
 
@@ -262,7 +335,8 @@ static const feint_plugin table = {
             "The file to score, which may lack labels. Without it, a tenth of train is set aside."),
         FEINT_TEXT(
             struct table_source, text, NULL,
-            "The column of the texts, by name or by number from 1. Guessed when that is plain."),
+            "The column of the texts, by name or by number from 1. Guessed when that is plain. "
+            "Two, with a comma between them, give pairs of texts."),
         FEINT_TEXT(
             struct table_source, label, NULL,
             "The column of the classes, by name or by number from 1. Guessed when that is plain."),
