@@ -9,7 +9,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-enum { POINTS = 5, DISAGREES = -1 /* a status within this file */ };
+enum { NEARBY_POINTS = 8, MUST_AGREE = 4 };
+enum { DISAGREES = -1 }; /* a status within this file */
 
 static const float nearby = 0.05F; /* the range within which each value moves to another point */
 
@@ -78,17 +79,28 @@ static feint_status check_point(const gradient_check *test, float *room)
     return check_along(test, origin, gradient, random);
 }
 
+/* A kink can also make a wrong gradient agree by chance, so one such point is not enough. */
+static feint_status check_nearby(const gradient_check *test, const float *first, float *room)
+{
+    for (int point = 1, agreeing = 0; point <= NEARBY_POINTS; point++) {
+        for (int64_t i = 0; i < test->count; i++)
+            test->values[i] = first[i] + nearby * draw(point, i);
+        const feint_status status = check_point(test, room);
+        agreeing += status == FEINT_OK;
+        if (agreeing == MUST_AGREE || (status != FEINT_OK && status != DISAGREES))
+            return status;
+    }
+    return FEINT_FAILED; /* with the latest disagreement as its reason */
+}
+
 feint_status check_finite_differences(const gradient_check *test)
 {
-    float *first = allocate(4 * test->count, sizeof *first);
+    float *first = allocate(4 * test->count, sizeof *first), *room = first + test->count;
     memcpy(first, test->values, (size_t)test->count * sizeof *first);
-    feint_status status = DISAGREES;
-    for (int point = 0; point < POINTS && status == DISAGREES; point++) {
-        for (int64_t i = 0; point > 0 && i < test->count; i++)
-            test->values[i] = first[i] + nearby * draw(point, i);
-        status = check_point(test, first + test->count);
-    }
+    feint_status status = check_point(test, room);
+    if (status == DISAGREES)
+        status = check_nearby(test, first, room);
     memcpy(test->values, first, (size_t)test->count * sizeof *first);
     free(first);
-    return status == DISAGREES ? FEINT_FAILED : status;
+    return status;
 }

@@ -13,7 +13,7 @@ typedef struct gradient_check {
 } gradient_check;
 
 /* Along the gradient, which shows a wrong size, and along a random line, which shows a part that
- * is missing. Differences mislead at a kink, so it fails only if nearby points fail too. */
+ * is missing. Differences mislead at a kink, so after a failure nearby points decide. */
 feint_status check_finite_differences(const gradient_check *test);
 
 #endif

@@ -18,7 +18,8 @@ static feint_status perform(const invocation *given)
     inference saved;
     feint_status status = inference_open(given->operands[0], given->values[FLAG_SET].items, &saved);
     if (status == FEINT_OK)
-        status = stream_standard_input(print_answers, &saved);
+        status = stream_standard_input(flag_value(given, FLAG_ENCODING),
+                                       inference_batch_lines(&saved), print_answers, &saved);
     inference_close(&saved);
     return status;
 }
@@ -28,7 +29,7 @@ const command predict_command = {
     "RUN",
     1,
     1,
-    TAKES(SET),
+    TAKES(SET) | TAKES(ENCODING),
     "classify or translate standard input with a saved run",
     "Reads a text from each line of standard input, and prints a line of JSON for it, with\n"
     "`prediction`, `tokens` and `attention`. The run's own transforms apply first. --set can\n"

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "data/load.h"
 #include "evaluate/predict.h"
 #include "store/record.h"
 #include "store/results.h"
@@ -31,11 +30,20 @@ feint_status inference_open(const char *path, const char *const *changes, infere
     return status;
 }
 
+int64_t inference_batch_lines(const inference *open)
+{
+    enum { MOST_LINES = 2048, MOST_PROBABILITIES = 1 << 17 };
+    return MIN(MOST_PROBABILITIES / MAX(model_classes(open->session.model), 1) + 1, MOST_LINES);
+}
+
 feint_status inference_answer(inference *open, const line_batch *input, json_t *answers)
 {
     session *s = &open->session;
     dataset *data;
-    FEINT_TRY(data_from_lines(s->run, &s->context, input->lines, input->count, &data));
+    if (!open->reader)
+        FEINT_TRY(line_reader_open(s->run, &s->context, &open->reader));
+    FEINT_TRY(line_reader_read(open->reader, input->lines, input->count,
+                               (line_origin){STANDARD_INPUT, input->lines_before}, &data));
     const feint_status status =
         predict(s->model, data, &open->decoding, input->lines_before, answers);
     dataset_free(data);
@@ -44,6 +52,7 @@ feint_status inference_answer(inference *open, const line_batch *input, json_t *
 
 void inference_close(inference *open)
 {
+    line_reader_close(open->reader);
     decoding_close(&open->decoding);
     session_close(&open->session);
     config_free(open->run);

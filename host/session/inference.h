@@ -2,6 +2,7 @@
 #ifndef SESSION_INFERENCE_H
 #define SESSION_INFERENCE_H
 
+#include "data/line_reader.h"
 #include "data/line_stream.h"
 #include "session/session.h"
 
@@ -9,12 +10,16 @@
 typedef struct inference {
     config *run;
     session session;
-    decoding decoding; /* a generator's */
+    line_reader *reader; /* NULL until the first line */
+    decoding decoding;   /* a generator's */
 } inference;
 
 /* `path` is a run's folder, or that of a sweep with one finished run. `changes` are as for
  * `record_load_config`. Close it even on failure. */
 feint_status inference_open(const char *path, const char *const *changes, inference *opened);
+
+/* How many lines to answer at once, so that the answers take little memory. */
+int64_t inference_batch_lines(const inference *open);
 
 /* Applies the run's transforms, and appends an answer for each line, as `predict` does. */
 feint_status inference_answer(inference *open, const line_batch *input, json_t *answers);

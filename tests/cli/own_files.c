@@ -1,6 +1,8 @@
 /* The user's own files, in forms that are easy to misread. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "data/line_reader.h"
 #include "support/buffer.h"
 #include "support/examples.h"
 #include "support/sweeps.h"
@@ -144,6 +146,56 @@ static void a_named_encoding_is_not_guessed_at(void **state)
         "not ascii");
 }
 
+static ran predict(const char *out, const char *input, const char *flag)
+{
+    return run_program(BUILD_DIR "/feint", ARGUMENTS("predict", out, flag), input);
+}
+
+static void predict_answers_each_line_and_names_a_bad_one(void **state)
+{
+    (void)state;
+    assert_exit(FEINT("run", table_pipeline(rows_with_rare_class(-1), ""), "--out", "lines"), 0);
+    const ran odd = assert_exit(predict("lines",
+                                        "she\rleft\n\xc2\x9b"
+                                        "2J\n",
+                                        NULL),
+                                0);
+    assert_int_equal(json_array_size(parse_json_lines(odd.out)), 2);
+    assert_contains(odd.out, "\\u009B");
+    assert_contains(assert_exit(predict("lines", MIR "\n", "--encoding=cp1251"), 0).out, "мир");
+
+    buffer input = {0};
+    buffer_repeat(&input, "fine\n", 5);
+    buffer_repeat(&input, "a ", FEINT_MOST_WORDS + 1);
+    assert_contains(assert_exit(predict("lines", buffer_text(&input), NULL), 2).err,
+                    "standard input:6: it has 65536 words");
+    buffer_free(&input);
+}
+
+static void a_word_list_is_read_once(void **state)
+{
+    (void)state;
+    const char *list = scratch_file("once", "she\n");
+    config run = {0};
+    assert_ok(config_add(&run, "source", NULL, "gender"));
+    assert_ok(config_add(&run, "transform", "marks", "mark-words"));
+    assert_ok(config_set(&run, "transform.marks", "file", list));
+    line_reader *reader;
+    assert_ok(line_reader_open(&run, &(stage_context){0}, &reader));
+    for (int i = 0; i < 2; i++) {
+        dataset *data;
+        assert_ok(
+            line_reader_read(reader, ARGUMENTS("She  saw Zoe\u0308"), 1, (line_origin){0}, &data));
+        assert_string_equal(example_text(data, FEINT_TEST, 0), "[she] saw zoë");
+        assert_string_equal(dataset_get(data, FEINT_TEST, 0)->text, "She  saw Zoe\u0308");
+        dataset_free(data);
+        (void)remove(list);
+    }
+    line_reader_close(reader);
+    free(run.sections.items);
+    pool_free(&run.memory);
+}
+
 #ifndef SANITIZED
 /* Runs feint with its address space limited to 300 MB. */
 #define IN_LITTLE_MEMORY(...)                                                                      \
@@ -174,6 +226,28 @@ static void what_cannot_fit_is_refused_with_the_cause(void **state)
 #endif
 }
 
+static void many_classes_fit_in_little_memory(void **state)
+{
+    (void)state;
+#ifdef SANITIZED
+    skip_because("the sanitizers need a vast address space");
+#else
+    buffer text = {0};
+    buffer_put(&text, "text,label\n");
+    for (int i = 0; i < 2000; i++)
+        buffer_format(&text, "a,class%d\n", i);
+    const char *path = table_pipeline(buffer_text(&text), "");
+    assert_exit(FEINT("run", path, "--out", "wide", "--set", "train.batch_size=64"), 0);
+    buffer_clear(&text);
+    buffer_repeat(&text, "a\n", 1000);
+    const char *script = "ulimit -v 300000 && \"$0\" predict wide | wc -l";
+    const ran result =
+        run_program("/bin/sh", ARGUMENTS("-c", script, (BUILD_DIR "/feint")), buffer_text(&text));
+    assert_string_equal(result.out, "1000\n");
+    buffer_free(&text);
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +256,9 @@ int main(void)
         cmocka_unit_test(a_lone_cr_ends_no_line_that_pairs_up),
         cmocka_unit_test(scores_are_of_the_text_as_written),
         cmocka_unit_test(a_named_encoding_is_not_guessed_at),
+        cmocka_unit_test(predict_answers_each_line_and_names_a_bad_one),
+        cmocka_unit_test(a_word_list_is_read_once),
+        cmocka_unit_test(many_classes_fit_in_little_memory),
         cmocka_unit_test(what_cannot_fit_is_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
