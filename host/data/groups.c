@@ -104,13 +104,24 @@ static void warn_of_empty_cells(const dataset *data, int32_t split, const char *
                      data->splits[split].count);
 }
 
+/* For free(): the value without its case, spaces and final full stop. */
+static char *loose_spelling(const char *value)
+{
+    char *key = fold_case(value), *end = key;
+    if (!key)
+        exit_out_of_memory();
+    for (const char *at = key; *at; at++)
+        if (*at != ' ' && strcmp(at, ".") != 0)
+            *end++ = *at;
+    *end = '\0';
+    return key;
+}
+
 static void warn_of_twins(const text_set *values, const char *column, stage_context *context)
 {
     names folded = {0};
     for (int64_t i = 0; i < values->count && folded.list.count == i; i++) {
-        char *key = fold_case(values->items[i]);
-        if (!key)
-            exit_out_of_memory();
+        char *key = loose_spelling(values->items[i]);
         const int64_t twin = names_add(&folded, key);
         if (twin < i)
             context_warn(context,

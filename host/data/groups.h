@@ -12,7 +12,7 @@ typedef struct example_groups {
 } example_groups;
 
 /* Refuses a column that no split has, and more than FEINT_MOST_GROUPS values. Warns of empty cells,
- * and of values that differ only in case. Free `found` either way. */
+ * and of values that differ only in case, spaces or a final full stop. Free `found` either way. */
 feint_status groups_find(const dataset *data, int32_t split, const char *column,
                          stage_context *context, example_groups *found);
 

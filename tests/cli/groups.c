@@ -121,8 +121,8 @@ static void unfit_columns_and_classes_are_named(void **state)
     assert_contains(assert_exit(FEINT("check", path), 2).err, "no column 'age'");
     assert_contains(assert_exit(eval_on("text,sex,sex\ngood,m,f\n", NULL), 2).err,
                     "other.csv:2: more than one column is called 'sex'");
-    assert_contains(assert_exit(eval_on("text,sex\ngood,M\nbad,m\n", NULL), 0).err,
-                    "both 'M' and 'm'");
+    assert_contains(assert_exit(eval_on("text,sex\ngood,M.\nbad,m\n", NULL), 0).err,
+                    "both 'M.' and 'm'");
     assert_contains(
         assert_exit(eval_on("text,sex\ngood,m\n", "metric.group-gap.positive=hire"), 2).err,
         "no class 'hire', but 'accept', 'reject'");

@@ -1,9 +1,12 @@
 /* An example's own text and columns: from the sources, through transforms, and word by word. */
 #include <feint/random.h>
+#include <feint/transform.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/lines.h"
 #include "data/spans.h"
+#include "data/transform.h"
 #include "support/examples.h"
 
 static pool memory;
@@ -53,6 +56,38 @@ static void they_survive_transforms(void **state)
     assert_string_equal(model_text(removed, 0), "'s at the café .");
     assert_string_equal(dataset_get(removed, FEINT_TEST, 0)->text, "She’s  at the cafe\u0301.");
     assert_string_equal(columns_text(removed, 0), "sex=f;label=a;");
+}
+
+/* As ABI 1.0 has it: the last example first, and with the `size` that it was given. */
+static feint_status reverse(void *self, const feint_dataset *in, const feint_dataset *out, uint32_t flags)
+{
+    (void)self, (void)flags;
+    for (int64_t i = in->count(in, FEINT_TEST) - 1; i >= 0; i--) {
+        const size_t old_size = offsetof(feint_example, text);
+        feint_example *copy = memcpy(allocate(1, old_size), in->get(in, FEINT_TEST, i), old_size);
+        assert_ok(out->add(out, FEINT_TEST, copy));
+        free(copy);
+    }
+    return FEINT_OK;
+}
+
+static void they_follow_an_old_transform_that_reorders(void **state)
+{
+    (void)state;
+    const feint_transform table = {.size = offsetof(feint_transform, traits), .apply = reverse};
+    const feint_plugin about = {.size = sizeof about, .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_TRANSFORM, &table))};
+    const plugin old = {.about = &about, .abi_minor = 0};
+    stage_context context = {0};
+    stage *transform;
+    assert_ok(stage_open(&old, "transform.old", NULL, 0, &context, &transform));
+    dataset *read = table_of(ROWS), *data = dataset_new();
+    for (int64_t i = 0; i < 2; i++)
+        assert_ok(dataset_add(data, FEINT_TEST, dataset_get(read, FEINT_TEST, i)));
+    assert_ok(data_transform(transform, 0, &data));
+    assert_string_equal(dataset_get(data, FEINT_TEST, 0)->text, "Plain");
+    assert_string_equal(columns_text(data, 1), "sex=f;label=a;");
+    dataset_free(data);
+    stage_close(transform);
 }
 
 static void a_review_ends_in_a_tab(void **state)
@@ -150,6 +185,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_gives_its_texts_as_written_and_its_columns),
         cmocka_unit_test(they_survive_transforms),
+        cmocka_unit_test(they_follow_an_old_transform_that_reorders),
         cmocka_unit_test(a_review_ends_in_a_tab),
         cmocka_unit_test(words_must_spell_all_of_the_text),
         cmocka_unit_test(rewriting_keeps_every_other_byte),
