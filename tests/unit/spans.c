@@ -59,7 +59,8 @@ static void they_survive_transforms(void **state)
 }
 
 /* As ABI 1.0 has it: the last example first, and with the `size` that it was given. */
-static feint_status reverse(void *self, const feint_dataset *in, const feint_dataset *out, uint32_t flags)
+static feint_status reverse(void *self, const feint_dataset *in, const feint_dataset *out,
+                            uint32_t flags)
 {
     (void)self, (void)flags;
     for (int64_t i = in->count(in, FEINT_TEST) - 1; i >= 0; i--) {
@@ -75,7 +76,9 @@ static void they_follow_an_old_transform_that_reorders(void **state)
 {
     (void)state;
     const feint_transform table = {.size = offsetof(feint_transform, traits), .apply = reverse};
-    const feint_plugin about = {.size = sizeof about, .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_TRANSFORM, &table))};
+    const feint_plugin about = {.size = sizeof about,
+                                .interfaces =
+                                    FEINT_INTERFACES(FEINT_INTERFACE(FEINT_TRANSFORM, &table))};
     const plugin old = {.about = &about, .abi_minor = 0};
     stage_context context = {0};
     stage *transform;
