@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -71,7 +73,7 @@ static feint_status adopt_trained_labels(model *m, const char *folder)
 static feint_status open_origin(model *m, const char *folder, bool is_own)
 {
     const host_folder files = folder_of(m, folder);
-    FEINT_TRY(safetensors_open(pool_format(&m->memory, "%s/" WEIGHTS_FILE, folder), &m->origin));
+    FEINT_TRY(safetensors_open_folder(folder, &m->origin));
     if (m->pretrained)
         FEINT_TRY(CALL(m->stage, m->pretrained->open(m->stage->self, &files.table)));
     return m->pretrained && !is_own ? adopt_trained_labels(m, folder)
@@ -185,11 +187,42 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
     return status;
 }
 
+/* The machine's memory, or less where a container or a resource limit allows less. */
+static double memory_limit(void)
+{
+    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        limit = MIN(limit, (double)space.rlim_cur);
+    char line[32];
+    FILE *group = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (group && fgets(line, sizeof line, group) && strtod(line, NULL) > 0) /* else it is "max" */
+        limit = MIN(limit, strtod(line, NULL));
+    if (group)
+        (void)fclose(group);
+    return limit;
+}
+
+/* The system would grant the memory, and kill the process as it is filled. A device refuses it. */
+static feint_status check_fits(const model *m)
+{
+    const double bytes = (double)parameters_count_elements(m->tape) * sizeof(float);
+    if (bytes <= memory_limit())
+        return FEINT_OK;
+    return fail(
+        FEINT_BAD_INPUT,
+        "the model's weights take %.1f GB as 32-bit floats, and there are %.1f GB of memory; "
+        "use a smaller model, or serve this one and audit it by its URL",
+        bytes / 1e9, memory_limit() / 1e9);
+}
+
 feint_status model_materialise(model *m, const device *on, const ranks *team)
 {
     if (m->outside && team->world->ranks > 1)
         return fail(FEINT_BAD_INPUT, "the model '%s' runs outside, so it takes one rank",
                     m->stage->plugin->about->name);
+    if (on->host_memory)
+        FEINT_TRY(check_fits(m));
     FEINT_TRY(tape_attach(m->tape, on, team));
     for (int64_t i = 0; i < m->tape->parameters.list.count; i++)
         FEINT_TRY(m->origin_names[i]

@@ -10,12 +10,19 @@
 typedef struct safetensors {
     char *path;
     int file;
+    bool is_open;
     int64_t data_start;
     json_t *header; /* every entry is well formed, and they tile the data */
+
+    /* An index has no file or header of its own, and stands for all the tensors of these. */
+    LIST(struct safetensors) shards;
 } safetensors;
 
 /* On failure there is nothing to close. */
 feint_status safetensors_open(const char *path, safetensors *opened);
+
+/* The same for a model's folder, which has WEIGHTS_FILE or else an index of shards. */
+feint_status safetensors_open_folder(const char *folder, safetensors *opened);
 void safetensors_close(safetensors *open);
 
 /* A tensor's first dimension, or -1 if the file lacks it. */

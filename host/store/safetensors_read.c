@@ -7,11 +7,15 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json.h"
+#include "base/names.h"
 #include "store/safetensors.h"
 #include "tape/tensor.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors are little-endian");
+
+#define INDEX_FILE WEIGHTS_FILE ".index.json"
 
 enum {
     MOST_HEADER_BYTES = 16 << 20, /* enough for 100,000 tensors */
@@ -141,27 +145,93 @@ feint_status safetensors_open(const char *path, safetensors *opened)
     *opened = (safetensors){0};
     if (file < 0)
         return fail_errno(FEINT_BAD_INPUT, "open", path);
-    *opened = (safetensors){.path = text_copy(path), .file = file};
+    *opened = (safetensors){.path = text_copy(path), .file = file, .is_open = true};
     if (read_header(opened) == FEINT_OK)
         return FEINT_OK;
     safetensors_close(opened);
     return fail(FEINT_BAD_INPUT, "%s: %s", path, error_message());
 }
 
+static feint_status open_shards(safetensors *index, const char *folder, json_t *files, names *seen)
+{
+    if (json_object_size(files) == 0)
+        return fail(FEINT_BAD_INPUT, "%s: expected a weight_map from tensors to files",
+                    index->path);
+    const char *tensor;
+    const json_t *entry;
+    json_object_foreach (files, tensor, entry) {
+        const char *file = json_string_value(entry);
+        if (!file || strchr(file, '/'))
+            return fail(FEINT_BAD_INPUT, "%s: the tensor %s must be in a file of the same folder",
+                        index->path, tensor);
+        const int64_t number = names_add(seen, file);
+        if (number == index->shards.count) {
+            safetensors shard;
+            char *path = path_join(folder, file);
+            const feint_status status = safetensors_open(path, &shard);
+            free(path);
+            FEINT_TRY(status);
+            LIST_PUSH(index->shards, shard);
+        }
+    }
+    json_object_foreach (files, tensor, entry)
+        for (int64_t i = 0; i < index->shards.count; i++)
+            if ((safetensors_rows(&index->shards.items[i], tensor) >= 0) !=
+                (names_find(seen, json_string_value(entry)) == i))
+                return fail(FEINT_BAD_INPUT, "%s and %s disagree on where the tensor %s is",
+                            index->path, index->shards.items[i].path, tensor);
+    return FEINT_OK;
+}
+
+feint_status safetensors_open_folder(const char *folder, safetensors *opened)
+{
+    const bool is_sharded = !has_file(folder, WEIGHTS_FILE) && has_file(folder, INDEX_FILE);
+    char *path = path_join(folder, is_sharded ? INDEX_FILE : WEIGHTS_FILE);
+    if (!is_sharded) {
+        const feint_status status = safetensors_open(path, opened);
+        free(path);
+        return status;
+    }
+    *opened = (safetensors){.path = path};
+    json_error_t error;
+    json_t *index = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
+    names seen = {0};
+    const feint_status status =
+        index ? open_shards(opened, folder, json_object_get(index, "weight_map"), &seen)
+              : fail(FEINT_BAD_INPUT, "%s:%d: %s", path, error.line, error.text);
+    names_free(&seen);
+    json_decref(index);
+    if (status != FEINT_OK)
+        safetensors_close(opened);
+    return status;
+}
+
 void safetensors_close(safetensors *open)
 {
-    if (open->path)
+    for (int64_t i = 0; i < open->shards.count; i++)
+        safetensors_close(&open->shards.items[i]);
+    free(open->shards.items);
+    if (open->is_open)
         close(open->file);
     json_decref(open->header);
     free(open->path);
     *open = (safetensors){0};
 }
 
+/* The shard that has a tensor, or else the whole. */
+static const safetensors *holder_of(const safetensors *from, const char *name)
+{
+    for (int64_t i = 0; i < from->shards.count; i++)
+        if (json_object_get(from->shards.items[i].header, name))
+            return &from->shards.items[i];
+    return from;
+}
+
 static const json_t *shape_of(const safetensors *from, const char *name)
 {
     if (strcmp(name, "__metadata__") == 0)
         return NULL;
-    return json_object_get(json_object_get(from->header, name), "shape");
+    return json_object_get(json_object_get(holder_of(from, name)->header, name), "shape");
 }
 
 int64_t safetensors_rows(const safetensors *from, const char *name)
@@ -177,6 +247,7 @@ const char *safetensors_note(const safetensors *from, const char *key)
 
 feint_status safetensors_check(const safetensors *from, named_view wanted)
 {
+    from = holder_of(from, wanted.name);
     const json_t *shape = shape_of(from, wanted.name);
     if (!shape)
         return fail(FEINT_BAD_INPUT, "%s lacks the tensor %s", from->path, wanted.name);
@@ -225,6 +296,7 @@ static void convert(const char *type, const void *stored, float *to, int64_t cou
 feint_status safetensors_read(const safetensors *from, named_view into, const device *on)
 {
     FEINT_TRY(safetensors_check(from, into));
+    from = holder_of(from, into.name);
     const json_t *entry = json_object_get(from->header, into.name);
     const char *type = json_text_at(entry, "dtype");
     const int64_t stored_size = type_size(type), size = element_size(into.view->type);

@@ -10,9 +10,15 @@ target_link_libraries(classifiers PRIVATE model_layers)
 add_shipped_plugin(seq2seq seq2seq.c)
 target_link_libraries(seq2seq PRIVATE model_layers)
 
-add_shipped_plugin(bert bert/config.c bert/export.c bert/family.c bert/forward.c bert/head.c
-                   bert/parameters.c bert/plugin.c bert/vocabulary.c bert/wordpiece.c)
-target_link_libraries(bert PRIVATE model_layers PkgConfig::jansson)
+add_library(model_transformer STATIC transformer/config.c transformer/export.c transformer/forward.c
+            transformer/head.c transformer/parameters.c transformer/rotary.c)
+target_link_libraries(model_transformer PUBLIC model_layers model_tokenizer)
+
+add_shipped_plugin(bert bert/families.c bert/plugin.c)
+target_link_libraries(bert PRIVATE model_transformer)
+
+add_shipped_plugin(causal causal/answers.c causal/chat.c causal/families.c causal/plugin.c)
+target_link_libraries(causal PRIVATE model_transformer)
 
 add_library(outside_protocol STATIC outside/protocol.c outside/chat.c)
 target_include_directories(outside_protocol PUBLIC outside)

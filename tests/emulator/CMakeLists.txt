@@ -74,6 +74,7 @@ add_custom_target(emulated)
 add_emulated_plugin(backend.cuda $<TARGET_OBJECTS:emulated_backend>)
 add_emulated_test(backend)
 add_emulated_test(models)
+register_test(emulated-families test-oracle-families ${emulated}/backend.cuda.so)
 register_test(emulated-explainers test-oracle-explainers ${emulated}/backend.cuda.so)
 
 plant_fault(dropped-barrier ${kernels}/recurrence.cu

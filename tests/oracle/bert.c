@@ -91,12 +91,11 @@ static void open_with_pieces(rig *r, const json_t *facts, const json_t *settings
 
 static void check_pieces(const model *m, const char *word, const json_t *wanted)
 {
-    const int64_t *pieces;
-    int64_t count;
-    assert_ok(m->tokenizer->split(m->stage->self, word, &pieces, &count));
-    bool same = count == (int64_t)json_array_size(wanted);
-    for (int64_t i = 0; same && i < count; i++)
-        same = pieces[i] == json_integer_value(json_array_get(wanted, i));
+    feint_encoded_text made = {.size = sizeof made};
+    assert_ok(m->text_tokenizer->encode(m->stage->self, word, NULL, &made));
+    bool same = made.count == (int64_t)json_array_size(wanted) + 2; /* with [CLS] and [SEP] */
+    for (int64_t i = 0; same && i < made.count - 2; i++)
+        same = made.pieces[i + 1].id == json_integer_value(json_array_get(wanted, i));
     if (!same)
         fail_msg("'%s' gives other pieces than in the tokenizers library", word);
 }
@@ -130,8 +129,7 @@ static const char *pieces_of(const char *text, const char *option)
     const char *shown = "";
     for (int64_t i = 0; i < r.batch.ids.count; i++)
         shown = format("%s %s%s:%d", shown, r.batch.marks.items[i] ? "*" : "",
-                       r.model->tokenizer->spell(r.model->stage->self, r.batch.ids.items[i]),
-                       r.batch.words.items[i]);
+                       model_spell(r.model, r.batch.ids.items[i]), r.batch.words.items[i]);
     rig_close(&r);
     return shown + 1;
 }

@@ -112,15 +112,16 @@ static void a_trained_head_brings_its_labels_and_needs_restrict(void **state)
     assert_string_equal(r.model->lexicon.labels.list.items[0], "b");
     assert_string_equal(r.model->lexicon.labels.list.items[2], "c");
     rig_close(&r);
-    assert_refused(try_bert(BERT(.resized = "classifier", .rows = 1), RESTRICTED), "regression");
+    assert_refused(try_bert(BERT(0), ARGUMENTS("restrict=true", "head=logit")),
+                   "cannot have 3 outputs");
 }
 
 static void a_faulty_config_is_named(void **state)
 {
     (void)state;
     static const char *const faults[][2] = {
-        {"\"model_type\": \"roberta\"", "the architecture 'roberta' is not supported"},
-        {"\"hidden_act\": \"gelu_new\"", "the activation 'gelu_new' is not supported"},
+        {"\"model_type\": \"deberta\"", "the architecture 'deberta' is not supported"},
+        {"\"hidden_act\": \"mish\"", "the activation 'mish' is not supported"},
         {"\"position_embedding_type\": \"relative_key\"", "'relative_key' is not supported"},
         {"\"is_decoder\": true", "is_decoder"},
         {"\"tokenizer_class\": \"BertJapaneseTokenizer\"", "'BertJapaneseTokenizer' is not"},
@@ -136,7 +137,8 @@ static void a_faulty_config_is_named(void **state)
         {"\"num_hidden_layers\": 16000000", "no tensor bert.encoder.layer.2."},
         {"\"id2label\": {\"0\": \"a\"}", "id2label has 1 labels, but the head has 3"},
         {"\"id2label\": {\"0\": \"a\", \"1\": \"b\", \"3\": \"c\"}", "no text for class 2"},
-        {"\"problem_type\": \"multi_label_classification\"", "multi_label_classification"},
+        {"\"problem_type\": \"regression\"", "a regression cannot have 3 outputs"},
+        {"\"quantization_config\": {}", "quantised weights are not supported"},
     };
     for (int i = 0; i < COUNT_OF(faults); i++)
         assert_refused(try_bert(BERT(.config = format("{%s}", faults[i][0])), RESTRICTED),
@@ -151,14 +153,14 @@ static void a_faulty_file_is_named(void **state)
     assert_refused(
         try_bert(BERT(.resized = "1.attention.self.value.weight", .rows = 4), RESTRICTED),
         "bert.encoder.layer.1.attention.self.value.weight has the shape");
-    assert_refused(try_bert(BERT(.vocabulary = WORDS "w12\n"), RESTRICTED), "has 13 lines");
+    assert_refused(try_bert(BERT(.vocabulary = WORDS "w12\n"), RESTRICTED), "has 13 pieces");
     assert_refused(try_bert(BERT(.vocabulary = ""), RESTRICTED),
                    "vocab.txt: there is no line [UNK]");
     assert_refused(try_bert(BERT(.vocabulary = "[UNK]\ncaf\xE9\n"), RESTRICTED),
                    "vocab.txt:2: not");
     assert_refused(try_bert(BERT(.tokenizer_config = "{\n,}"), RESTRICTED), "_config.json:2:");
     assert_contains(warning_of(BERT(.vocabulary = "[UNK]\n[CLS]\n[SEP]\n"), RESTRICTED),
-                    "has 3 lines for the model's 12 word vectors");
+                    "has 3 pieces for the model's 12 word vectors");
 
     for (const char *const *name = ARGUMENTS("config.json", "vocab.txt", WEIGHTS_FILE); *name;
          name++) {
