@@ -1,6 +1,5 @@
 #include "model/model.h"
 
-#include <feint/predictor.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +9,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "fetch/hub.h"
 #include "model/kind.h"
 #include "model/outside.h"
 
@@ -37,25 +35,6 @@ static feint_status write_in_folder(const feint_folder *folder, const char *name
 static host_folder folder_of(const model *m, const char *path)
 {
     return (host_folder){{sizeof(feint_folder), 0, path, stored_rows, write_in_folder}, &m->origin};
-}
-
-feint_status model_find_origin(const plugin *kind, const char *from, char **folder)
-{
-    const feint_pretrained *pretrained = plugin_interface(kind, FEINT_PRETRAINED);
-    *folder = NULL;
-    if (!from)
-        return pretrained
-                   ? fail(FEINT_BAD_INPUT, "the model '%s' needs the key 'from'", kind->about->name)
-                   : FEINT_OK;
-    if (plugin_interface(kind, FEINT_PREDICTOR))
-        return fail(FEINT_BAD_INPUT, "model.from: the model '%s' runs outside, and has no weights",
-                    kind->about->name);
-    if (from[0] != '/' && pretrained)
-        return hub_folder(from, pretrained->needed_files, pretrained->optional_files, folder);
-    if (!is_folder(from))
-        return fail(FEINT_BAD_INPUT, "model.from: there is no folder %s", from);
-    *folder = text_copy(from);
-    return FEINT_OK;
 }
 
 static feint_status adopt_trained_labels(model *m, const char *folder)

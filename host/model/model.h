@@ -8,6 +8,7 @@
 #include <feint/tokenizer.h>
 
 #include "model/lexicon.h"
+#include "model/origin.h"
 #include "store/safetensors.h"
 #include "tape/tape.h"
 
@@ -30,9 +31,6 @@ typedef struct model {
     const char **origin_names; /* of each parameter there, or NULL if it starts fresh */
     pool memory;
 } model;
-
-/* The folder that `[model] from` names, for free(); it downloads a hub model. NULL gives NULL. */
-feint_status model_find_origin(const plugin *kind, const char *from, char **folder);
 
 /* Fixes the lexicon and the parameters' shapes, and checks them against the stored weights. The
  * lexicon comes from `folder`, a run or a pretrained model; what that lacks, or all if it is NULL,

@@ -67,6 +67,7 @@ static setting copy_setting(setting value, pool *memory)
 {
     const uint32_t type = value.option->type;
     value.text = copy_text(value.text, memory);
+    value.own_default = copy_text(value.own_default, memory);
     if (type == FEINT_TYPE_TEXT || type == FEINT_TYPE_PATH)
         value.value.string = value.text;
     else if (type == FEINT_TYPE_LIST && value.text)

@@ -1,5 +1,6 @@
 #include "pipeline/resolve.h"
 
+#include <feint/pretrained.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -216,6 +217,42 @@ static feint_status read_model_defaults(resolver *state, const heading *model)
         &state->defaults);
 }
 
+static feint_status replace_defaults(resolver *state, const heading *about, const section *to,
+                                     const ini_entries *lines)
+{
+    for (const ini_entry *line = lines->items; line < lines->items + lines->count; line++) {
+        setting *key = line->key ? section_find(to, line->key) : NULL;
+        if (!key)
+            continue;
+        setting usual = *key;
+        FEINT_TRY(
+            located(section_assign(to, &usual, line->value, NULL, state->memory), line->where));
+        const statement *given = last_statement(state->active, about, line->key);
+        if (!given || !given->plain)
+            *key = usual;
+        key->own_default = usual.text;
+    }
+    return FEINT_OK;
+}
+
+/* A pretrained model may have other defaults in a run that trains nothing. */
+static feint_status apply_untrained_defaults(resolver *state, const heading *model, config *run)
+{
+    const section *chosen = config_section(run, "model");
+    const feint_pretrained *table = plugin_interface(chosen->plugin, FEINT_PRETRAINED);
+    if (!table || !FEINT_HAS(feint_pretrained, table, untrained_defaults) ||
+        !table->untrained_defaults ||
+        section_setting(config_section(run, "train"), "epochs")->value.integer > 0)
+        return FEINT_OK;
+    ini_entries lines = {0};
+    feint_status status =
+        ini_entries_parse(table->untrained_defaults, chosen->plugin->path, &state->scratch, &lines);
+    if (status == FEINT_OK)
+        status = replace_defaults(state, model, chosen, &lines);
+    free(lines.items);
+    return status;
+}
+
 static feint_status add_sections(resolver *state, config *run)
 {
     const section_kind *model = section_kind_find("model");
@@ -229,6 +266,9 @@ static feint_status add_sections(resolver *state, config *run)
         for (int64_t i = 0; i < count && kind != pipeline_kind; i++)
             if (headings[i]->kind == kind)
                 FEINT_TRY(add_section(state, headings[i], run));
+    for (int64_t i = 0; i < count; i++)
+        if (headings[i]->kind == model)
+            FEINT_TRY(apply_untrained_defaults(state, headings[i], run));
     return FEINT_OK;
 }
 

@@ -203,6 +203,8 @@ feint_status setting_parse(const feint_option *option, const char *text, const c
 
 bool setting_is_default(const setting *value)
 {
+    if (value->own_default)
+        return value->text && strcmp(value->text, value->own_default) == 0;
     if (!value->text || !value->option->fallback)
         return !value->text && !value->option->fallback;
     pool memory = {0};

@@ -17,6 +17,7 @@ typedef struct setting {
         const char *string;
         const char *const *list;
     } value;
+    const char *own_default; /* canonical, if this run replaces the option's; else NULL */
 } setting;
 
 /* Parses `text`, or leaves the option unset if it is NULL. A relative path is taken from `folder`.
@@ -24,7 +25,7 @@ typedef struct setting {
 feint_status setting_parse(const feint_option *option, const char *text, const char *folder,
                            pool *memory, setting *result);
 
-/* Whether it equals its option's own default. */
+/* Whether it equals `own_default`, or else its option's default. */
 bool setting_is_default(const setting *value);
 
 /* Splits at commas outside double quotes, and trims and unquotes the items. Within quotes, ""

@@ -164,6 +164,8 @@ feint_status origin_identity(const plugin *model_plugin, const char *folder, dig
         status = add_files(state, folder, pretrained->needed_files);
     if (pretrained && status == FEINT_OK)
         status = add_files(state, folder, pretrained->optional_files);
+    if (status == FEINT_OK)
+        status = add_files(state, folder, origin_newer_files(model_plugin, folder));
     *identity = hasher_finish(state);
     return status;
 }

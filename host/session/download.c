@@ -1,16 +1,15 @@
 #include "session/download.h"
 
-#include <feint/pretrained.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "fetch/datasets.h"
-#include "model/model.h"
+#include "model/origin.h"
 
 typedef struct plugin_search {
     const char *wanted;
     const feint_source *source; /* of that name */
-    const plugin *reader;       /* the first model that reads pretrained folders */
     const char *data_sets;      /* the names of all, each before ", " */
     pool memory;
 } plugin_search;
@@ -25,8 +24,6 @@ static void visit_plugin(const plugin *found, void *context)
         if (strcmp(name, search->wanted) == 0)
             search->source = source;
     }
-    if (!search->reader && plugin_interface(found, FEINT_PRETRAINED))
-        search->reader = found;
 }
 
 static feint_status find_and_download(plugin_search *search, char **folder)
@@ -37,8 +34,12 @@ static feint_status find_and_download(plugin_search *search, char **folder)
         *folder = dataset_folder(name);
         return dataset_fetch(name, search->source->files, *folder);
     }
-    if (search->reader && strchr(name, '/'))
-        return model_find_origin(search->reader, name, folder);
+    if (strchr(name, '/')) {
+        const plugin *reader;
+        const char *settings;
+        FEINT_TRY(origin_find_reader(name, &reader, &settings));
+        return model_find_origin(reader, name, folder);
+    }
     return fail(FEINT_BAD_INPUT, "cannot fetch '%s': name %sor a hub model as OWNER/NAME", name,
                 search->data_sets);
 }

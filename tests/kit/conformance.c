@@ -27,6 +27,10 @@ static ran check_shipped(const char *path)
                      "--set=decoder_hidden=8");
     if (strcmp(name, "classifiers.so") == 0)
         return FEINT("plugins", "check", path, "--set=embedding=16", "--set=hidden=8");
+    if (strcmp(name, "causal.so") == 0)
+        return FEINT("plugins", "check", path, "--set",
+                     format("from=%s/tests/oracle/families/mistral", SOURCE_DIR),
+                     "--set=new_head=true");
     if (strcmp(name, "mark-words.so") == 0)
         return FEINT("plugins", "check", path, "--set=words=stars");
     if (strcmp(name, "table.so") == 0)

@@ -131,7 +131,9 @@ def make_tokenizer(case: Case) -> Any:
     made.pre_tokenizer = library.pre_tokenizers.ByteLevel(add_prefix_space=False)
     texts = [text.replace("*", "") for text in TEXTS]
     texts += ["is it\nuser assistant"] + ["yes yes Yes no", "no"] * 9
-    trainer = library.trainers.BpeTrainer(vocab_size=48, special_tokens=SPECIALS, show_progress=False)
+    trainer = library.trainers.BpeTrainer(
+        vocab_size=48, special_tokens=SPECIALS, show_progress=False
+    )
     made.train_from_iterator(texts, trainer)
     made.post_processor = library.processors.TemplateProcessing(
         single=case.template, special_tokens=[("<s>", 0), ("</s>", 2)]
@@ -197,7 +199,9 @@ def answer_logits(tokenizer: Any, logits: Any, answers: list[str]) -> Any:
     sums = []
     for answer in answers:
         forms = {answer, answer.lower(), answer.capitalize(), answer.upper()}
-        spelt = tokenizer([gap + form for form in forms for gap in ("", " ")], add_special_tokens=False)
+        spelt = tokenizer(
+            [gap + form for form in forms for gap in ("", " ")], add_special_tokens=False
+        )
         ids = {pieces[0] for pieces in spelt.input_ids if len(pieces) == 1}
         sums.append(logits[sorted(ids)].logsumexp(0))
     return torch.stack(sums)

@@ -7,8 +7,8 @@
 #include <utf8proc.h>
 
 #include "support/grow.h"
+#include "support/prompt.h"
 
-#define PLACEHOLDER "{text}"
 #define DECORATION " \t\r\n\"'`*_([" /* what models put before an answer */
 #define CLOSING " \t\r\"'`*_)]"
 #define STOPS "\n.,;:!"
@@ -16,7 +16,7 @@
 /* The share of the answers' probability that may lie on tokens that begin several of them. */
 #define MOST_AMBIGUOUS 0.01
 
-enum { MOST_PROMPT_BYTES = 1 << 20, MOST_CANDIDATES = 100, NONE = -1, SEVERAL = -2 };
+enum { MOST_CANDIDATES = 100, NONE = -1, SEVERAL = -2 };
 
 /* Without leading decoration, and in one case. For free(); NULL if memory ran out. */
 static char *fold(const char *text)
@@ -25,22 +25,6 @@ static char *fold(const char *text)
     utf8proc_map((const uint8_t *)text + strspn(text, DECORATION), 0, &folded,
                  UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
     return (char *)folded;
-}
-
-static feint_status read_prompt(chat *into, const char *path)
-{
-    int64_t length;
-    FEINT_TRY(into->host->read_text(into->host, path, &into->prompt, &length));
-    if (length > MOST_PROMPT_BYTES)
-        return feint_fail(into->host, FEINT_BAD_INPUT,
-                          "%s: the prompt is longer than the limit of 1 MiB", path);
-    while (length > 0 && into->prompt[length - 1] == '\n')
-        into->prompt[--length] = '\0';
-    if (!strstr(into->prompt, PLACEHOLDER))
-        return feint_fail(into->host, FEINT_BAD_INPUT,
-                          "%s: the prompt lacks " PLACEHOLDER ", which says where each text goes",
-                          path);
-    return FEINT_OK;
 }
 
 static feint_status add_answer(chat *to, const char *answer)
@@ -69,7 +53,7 @@ feint_status chat_open(chat *opened, const feint_host *host, const char *prompt_
     if (opened->count < 2)
         return feint_fail(host, FEINT_BAD_INPUT,
                           "model.answers needs two answers or more, with commas between them");
-    return read_prompt(opened, prompt_path);
+    return prompt_read(host, prompt_path, &opened->prompt);
 }
 
 void chat_close(chat *open)
@@ -83,11 +67,12 @@ void chat_close(chat *open)
 void chat_write_prompt(const chat *of, buffer *to, const char *text, const char *second)
 {
     const char *rest = of->prompt;
-    for (const char *at; (at = strstr(rest, PLACEHOLDER)); rest = at + strlen(PLACEHOLDER)) {
+    for (const char *at; (at = strstr(rest, PROMPT_PLACEHOLDER));
+         rest = at + strlen(PROMPT_PLACEHOLDER)) {
         buffer_add(to, rest, at - rest);
         buffer_put(to, text);
         if (second)
-            buffer_format(to, "\n%s", second);
+            buffer_format(to, PROMPT_PAIR_SEPARATOR "%s", second);
     }
     buffer_put(to, rest);
 }
