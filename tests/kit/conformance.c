@@ -42,7 +42,8 @@ static ran check_shipped(const char *path)
 static void the_shipped_plugins_pass(void **state)
 {
     (void)state;
-    static const char *const need_files = "bert.so labelled.so multi30k.so parallel.so";
+    static const char *const need_files =
+        "bert.so labelled.so multi30k.so parallel.so program.so servers.so";
     glob_t found;
     assert_int_equal(glob(BUILD_DIR "/lib/*.so", 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
