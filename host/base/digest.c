@@ -5,9 +5,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/names.h"
+#include "base/progress.h"
+
+enum { SMALL_FILE_BYTES = 1 << 16 };
 
 static hasher *hasher_for(const EVP_MD *method)
 {
@@ -53,16 +59,38 @@ digest digest_bytes(const void *bytes, size_t length)
     return hasher_finish(state);
 }
 
-/* Adds a file, and finishes the hasher. */
-static feint_status finish_with_file(hasher *state, const char *path, digest *result)
+/* One bar spans the files that are hashed in a row, since each alone may end too soon to show it.
+ */
+static void show_progress(const char *path, int64_t more_bytes)
+{
+    static progress bar;
+    static int64_t bytes;
+    static double latest;
+    if (!bar.label || seconds_now() > latest + 1) {
+        bar = progress_begin("hashing", "B", 0);
+        bytes = 0;
+    }
+    latest = seconds_now();
+    bytes += more_bytes;
+    if (more_bytes > 0)
+        progress_show(&bar, bytes, path);
+    else
+        progress_end(&bar);
+}
+
+feint_status hasher_finish_with_file(hasher *state, const char *path, int64_t start, digest *result)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     char chunk[1 << 16];
     ssize_t length = -1;
-    while (file >= 0 && (length = read(file, chunk, sizeof chunk)) > 0)
+    const bool is_ready = file >= 0 && (start == 0 || lseek(file, start, SEEK_SET) >= 0);
+    while (is_ready && (length = read(file, chunk, sizeof chunk)) > 0) {
         hasher_add(state, chunk, (size_t)length);
+        show_progress(path, length);
+    }
     const feint_status status =
         length < 0 ? fail_errno(FEINT_BAD_INPUT, file < 0 ? "open" : "read", path) : FEINT_OK;
+    show_progress(path, 0);
     if (file >= 0)
         close(file);
     *result = hasher_finish(state);
@@ -71,7 +99,28 @@ static feint_status finish_with_file(hasher *state, const char *path, digest *re
 
 feint_status digest_file(const char *path, digest *result)
 {
-    return finish_with_file(hasher_new(), path, result);
+    return hasher_finish_with_file(hasher_new(), path, 0, result);
+}
+
+feint_status digest_file_once(const char *path, digest *result)
+{
+    static names versions;
+    static LIST(digest) hashes;
+    struct stat about;
+    if (stat(path, &about) != 0 || about.st_size < SMALL_FILE_BYTES)
+        return digest_file(path, result);
+    char version[128];
+    (void)snprintf(version, sizeof version, "%llx %llx %lld %lld.%ld",
+                   (unsigned long long)about.st_dev, (unsigned long long)about.st_ino,
+                   (long long)about.st_size, (long long)about.st_mtim.tv_sec,
+                   about.st_mtim.tv_nsec);
+    if (names_find(&versions, version) < 0) {
+        FEINT_TRY(digest_file(path, result));
+        names_add(&versions, version);
+        LIST_PUSH(hashes, *result);
+    }
+    *result = hashes.items[names_find(&versions, version)];
+    return FEINT_OK;
 }
 
 feint_status digest_git_blob(const char *path, int64_t bytes, digest *result)
@@ -80,5 +129,5 @@ feint_status digest_git_blob(const char *path, int64_t bytes, digest *result)
     (void)snprintf(header, sizeof header, "blob %lld", (long long)bytes);
     hasher *state = hasher_for(EVP_sha1());
     hasher_add_text(state, header);
-    return finish_with_file(state, path, result);
+    return hasher_finish_with_file(state, path, 0, result);
 }

@@ -12,10 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 
 #define TEMP_MARK ".draft-"
+
+enum { SECONDS_OF_SILENCE = 1, MICROSECONDS_BETWEEN_TRIES = 5000 };
 
 bool is_file(const char *path)
 {
@@ -192,28 +195,54 @@ void remove_temp_files(const char *folder)
     remove_files(folder, "*" TEMP_MARK "*");
 }
 
-feint_status take_lock(const char *path, bool wait, int *lock)
+/* 0, or an errno. */
+static int try_lock(int file, int how)
 {
-    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*lock < 0)
-        return fail_errno(FEINT_FAILED, "lock", path);
+    while (flock(file, how) != 0)
+        if (errno != EINTR)
+            return errno;
+    return 0;
+}
+
+static int wait_for_lock(int file, const char *folder)
+{
+    const double patient_until = seconds_now() + SECONDS_OF_SILENCE;
     int result;
-    do
-        result = flock(*lock, LOCK_EX | (wait ? 0 : LOCK_NB));
-    while (result != 0 && errno == EINTR);
-    if (result == 0)
-        return FEINT_OK;
-    const feint_status status =
-        errno == EWOULDBLOCK ? FEINT_OK : fail_errno(FEINT_FAILED, "lock", path);
-    close(*lock);
-    *lock = -1;
-    return status;
+    while ((result = try_lock(file, LOCK_EX | LOCK_NB)) == EWOULDBLOCK) {
+        if (seconds_now() > patient_until) {
+            tell("waiting for another command that works in %s", folder);
+            return try_lock(file, LOCK_EX);
+        }
+        usleep(MICROSECONDS_BETWEEN_TRIES);
+    }
+    return result;
+}
+
+static void warn_of_no_locks(const char *folder, int cause)
+{
+    static bool has_warned;
+    if (!has_warned)
+        tell("warning: the file system of %s has no locks (%s), so commands cannot share that "
+             "folder: start one at a time",
+             folder, strerror(cause));
+    has_warned = true;
 }
 
 feint_status lock_folder(const char *folder, bool wait, int *lock)
 {
     char *path = path_join(folder, ".lock");
-    const feint_status status = take_lock(path, wait, lock);
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     free(path);
-    return status;
+    if (*lock < 0)
+        return fail_errno(FEINT_FAILED, "lock", folder);
+    const int result = wait ? wait_for_lock(*lock, folder) : try_lock(*lock, LOCK_EX | LOCK_NB);
+    const bool is_unsupported = result == ENOSYS || result == EOPNOTSUPP || result == ENOLCK;
+    if (is_unsupported)
+        warn_of_no_locks(folder, result);
+    if (result == 0 || is_unsupported)
+        return FEINT_OK;
+    close(*lock);
+    *lock = -1;
+    errno = result;
+    return result == EWOULDBLOCK ? FEINT_OK : fail_errno(FEINT_FAILED, "lock", folder);
 }

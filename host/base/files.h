@@ -48,11 +48,9 @@ void remove_files(const char *folder, const char *pattern);
 /* Removes the temporary files that dead processes left in a folder. Hold the folder's lock. */
 void remove_temp_files(const char *folder);
 
-/* Takes a kernel lock on a file, which it creates. The lock ends when `*lock` is
- * closed or the process dies. Unless `wait`, `*lock` is -1 if another process holds it. */
-feint_status take_lock(const char *path, bool wait, int *lock);
-
-/* The same for a folder, through a file in it: network file systems cannot lock folders. */
+/* Takes a kernel lock on a folder, through a file in it: network file systems cannot lock folders.
+ * The lock ends when `*lock` is closed or the process dies. Unless `wait`, `*lock` is -1 if another
+ * process holds it. Where the file system has no locks, it warns and succeeds. */
 feint_status lock_folder(const char *folder, bool wait, int *lock);
 
 #endif

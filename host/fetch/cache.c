@@ -58,15 +58,7 @@ bool is_plain_name(const char *name)
 feint_status lock_download_folder(const char *folder, int *lock)
 {
     FEINT_TRY(make_folders(folder));
-    /* A file, since NFS cannot lock a folder. */
-    char *path = path_join(folder, ".lock");
-    feint_status status = take_lock(path, false, lock);
-    if (status == FEINT_OK && *lock < 0) {
-        tell("waiting for another download into %s", folder);
-        status = take_lock(path, true, lock);
-    }
-    free(path);
-    if (status == FEINT_OK)
-        remove_temp_files(folder);
-    return status;
+    FEINT_TRY(lock_folder(folder, true, lock));
+    remove_temp_files(folder);
+    return FEINT_OK;
 }

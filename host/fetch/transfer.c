@@ -16,15 +16,36 @@ enum {
     CONNECT_SECONDS = 15,
     STALL_SECONDS = 60,
     MOST_REDIRECTS = 10,
-    ATTEMPTS = 3,
-    MICROSECONDS_BETWEEN_ATTEMPTS = 250000,
+    RETRIES = 2,
+    PATIENT_RETRIES = 5,
+    LONGEST_PAUSE = 8, /* in seconds, unless the server asks for more */
+    LONGEST_ASKED_PAUSE = 600,
 };
 
 typedef struct connection {
     CURL *curl;
     struct curl_slist *headers;
     char cause[CURL_ERROR_SIZE];
+    long quota_returns_in; /* seconds, by the answer's RateLimit header; 0 if it has none */
+
+    /* As for `transfer_headers`; may be NULL. */
+    bool (*take)(const char *line, void *context);
+    void *context;
+    bool has_enough;
 } connection;
+
+static size_t take_header(char *bytes, size_t size, size_t count, void *context)
+{
+    connection *open = context;
+    char *line = text_format("%.*s", (int)(size * count), bytes);
+    line[strcspn(line, "\r\n")] = '\0';
+    const char *reset = strncasecmp(line, "RateLimit:", 10) == 0 ? strstr(line, ";t=") : NULL;
+    if (reset)
+        open->quota_returns_in = strtol(reset + 3, NULL, 10);
+    open->has_enough = open->take && open->take(line, open->context);
+    free(line);
+    return open->has_enough ? 0 : size * count;
+}
 
 /* A redirect may not leave HTTPS for HTTP. */
 static void restrict_protocols(CURL *curl, bool is_secure)
@@ -50,6 +71,8 @@ static feint_status connection_open(const request *asked, connection *made)
     curl_easy_setopt(curl, CURLOPT_URL, asked->url);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "feint/" FEINT_VERSION);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, made->cause);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, made);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
@@ -77,25 +100,57 @@ static void connection_close(connection *open)
 
 static CURLcode perform(connection *open, request *asked)
 {
+    open->quota_returns_in = 0;
     const CURLcode result = curl_easy_perform(open->curl);
     curl_easy_getinfo(open->curl, CURLINFO_RESPONSE_CODE, &asked->answer);
     return result;
 }
 
-/* Waits a moment if another attempt is worth making. */
-static bool should_try_again(CURLcode result, const request *asked, int *attempts)
+static bool is_transient(CURLcode result, long answer)
 {
-    const bool is_transient = result == CURLE_PARTIAL_FILE || result == CURLE_RECV_ERROR ||
-                              result == CURLE_GOT_NOTHING || result == CURLE_HTTP2_STREAM ||
-                              (result == CURLE_HTTP_RETURNED_ERROR && asked->answer >= 500);
-    if (!is_transient || ++*attempts == ATTEMPTS)
+    if (result == CURLE_HTTP_RETURNED_ERROR)
+        return answer >= 500 || answer == HTTP_REQUEST_TIMEOUT || answer == HTTP_TOO_MANY_REQUESTS;
+    return result == CURLE_PARTIAL_FILE || result == CURLE_RECV_ERROR ||
+           result == CURLE_GOT_NOTHING || result == CURLE_HTTP2_STREAM;
+}
+
+/* In seconds; 0 if the server names none. */
+static double asked_pause(const connection *open, const request *asked)
+{
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(open->curl, CURLINFO_RETRY_AFTER, &seconds);
+    if (seconds <= 0 && asked->answer == HTTP_TOO_MANY_REQUESTS)
+        seconds = open->quota_returns_in;
+    return (double)MAX(seconds, 0);
+}
+
+/* Waits if another attempt is worth making: as long as the server asks, or else twice as long as
+ * the last time. */
+static bool should_try_again(CURLcode result, const connection *open, const request *asked,
+                             int retries)
+{
+    if (!is_transient(result, asked->answer) ||
+        retries == (asked->is_patient ? PATIENT_RETRIES : RETRIES))
         return false;
-    usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
+    double seconds = asked_pause(open, asked);
+    if (seconds > LONGEST_ASKED_PAUSE)
+        return false;
+    if (seconds == 0)
+        seconds = MIN((asked->is_patient ? 1 : 0.25) * (1 << retries), LONGEST_PAUSE);
+    if (seconds >= 1 && result == CURLE_HTTP_RETURNED_ERROR)
+        tell("%s: the server answered HTTP %ld; trying again in %.0f s", asked->url, asked->answer,
+             seconds);
+    else if (seconds >= 1)
+        tell("%s: %s; trying again in %.0f s", asked->url, curl_easy_strerror(result), seconds);
+    usleep((useconds_t)(seconds * 1e6));
     return true;
 }
 
 static feint_status transfer_status(CURLcode result, const connection *open, const request *asked)
 {
+    if (result == CURLE_HTTP_RETURNED_ERROR && asked_pause(open, asked) > 0)
+        return fail(FEINT_BAD_INPUT, "%s: the server answered HTTP %ld, and asks to wait %.0f s",
+                    asked->url, asked->answer, asked_pause(open, asked));
     if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && asked->answer >= 300))
         return fail(FEINT_BAD_INPUT, "%s: the server answered HTTP %ld", asked->url, asked->answer);
     if (result != CURLE_OK)
@@ -156,11 +211,11 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
     curl_easy_setopt(open.curl, CURLOPT_NOPROGRESS, 0L);
 
     CURLcode result;
-    for (int attempts = 0;; temp_file_discard(&state.file)) {
+    for (int retries = 0;; temp_file_discard(&state.file)) {
         state = (download){temp_file_begin(path), progress_begin(label, "B", 0), 0, wanted->bytes};
         result = perform(&open, asked);
         progress_end(&state.bar);
-        if (!should_try_again(result, asked, &attempts))
+        if (!should_try_again(result, &open, asked, retries++))
             break;
     }
     feint_status status = state.file.status;
@@ -175,37 +230,20 @@ feint_status transfer_download(request *asked, const pin *wanted, const char *la
     return status;
 }
 
-typedef struct header_reader {
-    bool (*take)(const char *line, void *context);
-    void *context;
-    bool has_enough;
-} header_reader;
-
-static size_t take_header(char *bytes, size_t size, size_t count, void *context)
-{
-    header_reader *state = context;
-    char *line = text_format("%.*s", (int)(size * count), bytes);
-    line[strcspn(line, "\r\n")] = '\0';
-    state->has_enough = state->take(line, state->context);
-    free(line);
-    return state->has_enough ? 0 : size * count;
-}
-
 feint_status transfer_headers(request *asked, bool (*take)(const char *line, void *context),
                               void *context)
 {
     connection open;
-    header_reader state = {take, context, false};
     FEINT_TRY(connection_open(asked, &open));
+    open.take = take;
+    open.context = context;
     curl_easy_setopt(open.curl, CURLOPT_NOBODY, 1L);
-    curl_easy_setopt(open.curl, CURLOPT_HEADERFUNCTION, take_header);
-    curl_easy_setopt(open.curl, CURLOPT_HEADERDATA, &state);
     CURLcode result;
-    int attempts = 0;
+    int retries = 0;
     do
         result = perform(&open, asked);
-    while (should_try_again(result, asked, &attempts));
-    const feint_status status = state.has_enough ? FEINT_OK : transfer_status(result, &open, asked);
+    while (should_try_again(result, &open, asked, retries++));
+    const feint_status status = open.has_enough ? FEINT_OK : transfer_status(result, &open, asked);
     connection_close(&open);
     return status;
 }

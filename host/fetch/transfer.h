@@ -4,12 +4,19 @@
 
 #include "fetch/pin.h"
 
-enum { HTTP_NOT_FOUND = 404 };
+enum {
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_REQUEST_TIMEOUT = 408,
+    HTTP_TOO_MANY_REQUESTS = 429,
+};
 
 typedef struct request {
     const char *url;
     const char *token;  /* may be NULL; a redirect to another server does not get it */
     long stall_seconds; /* of silence, after which it fails; 0 for the default */
+    bool is_patient;    /* it tries again five times over 23 seconds, not twice within one */
     long answer;        /* set to the last HTTP status, or 0 if none came */
 } request;
 

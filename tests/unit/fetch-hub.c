@@ -40,7 +40,11 @@ static int publish(void **state)
     setenv("HF_HUB_CACHE", scratch_path(cache), 1);
     setenv("HF_ENDPOINT", format("%s/", server_url()), 1);
     unsetenv("HF_HUB_OFFLINE");
-    unsetenv("HF_TOKEN");
+    setenv("HF_HOME", scratch_path(format("%s-home", cache)), 1);
+    for (const char *const *name = ARGUMENTS("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH",
+                                             "HF_HUB_DISABLE_IMPLICIT_TOKEN");
+         *name; name++)
+        unsetenv(*name);
 
     const char *redirect = "307 Moved\r\nLocation: /small\r\nx-repo-commit: " COMMIT;
     serve(AT_MAIN "config.json", redirect, "");
@@ -85,6 +89,51 @@ static void sends_the_token_to_the_hub_alone(void **state)
     assert_ok(fetch("owner/tiny"));
     assert_contains(server_requests(),
                     "GET " AT_COMMIT "model.safetensors with credentials\nGET /large\n");
+}
+
+static void serve_text(const char *file, const char *text)
+{
+    serve(format(AT_COMMIT "%s", file),
+          format("200 OK\r\nETag: \"%s\"", digest_bytes(text, strlen(text)).hex), text);
+}
+
+static void fetches_the_shards_that_the_index_lists(void **state)
+{
+    (void)state;
+    serve(AT_COMMIT "model.safetensors", "404 Not Found", "");
+    serve_text("model.safetensors.index.json", "{\"weight_map\": {\"a\": \"../1.safetensors\"}}");
+    assert_refused(fetch("owner/tiny"), "cannot be the name");
+
+    serve_text("model.safetensors.index.json",
+               "{\"weight_map\": {\"a\": \"1.safetensors\", \"b\": \"2.safetensors\", "
+               "\"c\": \"1.safetensors\"}}");
+    serve_text("1.safetensors", "one");
+    assert_refused(fetch("owner/tiny"), "the model has no 2.safetensors");
+    serve_text("2.safetensors", "two");
+    assert_ok(fetch("owner/tiny"));
+    assert_string_equal(file_text(format("%s/1.safetensors", snapshot)), "one");
+    assert_string_equal(file_text(format("%s/2.safetensors", snapshot)), "two");
+    server_requests();
+    assert_ok(fetch("owner/tiny"));
+    assert_string_equal(server_requests(), "");
+    serve(AT_COMMIT "model.safetensors.index.json", "404 Not Found", "");
+
+    assert_ok(hub_verify(snapshot));
+    scratch_file(format("%s/models--owner--tiny/blobs/%s", cache, digest_bytes("two", 3).hex),
+                 "tw");
+    assert_refused(hub_verify(snapshot), "2.safetensors is damaged");
+}
+
+static void fetches_small_files_without_the_weights(void **state)
+{
+    (void)state;
+    char *folder;
+    assert_ok(hub_files("owner/tiny", ARGUMENTS("config.json"), NULL, &folder));
+    assert_string_equal(file_text(format("%s/config.json", folder)), "{}");
+    assert_null(strstr(server_requests(), "safetensors"));
+    assert_ok(fetch("owner/tiny"));
+    assert_string_equal(snapshot, folder);
+    free(folder);
 }
 
 static void works_offline_under_either_name(void **state)
@@ -137,7 +186,9 @@ static void refuses_wrong_or_missing_files(void **state)
 static void lets_no_name_leave_the_cache(void **state)
 {
     (void)state;
-    static const char *const names[] = {"../tiny", "owner/..", "a/b/c", "/tiny", "a--b", "a?b", ""};
+    static const char *const names[] = {"../tiny",  "owner/..",   "a/b/c",  "/tiny",
+                                        "a--b",     "a?b",        "",       "a/b@",
+                                        "a/b@../x", "a/b@x/../y", "a/b@x y"};
     for (int i = 0; i < COUNT_OF(names); i++)
         assert_refused(fetch(names[i]), "neither a folder nor a hub name");
     char *folder;
@@ -156,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(fills_the_cache_once, publish),
         cmocka_unit_test_setup(sends_the_token_to_the_hub_alone, publish),
+        cmocka_unit_test_setup(fetches_the_shards_that_the_index_lists, publish),
+        cmocka_unit_test_setup(fetches_small_files_without_the_weights, publish),
         cmocka_unit_test_setup(works_offline_under_either_name, publish),
         cmocka_unit_test_setup(refuses_wrong_or_missing_files, publish),
         cmocka_unit_test_setup(lets_no_name_leave_the_cache, publish),
