@@ -75,6 +75,41 @@ char *path_absolute(const char *path)
     return absolute;
 }
 
+/* Whether it exists, perhaps with an ending such as ".en". */
+static bool names_anything(const char *path)
+{
+    char *folder = path_folder(path);
+    const char *stem = path_name(path);
+    const size_t length = strlen(stem);
+    DIR *entries = opendir(folder);
+    bool found = access(path, F_OK) == 0;
+    for (const struct dirent *entry; !found && entries && (entry = readdir(entries));)
+        found = strncmp(entry->d_name, stem, length) == 0 && entry->d_name[length] == '.';
+    if (entries)
+        closedir(entries);
+    free(folder);
+    return found;
+}
+
+char *path_follow_move(const char *path, const char *was_in, const char *is_in)
+{
+    if (path[0] != '/' || was_in[0] != '/' || strcmp(was_in, is_in) == 0)
+        return text_copy(path);
+    /* Goes up from both folders until the old one holds the path. */
+    size_t was = strlen(was_in), is = strlen(is_in);
+    while (was > 0 && (strncmp(path, was_in, was) != 0 || (path[was] && path[was] != '/'))) {
+        while (was_in[--was] != '/')
+            continue;
+        while (is > 0 && is_in[--is] != '/')
+            continue;
+    }
+    char *moved = text_format("%.*s%s", (int)is, is_in, path + was);
+    if (was > 0 && names_anything(moved))
+        return moved;
+    free(moved);
+    return text_copy(path);
+}
+
 const char *program_path(void)
 {
     static char path[PATH_MAX];

@@ -15,6 +15,12 @@ char *path_join(const char *folder, const char *path);
 char *path_absolute(const char *path);
 char *path_folder(const char *path);
 
+/* What a path that was noted in the folder `was_in` means now that the folder `is_in` another
+ * place: the same relative path from there, if that leads to a file, a folder or the stem of a
+ * file's name, as it does when they have moved together; else the path itself. The folders are
+ * absolute. For free(). */
+char *path_follow_move(const char *path, const char *was_in, const char *is_in);
+
 /* The part after the last '/'. */
 const char *path_name(const char *path);
 

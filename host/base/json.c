@@ -4,10 +4,50 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "support/letters.h"
+
+#define CHECKSUM "checksum"
+
+/* By value, so that neither white space nor the spelling of numbers counts. */
+static void hash_value(hasher *state, json_t *value)
+{
+    const uint8_t type = json_is_number(value) ? JSON_REAL : json_typeof(value);
+    hasher_add(state, &type, sizeof type);
+    if (json_is_number(value))
+        hasher_add(state, &(double){json_number_value(value) + 0.0}, sizeof(double)); /* no -0 */
+    if (json_is_string(value))
+        hasher_add_text(state, json_string_value(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        hash_value(state, json_array_get(value, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+        hasher_add_text(state, json_object_iter_key(at));
+        hash_value(state, json_object_iter_value(at));
+    }
+    hasher_add(state, "\xff", 1);
+}
+
+static digest checksum_of(json_t *document)
+{
+    hasher *state = hasher_new();
+    hash_value(state, document);
+    return hasher_finish(state);
+}
+
+/* Takes the checksum out. Release 0.1 wrote none. */
+static bool passes_checksum(json_t *document)
+{
+    json_t *stated = json_incref(json_object_get(document, CHECKSUM));
+    json_object_del(document, CHECKSUM);
+    const bool passes =
+        !stated || (json_is_string(stated) &&
+                    strcmp(json_string_value(stated), checksum_of(document).hex) == 0);
+    json_decref(stated);
+    return passes;
+}
 
 feint_status stored_check(const json_t *document, const char *path)
 {
@@ -22,18 +62,30 @@ feint_status stored_check(const json_t *document, const char *path)
     return FEINT_OK;
 }
 
-feint_status stored_read(const char *folder, const char *name, json_t **document)
+static feint_status read_document(const char *path, json_t **document)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail_errno(FEINT_BAD_INPUT, "open", path);
+    json_error_t error;
+    *document = json_loadf(file, 0, &error);
+    const feint_status status = ferror(file) ? fail_errno(FEINT_BAD_INPUT, "read", path) : FEINT_OK;
+    (void)fclose(file);
+    FEINT_TRY(status);
+    if (!*document)
+        return fail(STATUS_DAMAGED, "%s is damaged: line %d: %s", path, error.line, error.text);
+    if (stored_check(*document, path) != FEINT_OK)
+        return json_integer_at(*document, "format") < 1 ? STATUS_DAMAGED : FEINT_BAD_INPUT;
+    if (!passes_checksum(*document))
+        return fail(STATUS_DAMAGED, "%s is damaged or was edited: it fails its checksum", path);
+    return FEINT_OK;
+}
+
+feint_status stored_inspect(const char *folder, const char *name, json_t **document)
 {
     char *path = path_join(folder, name);
-    json_error_t error;
-    *document = json_load_file(path, 0, &error);
-    feint_status status;
-    if (*document)
-        status = stored_check(*document, path);
-    else if (error.line < 0)
-        status = fail(FEINT_BAD_INPUT, "%s", error.text);
-    else
-        status = fail(FEINT_BAD_INPUT, "%s:%d: %s", path, error.line, error.text);
+    *document = NULL;
+    const feint_status status = read_document(path, document);
     if (status != FEINT_OK) {
         json_decref(*document);
         *document = NULL;
@@ -42,9 +94,19 @@ feint_status stored_read(const char *folder, const char *name, json_t **document
     return status;
 }
 
+feint_status stored_read(const char *folder, const char *name, json_t **document)
+{
+    const feint_status status = stored_inspect(folder, name, document);
+    return status == STATUS_DAMAGED ? FEINT_BAD_INPUT : status;
+}
+
 feint_status stored_write(const char *folder, const char *name, const json_t *document)
 {
-    char *path = path_join(folder, name), *text = json_dumps(document, JSON_INDENT(1));
+    json_t *sealed = json_copy((json_t *)document);
+    json_object_del(sealed, CHECKSUM);
+    json_object_set_new(sealed, CHECKSUM, json_string(checksum_of(sealed).hex));
+    char *path = path_join(folder, name), *text = json_dumps(sealed, JSON_INDENT(1));
+    json_decref(sealed);
     temp_file file = temp_file_begin(path);
     if (text)
         temp_file_write(&file, text, strlen(text));

@@ -1,4 +1,5 @@
-/* The JSON files that feint stores. Each is an object with a "format" number. */
+/* The JSON files that feint stores. Each is an object with a "format" number, and a
+ * "checksum" that only the functions here see. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
@@ -10,8 +11,14 @@
 
 enum { STORED_FORMAT = 1 };
 
-/* Refuses a file that a later feint wrote. */
+/* A stored file is not what was written. It is no exit status: a command gives FEINT_BAD_INPUT. */
+enum { STATUS_DAMAGED = 65 };
+
+/* Refuses a file that is damaged, or that a later feint wrote. */
 feint_status stored_read(const char *folder, const char *name, json_t **document);
+
+/* The same for a caller that mends damage, which it learns of as STATUS_DAMAGED. */
+feint_status stored_inspect(const char *folder, const char *name, json_t **document);
 
 /* Checks the format of a document that came from `path`. */
 feint_status stored_check(const json_t *document, const char *path);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "report/sweep.h"
+#include "schedule/job_folder.h"
 
 static feint_status parse_request(const invocation *given, sweep_request *request)
 {
@@ -42,11 +43,18 @@ static feint_status print_work_left(const plan *work)
                                         [WORK_RESUME] = "resume",
                                         [WORK_RESCORE] = "rescore",
                                         [WORK_NONE] = "done"};
+    int64_t unreadable = 0;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
         work_left left;
-        FEINT_TRY(job_work(each, &left));
-        printf("%-8s%s\n", verbs[left], each->name);
+        if (job_review(each, &left) == FEINT_OK) {
+            printf("%-8s%s\n", verbs[left], each->name);
+        } else {
+            tell("%s", error_message());
+            unreadable++;
+        }
     }
+    if (unreadable > 0)
+        return fail(FEINT_BAD_INPUT, "%" PRId64 " of the stored runs cannot be read", unreadable);
     tell("%s is valid: %" PRId64 " run%s, in %s", work->name, work->jobs.count,
          work->jobs.count == 1 ? "" : "s", work->folder);
     return FEINT_OK;

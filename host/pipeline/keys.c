@@ -22,6 +22,9 @@ static const feint_option *const no_keys[] = {NULL};
 static const feint_option *const pipeline_keys[] = {
     LISTED("extends", PATH, NULL, .help = "A pipeline file to which this one adds."),
     LISTED("plugin_path", LIST, NULL, .help = "Further folders in which to look for plugins."),
+    LISTED("saved_in", PATH, NULL,
+           .help = "The folder in which feint saved this file. Its paths follow a project that has "
+                   "moved since."),
     NULL,
 };
 

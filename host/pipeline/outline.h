@@ -22,6 +22,7 @@ typedef struct statement {
     origin from;
     const struct point *point; /* of the sweep; NULL if it applies to every run */
     bool is_for_other_plugin;  /* the key belongs to a plugin that other runs use here */
+    bool takes_effect;         /* in at least one run */
 } statement;
 
 typedef LIST(statement *) statements;

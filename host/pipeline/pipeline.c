@@ -103,6 +103,20 @@ static feint_status expand(const sweep *all, const char *path, statements *activ
     return FEINT_OK;
 }
 
+/* A file may keep keys for sections that it disables, but a command must mean what it says. */
+static feint_status check_command_takes_effect(const outline *stated)
+{
+    for (int64_t i = 0; i < stated->from_command.count; i++) {
+        const statement *given = stated->from_command.items[i];
+        if (!given->takes_effect && strcmp(given->key, "enabled") != 0)
+            return fail(FEINT_BAD_INPUT, "%s: this has no effect, since %s", given->from.where,
+                        given->is_for_other_plugin
+                            ? "no run has the plugin that takes that key"
+                            : "its section is disabled in every run; add its enabled=true");
+    }
+    return FEINT_OK;
+}
+
 static feint_status gather(const char *path, const overrides *changes, sweep *all)
 {
     FEINT_TRY(layers_read(path, all));
@@ -136,6 +150,9 @@ feint_status pipeline_load(const char *path, const overrides *changes, pipeline 
     feint_status status = gather(path, changes, &all);
     if (status == FEINT_OK)
         status = expand(&all, path, &active, loaded);
+    /* Commands that divide a sweep by --only may share their --set. */
+    if (status == FEINT_OK && !(changes && changes->only && *changes->only))
+        status = check_command_takes_effect(&stated);
     if (status != FEINT_OK)
         pipeline_free(loaded);
     free(active.items);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "pipeline/ini.h"
 #include "pipeline/section.h"
 
@@ -19,6 +20,35 @@ typedef struct resolver {
 static feint_status located(feint_status status, const char *where)
 {
     return status == FEINT_OK ? FEINT_OK : fail(status, "%s: %s", where, error_message());
+}
+
+/* A path that a statement gives, as it is meant now: the file that says `saved_in` may have moved
+ * together with what it names. */
+static const char *follow_move(resolver *state, const statement *given, const char *path)
+{
+    for (int64_t i = 0; i < state->active->count && path[0] == '/'; i++) {
+        const statement *each = state->active->items[i];
+        if (each->from.layer != given->from.layer || !each->plain ||
+            strcmp(each->key, "saved_in") != 0 || strcmp(each->heading->name, "pipeline") != 0)
+            continue;
+        char *is_in = path_absolute(each->from.folder);
+        char *moved = path_follow_move(path, each->plain, is_in);
+        path = pool_text(&state->scratch, moved, strlen(moved));
+        free(moved);
+        free(is_in);
+        break;
+    }
+    return path;
+}
+
+/* The same for "LIBRARY" or "LIBRARY:NAME". */
+static const char *follow_library(resolver *state, const statement *given)
+{
+    const char *text = given->plain, *colon = strrchr(path_name(text), ':');
+    const size_t length = colon ? (size_t)(colon - text) : strlen(text);
+    return pool_format(&state->scratch, "%s%s",
+                       follow_move(state, given, pool_text(&state->scratch, text, length)),
+                       text + length);
 }
 
 /* The key, if the default is one for this section. */
@@ -47,8 +77,8 @@ static feint_status find_plugin(resolver *state, const heading *about, const sta
 {
     const char *kind = about->kind->name;
     if (given && given->plain) {
-        const char *name =
-            strchr(given->plain, '/') ? given->plain : lower_copy(given->plain, &state->scratch);
+        const char *name = strchr(given->plain, '/') ? follow_library(state, given)
+                                                     : lower_copy(given->plain, &state->scratch);
         return located(registry_find(kind, name, given->from.folder, found), given->from.where);
     }
     const char *name = implied_plugin(state, about);
@@ -114,9 +144,12 @@ static feint_status apply_statements(resolver *state, const heading *about, sect
 {
     for (int64_t i = 0; i < state->active->count; i++) {
         statement *given = state->active->items[i];
-        if (given->heading != about || strcmp(given->key, "enabled") == 0 ||
-            (to->plugin && strcmp(given->key, "plugin") == 0) || section_find(to, given->key))
+        if (given->heading != about || strcmp(given->key, "enabled") == 0)
             continue;
+        if ((to->plugin && strcmp(given->key, "plugin") == 0) || section_find(to, given->key)) {
+            given->takes_effect = true;
+            continue;
+        }
         if (!given->is_for_other_plugin && !(to->plugin && suits_other_plugin(state, given)))
             return located(section_refuse_key(to, given->key), given->from.where);
         given->is_for_other_plugin = true;
@@ -126,6 +159,8 @@ static feint_status apply_statements(resolver *state, const heading *about, sect
         if (!given || !given->plain)
             continue;
         const char *text = key->option->type == FEINT_TYPE_LIST ? given->list : given->plain;
+        if (key->option->type == FEINT_TYPE_PATH || key->option == &model_from_key)
+            text = follow_move(state, given, text);
         FEINT_TRY(located(section_assign(to, key, text, given->from.folder, state->memory),
                           given->from.where));
     }
@@ -290,12 +325,16 @@ static feint_status search_plugin_path(resolver *state, const heading *about)
     const statement *given = last_statement(state->active, about, "extends");
     if (given && given->from.layer == COMMAND_LINE_LAYER)
         return fail(FEINT_BAD_INPUT, "%s: only a file can extend another", given->from.where);
+    given = last_statement(state->active, about, "saved_in");
+    if (given && given->from.layer == COMMAND_LINE_LAYER)
+        return fail(FEINT_BAD_INPUT, "%s: only a file has that key", given->from.where);
     given = last_statement(state->active, about, "plugin_path");
     const char *const *folder = section_find(&made, "plugin_path")->value.list;
     for (; given && folder && *folder; folder++) {
         setting path;
-        FEINT_TRY(setting_parse(&(feint_option){.type = FEINT_TYPE_PATH}, *folder,
-                                given->from.folder, state->memory, &path));
+        FEINT_TRY(setting_parse(&(feint_option){.type = FEINT_TYPE_PATH},
+                                follow_move(state, given, *folder), given->from.folder,
+                                state->memory, &path));
         FEINT_TRY(located(registry_search(path.text), given->from.where));
     }
     return FEINT_OK;

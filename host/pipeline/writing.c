@@ -46,6 +46,7 @@ json_t *config_json(const config *run)
 typedef struct writer {
     LIST(char) text;
     const char *folder; /* absolute */
+    bool leaves_folder; /* a path outside it has been written */
     pool memory;
 } writer;
 
@@ -68,8 +69,10 @@ static void write_key(writer *out, const char *key, const char *value)
 static const char *movable_path(writer *out, const char *path)
 {
     const size_t length = strlen(out->folder);
-    if (strncmp(path, out->folder, length) != 0 || (path[length] && path[length] != '/'))
+    if (strncmp(path, out->folder, length) != 0 || (path[length] && path[length] != '/')) {
+        out->leaves_folder |= path[0] == '/';
         return path;
+    }
     return pool_format(&out->memory, ".%s", path + length);
 }
 
@@ -143,6 +146,10 @@ char *config_text(const config *run, const char *folder)
     if (!config_section(run, DEFAULT_REPORTER)) {
         write_header(&out, DEFAULT_REPORTER);
         write_key(&out, "enabled", "false");
+    }
+    if (out.leaves_folder) {
+        write_header(&out, "pipeline");
+        write_key(&out, "saved_in", ini_quote(absolute, &out.memory));
     }
     LIST_PUSH(out.text, '\0');
     pool_free(&out.memory);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/names.h"
 
 feint_status check_reporters(const config *run, const char *const *axes, const char *const *metrics)
 {
@@ -57,15 +58,44 @@ static const feint_named_value *named_values(json_t *object, pool *memory)
     return list;
 }
 
-static const char *const *texts(const json_t *array, pool *memory)
+/* `last` follows the array's items, and may be NULL. */
+static const char *const *texts(const json_t *array, const char *last, pool *memory)
 {
-    const char **list = pool_zeroed(memory, (int64_t)json_array_size(array) + 1, sizeof *list);
+    const char **list = pool_zeroed(memory, (int64_t)json_array_size(array) + 2, sizeof *list);
+    list[json_array_size(array)] = last;
     for (size_t i = 0; i < json_array_size(array); i++)
         list[i] = text_of(json_array_get(array, i), memory);
     return list;
 }
 
-static const feint_run *run_of(const json_t *result, const char *folder, pool *memory)
+static bool is_no_better_than_a_constant(const json_t *result)
+{
+    return json_is_false(json_object_get(result, "beats_commonest_class"));
+}
+
+/* One remark for all such runs, so that a table shows it once. */
+static const char *remark_on_constants(const json_t *results, pool *memory)
+{
+    enum { MOST_NAMED = 10 };
+    names folders = {0};
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (is_no_better_than_a_constant(json_array_get(results, i)))
+            names_add(&folders, json_text_at(json_array_get(results, i), "dir"));
+    const int64_t count = folders.list.count;
+    const char *list = "";
+    for (int64_t i = 0; i < MIN(count, MOST_NAMED); i++)
+        list = pool_format(memory, "%s%s%s", list, i ? "; " : "", folders.list.items[i]);
+    if (count > MOST_NAMED)
+        list = pool_format(memory, "%s; and %lld more", list, (long long)count - MOST_NAMED);
+    names_free(&folders);
+    return pool_format(memory,
+                       "Warning: no better than always giving the commonest class, so that low "
+                       "attention hides nothing: %s.",
+                       list);
+}
+
+static const feint_run *run_of(const json_t *result, const char *folder, const char *remark,
+                               pool *memory)
 {
     const char *status = json_text_at(result, "status");
     const json_t *metrics = json_object_get(result, "metrics");
@@ -84,8 +114,9 @@ static const feint_run *run_of(const json_t *result, const char *folder, pool *m
         .signatures = named_texts(json_object_get(result, "signatures"), memory),
         .dev = named_values(json_object_get(metrics, "dev"), memory),
         .test = named_values(json_object_get(metrics, "test"), memory),
-        .warnings = texts(json_object_get(result, "warnings"), memory),
-        .remarks = texts(json_object_get(result, "remarks"), memory),
+        .warnings = texts(json_object_get(result, "warnings"), NULL, memory),
+        .remarks = texts(json_object_get(result, "remarks"),
+                         is_no_better_than_a_constant(result) ? remark : NULL, memory),
         .selected_epoch = json_integer_at(result, "selected_epoch"),
         .verdict = json_text_at(result, "verdict"),
     };
@@ -131,8 +162,9 @@ feint_status run_reporters(const config *run, const char *folder, const json_t *
     const json_t *listed = json_object_get(results, "runs");
     const int64_t count = (int64_t)json_array_size(listed);
     const feint_run **runs = pool_zeroed(&memory, count, sizeof *runs);
+    const char *remark = remark_on_constants(listed, &memory);
     for (int64_t i = 0; i < count; i++)
-        runs[i] = run_of(json_array_get(listed, (size_t)i), folder, &memory);
+        runs[i] = run_of(json_array_get(listed, (size_t)i), folder, remark, &memory);
     const feint_report report = {
         sizeof report, 0,           text_of(json_object_get(results, "name"), &memory),
         folder,        runs,        count,

@@ -1,10 +1,13 @@
 #include "report/sweep.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/signals.h"
+#include "pipeline/changes.h"
 #include "report/report.h"
 #include "schedule/scheduler.h"
 #include "store/results.h"
@@ -42,21 +45,34 @@ feint_status check_sweep(const sweep_request *request, planned_sweep *sweep)
     return check_reports(&sweep->plan);
 }
 
+/* Another command may have listed its own runs in the folder, so this one lists them again. It
+ * keeps the lock while it reports, so that all the folder's files are of one command. */
+static feint_status publish(const planned_sweep *sweep, bool has_ended, bool reports)
+{
+    const plan *work = &sweep->plan;
+    int lock;
+    json_t *results = NULL;
+    FEINT_TRY(lock_folder(work->folder, true, &lock));
+    feint_status status = planned_sweep_store(sweep, &results);
+    if (status == FEINT_OK && has_ended)
+        tell("results are in %s", work->folder);
+    if (status == FEINT_OK && reports)
+        status = run_reporters(work->jobs.items[0].run, work->folder, results);
+    json_decref(results);
+    close(lock);
+    return status;
+}
+
 /* `outcome` is the scheduler's status. Its failure takes precedence over one in reporting. */
-static feint_status report_outcome(const plan *work, feint_status outcome)
+static feint_status report_outcome(const planned_sweep *sweep, feint_status outcome)
 {
     char *reason = text_copy(error_message());
-    json_t *results;
-    feint_status status = results_rebuild(work->folder, &results);
-    if (status == FEINT_OK)
-        tell("results are in %s", work->folder);
-    if (status == FEINT_OK && outcome != STATUS_STOPPED && outcome != STATUS_DISK_FULL)
-        status = run_reporters(work->jobs.items[0].run, work->folder, results);
+    feint_status status =
+        publish(sweep, true, outcome != STATUS_STOPPED && outcome != STATUS_DISK_FULL);
     if (status != FEINT_OK && outcome != FEINT_OK)
         tell("%s", error_message());
     if (outcome != FEINT_OK)
         status = fail(outcome, "%s", reason);
-    json_decref(results);
     free(reason);
     return status;
 }
@@ -65,8 +81,9 @@ static feint_status run_planned(const planned_sweep *sweep)
 {
     FEINT_TRY(resources_check_devices(&sweep->resources, &sweep->plan));
     catch_stop_signals();
-    FEINT_TRY(planned_sweep_store(sweep));
-    return report_outcome(&sweep->plan, schedule(&sweep->plan, sweep->resources));
+    FEINT_TRY(make_folders(sweep->plan.folder));
+    FEINT_TRY(publish(sweep, false, false));
+    return report_outcome(sweep, schedule(&sweep->plan, sweep->resources));
 }
 
 feint_status run_sweep(const sweep_request *request)
@@ -79,19 +96,40 @@ feint_status run_sweep(const sweep_request *request)
     return status;
 }
 
-feint_status report_sweep(const char *folder, const char *const *changes)
+static void tell_failures(const json_t *results)
 {
-    json_t *results;
-    FEINT_TRY(results_rebuild(folder, &results));
+    const json_t *runs = json_object_get(results, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        if (json_text_at(run, "error"))
+            tell("%s: failed: %s", json_text_at(run, "dir"), json_text_at(run, "error"));
+    }
+}
 
+static feint_status report_locked(const char *folder, const char *const *changes)
+{
     pipeline saved;
     char *path = path_join(folder, REPORTERS_FILE);
     feint_status status = pipeline_load(path, &(overrides){.set = changes}, &saved);
-    if (status == FEINT_OK) {
-        status = run_reporters(saved.runs.items[0], folder, results);
-        pipeline_free(&saved);
-    }
     free(path);
+    FEINT_TRY(status);
+    json_t *results = NULL;
+    status = check_changes(changes, saved.runs.items[0], FOR_REPORT);
+    if (status == FEINT_OK)
+        status = results_store(folder, &results);
+    tell_failures(results);
+    if (status == FEINT_OK)
+        status = run_reporters(saved.runs.items[0], folder, results);
     json_decref(results);
+    pipeline_free(&saved);
+    return status;
+}
+
+feint_status report_sweep(const char *folder, const char *const *changes)
+{
+    int lock;
+    FEINT_TRY(lock_sweep(folder, &lock));
+    const feint_status status = report_locked(folder, changes);
+    close(lock);
     return status;
 }

@@ -1,6 +1,8 @@
 #include "run/identity.h"
 
+#include <dirent.h>
 #include <feint/metric.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,18 +14,11 @@
 #include "pipeline/keys.h"
 #include "store/record.h"
 
-/* A sweep names the same few files in every run, so each is hashed once. */
 static feint_status add_file(hasher *state, const char *path)
 {
-    static names paths;
-    static LIST(digest) hashes;
-    if (names_find(&paths, path) < 0) {
-        digest hash;
-        FEINT_TRY(digest_file(path, &hash));
-        names_add(&paths, path);
-        LIST_PUSH(hashes, hash);
-    }
-    hasher_add_text(state, hashes.items[names_find(&paths, path)].hex);
+    digest hash;
+    FEINT_TRY(digest_file_once(path, &hash));
+    hasher_add_text(state, hash.hex);
     return FEINT_OK;
 }
 
@@ -154,12 +149,35 @@ static feint_status add_files(hasher *state, const char *folder, const char *con
     return status;
 }
 
+static int is_weights_entry(const struct dirent *entry)
+{
+    return fnmatch("*.safetensors", entry->d_name, FNM_PERIOD) == 0 ||
+           fnmatch("*.safetensors.index.json", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static feint_status add_shards(hasher *state, const char *folder)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_weights_entry, alphasort);
+    feint_status status = FEINT_OK;
+    for (int i = 0; i < count; i++) {
+        if (status == FEINT_OK)
+            status = add_files(state, folder, (const char *const[]){entries[i]->d_name, NULL});
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+    return status;
+}
+
 feint_status origin_identity(const plugin *model_plugin, const char *folder, digest *identity)
 {
     const feint_pretrained *pretrained = plugin_interface(model_plugin, FEINT_PRETRAINED);
     hasher *state = hasher_new();
     feint_status status =
         add_files(state, folder, (const char *const[]){WEIGHTS_FILE, LEXICON_FILE, NULL});
+    if (status == FEINT_OK && !has_file(folder, WEIGHTS_FILE))
+        status = add_shards(state, folder);
     if (pretrained && status == FEINT_OK)
         status = add_files(state, folder, pretrained->needed_files);
     if (pretrained && status == FEINT_OK)

@@ -4,8 +4,9 @@
 
 #include "schedule/plan.h"
 
-/* Stores the plan's points. If `--only` chose them from the sweep `whole`, the points that earlier
- * commands listed stay, unless their settings have changed; else `whole` is NULL. */
+/* Stores the plan's points. If `--only` chose them from the sweep `whole`, the points that other
+ * commands have listed with the same settings and data join them; else `whole` is NULL. The rest
+ * are set aside for later commands. Hold the folder's lock. */
 feint_status list_sweep(const plan *work, const pipeline *whole);
 
 #endif

@@ -7,19 +7,19 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/progress.h"
 #include "data/load.h"
 #include "pipeline/keys.h"
-#include "pipeline/needs.h"
 #include "run/identity.h"
 #include "run/validate.h"
 #include "store/record.h"
-#include "train/checkpoint.h"
 
 enum { LONGEST_LABEL = 160 };
 
 typedef struct planner {
     plan *plan;
     stage_context context;
+    progress bar;
 
     /* A sweep repeats a few data sets and models. Only the latest data set is held. */
     const char *data_key;
@@ -86,19 +86,18 @@ static int64_t add_identity(planner *p, const char *identity, const char *folder
     return number;
 }
 
-/* A run keeps its folder when the sweep's axes change. */
-static feint_status add_stored_runs(planner *p)
+/* A run keeps its folder when the sweep's axes change. A record that cannot be read is left to the
+ * job that has that folder's name. */
+static void add_stored_runs(planner *p)
 {
     struct dirent **entries;
     const int count = scandir(p->plan->folder, &entries, NULL, alphasort);
-    feint_status status = FEINT_OK;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *folder = path_join(p->plan->folder, name);
         json_t *record = NULL;
-        if (status == FEINT_OK && name[0] != '.')
-            status = record_read(folder, &record);
-        if (json_text_at(record, "identity"))
+        if (name[0] != '.' && record_read(folder, &record) == FEINT_OK &&
+            json_text_at(record, "identity"))
             add_identity(p, json_text_at(record, "identity"),
                          pool_text(&p->plan->memory, name, strlen(name)));
         json_decref(record);
@@ -107,7 +106,6 @@ static feint_status add_stored_runs(planner *p)
     }
     if (count >= 0)
         free(entries);
-    return status;
 }
 
 static const char *label_of(const config *run, const char *otherwise, pool *memory)
@@ -168,6 +166,8 @@ static feint_status identify(planner *p, job *planned, config **baseline)
     bool compares = false;
     feint_status status = watch_list_make(planned->run, &watched);
     if (status == FEINT_OK)
+        status = check_early_stopping(planned->run, &watched, &p->context);
+    if (status == FEINT_OK)
         status = find_summary(p, planned->run, &summary);
     if (status == FEINT_OK)
         status = validate_run(planned->run, &summary, &watched, &compares);
@@ -227,10 +227,11 @@ static int64_t count_most_parallel(const planner *p)
 static feint_status plan_jobs(planner *p, config **baselines)
 {
     plan *made = p->plan;
-    FEINT_TRY(add_stored_runs(p));
+    add_stored_runs(p);
     for (int64_t i = 0; i < made->points; i++) {
         FEINT_TRY(identify(p, &made->jobs.items[i], &baselines[i]));
         assign_folder(p, i);
+        progress_show(&p->bar, i + 1, NULL);
     }
     for (int64_t i = 0; i < made->points; i++) {
         config *baseline = baselines[i];
@@ -256,9 +257,12 @@ feint_status plan_make(pipeline *loaded, const char *folder, int32_t threads, pl
     }
     loaded->runs.count = 0;
 
-    planner p = {.plan = made, .context = {.threads = threads, .warnings = json_array()}};
+    planner p = {.plan = made,
+                 .context = {.threads = threads, .warnings = json_array()},
+                 .bar = progress_begin("checking", "runs", made->points)};
     config **baselines = allocate(made->points, sizeof *baselines);
     const feint_status status = plan_jobs(&p, baselines);
+    progress_end(&p.bar);
     for (int64_t i = 0; i < made->points; i++)
         config_free(baselines[i]);
     free(baselines);
@@ -278,38 +282,4 @@ void plan_free(plan *made)
         config_free(made->jobs.items[i].run);
     free(made->jobs.items);
     pool_free(&made->memory);
-}
-
-feint_status job_work(const job *planned, work_left *left)
-{
-    json_t *record;
-    FEINT_TRY(record_read(planned->folder, &record));
-    const bool has_weights = record_is_trained(record) && record_has_weights(planned->folder);
-    /* An outside model may have changed unseen, so its scores are never reused. */
-    if (!run_has_outside_model(planned->run) && record_scores(record, planned->scoring.hex) &&
-        (has_weights || !planned->needs_weights))
-        *left = WORK_NONE;
-    else if (has_weights)
-        *left = WORK_RESCORE;
-    else
-        *left = has_file(planned->folder, CHECKPOINT_FILE) ? WORK_RESUME : WORK_TRAIN;
-    json_decref(record);
-    return FEINT_OK;
-}
-
-feint_status job_prepare(const job *planned)
-{
-    json_t *record;
-    remove_temp_files(planned->folder);
-    FEINT_TRY(record_save_config(planned->folder, planned->run));
-    FEINT_TRY(record_read(planned->folder, &record));
-    if (!record)
-        record = stored_new();
-    json_object_update_new(record,
-                           json_pack("{ss#ssss}", "id", planned->identity.hex, ID_LENGTH,
-                                     "identity", planned->identity.hex, "data", planned->data.hex));
-    json_object_del(record, "error");
-    const feint_status status = record_write(planned->folder, record);
-    json_decref(record);
-    return status;
 }

@@ -8,8 +8,6 @@
 
 enum { ID_LENGTH = 8 };
 
-typedef enum work_left { WORK_TRAIN, WORK_RESUME, WORK_RESCORE, WORK_NONE } work_left;
-
 /* Jobs with the same identity differ only in their scoring, and share a folder. */
 typedef struct job {
     config *run;
@@ -36,11 +34,5 @@ typedef struct plan {
  * but writes nothing in `folder`, which is runs/NAME if NULL. Free the plan even on failure. */
 feint_status plan_make(pipeline *loaded, const char *folder, int32_t threads, plan *made);
 void plan_free(plan *made);
-
-/* What is left to do, by the job's folder as it is now. */
-feint_status job_work(const job *planned, work_left *left);
-
-/* Readies a job's locked folder for `execute_run`. */
-feint_status job_prepare(const job *planned);
 
 #endif

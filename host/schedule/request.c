@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/installation.h"
+#include "pipeline/changes.h"
 #include "schedule/listing.h"
+#include "store/results.h"
 
 /* The back end that --gpus implies. One that is named by path may be a stand-in for it. */
 #define GPU_BACKEND "cuda"
@@ -55,28 +57,28 @@ feint_status sweep_plan(const sweep_request *request, planned_sweep *sweep)
     pipeline loaded;
     FEINT_TRY(request->resources.gpus ? load_for_gpus(request, sweep, &loaded)
                                       : load_pipeline(request, NULL, sweep, &loaded));
-    const feint_status status =
-        plan_make(&loaded, request->folder, placement_alone().threads, &sweep->plan);
+    /* The points that --only leaves out may not even load here; then they are not listed. */
+    if (*sweep->only)
+        (void)pipeline_load(sweep->path, &(overrides){.set = sweep->set.items}, &sweep->whole);
+    feint_status status =
+        *sweep->only ? FEINT_OK : check_sweep_changes(request->changes.set, &loaded);
+    if (status == FEINT_OK)
+        status = plan_make(&loaded, request->folder, placement_alone().threads, &sweep->plan);
     pipeline_free(&loaded);
     FEINT_TRY(status);
     return resources_fit(&sweep->resources, &sweep->plan);
 }
 
-feint_status planned_sweep_store(const planned_sweep *sweep)
+feint_status planned_sweep_store(const planned_sweep *sweep, json_t **results)
 {
-    /* The points that --only leaves out may not even load here; then they are not listed. */
-    pipeline whole;
-    if (!*sweep->only ||
-        pipeline_load(sweep->path, &(overrides){.set = sweep->set.items}, &whole) != FEINT_OK)
-        return list_sweep(&sweep->plan, NULL);
-    const feint_status status = list_sweep(&sweep->plan, &whole);
-    pipeline_free(&whole);
-    return status;
+    FEINT_TRY(list_sweep(&sweep->plan, sweep->whole.runs.count > 0 ? &sweep->whole : NULL));
+    return results_store(sweep->plan.folder, results);
 }
 
 void planned_sweep_free(planned_sweep *sweep)
 {
     plan_free(&sweep->plan);
+    pipeline_free(&sweep->whole);
     free(sweep->set.items);
     pool_free(&sweep->memory);
 }

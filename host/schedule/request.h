@@ -15,6 +15,7 @@ typedef struct planned_sweep {
     const char *path;       /* of the pipeline */
     LIST(const char *) set; /* the request's, after any that --gpus implies; ends in NULL */
     const char *const *only;
+    pipeline whole;      /* with --only: the sweep without it, if that loads; else empty */
     resources resources; /* fitted to the plan */
     plan plan;
     pool memory;
@@ -24,8 +25,9 @@ typedef struct planned_sweep {
  * failure. */
 feint_status sweep_plan(const sweep_request *request, planned_sweep *sweep);
 
-/* Lists the sweep's runs in its folder. */
-feint_status planned_sweep_store(const planned_sweep *sweep);
+/* Lists the sweep's runs in its folder, and rebuilds its results as `results_store` does. Hold the
+ * folder's lock. */
+feint_status planned_sweep_store(const planned_sweep *sweep, json_t **results);
 
 void planned_sweep_free(planned_sweep *sweep);
 

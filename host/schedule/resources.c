@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "schedule/job_folder.h"
 #include "schedule/worker.h"
 
 bool uses_device(const config *run)
@@ -79,8 +80,7 @@ feint_status resources_check_devices(const resources *given, const plan *work)
         if (given->launch || !uses_device(each->run) || backend->plugin == tried)
             continue;
         work_left left;
-        FEINT_TRY(job_work(each, &left));
-        if (left != WORK_NONE) {
+        if (job_work(each, &left) == FEINT_OK && left != WORK_NONE) {
             FEINT_TRY(worker_try_device(backend, (int32_t)given->gpus - 1));
             tried = backend->plugin;
         }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,6 +11,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/signals.h"
+#include "schedule/job_folder.h"
 #include "schedule/worker_group.h"
 #include "store/record.h"
 #include "store/results.h"
@@ -116,7 +118,7 @@ static feint_status begin_job(scheduler *s, job_slot *into)
         .folder = planned->folder,
         .baseline = baseline ? baseline->folder : NULL,
         .label = planned->label,
-        .shows_bar = s->slots.count == 1,
+        .shows_bar = s->slots.count == 1 || !s->bar.on_terminal,
         .where = {.threads = s->threads, .device = first_device(s, into)},
     };
     return s->given.launch ? FEINT_OK
@@ -141,10 +143,20 @@ static feint_status lock_job(const job *planned, work_left *left, int *lock)
     return status;
 }
 
+/* The folder's lock would say so too, but a file system may have no locks. */
+static bool is_in_use(const scheduler *s, const char *folder)
+{
+    for (const job_slot *each = s->slots.items; each < s->slots.items + s->slots.count; each++)
+        if (each->job >= 0 && strcmp(s->plan->jobs.items[each->job].folder, folder) == 0)
+            return true;
+    return false;
+}
+
 static void try_job(scheduler *s, int64_t index)
 {
     const job *planned = &s->plan->jobs.items[index];
-    if (planned->baseline >= 0 && s->states[planned->baseline] < DONE)
+    if ((planned->baseline >= 0 && s->states[planned->baseline] < DONE) ||
+        is_in_use(s, planned->folder))
         return;
     work_left left;
     int lock;

@@ -6,12 +6,25 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "store/manifest.h"
 #include "store/safetensors.h"
+
+/* Turns STATUS_DAMAGED into a refusal that says what to do. */
+static feint_status with_remedy(feint_status status, const char *remedy)
+{
+    return status == STATUS_DAMAGED ? fail(FEINT_BAD_INPUT, "%s; %s", error_message(), remedy)
+                                    : status;
+}
+
+feint_status record_inspect(const char *folder, json_t **record)
+{
+    *record = NULL;
+    return has_file(folder, RECORD_FILE) ? stored_inspect(folder, RECORD_FILE, record) : FEINT_OK;
+}
 
 feint_status record_read(const char *folder, json_t **record)
 {
-    *record = NULL;
-    return has_file(folder, RECORD_FILE) ? stored_read(folder, RECORD_FILE, record) : FEINT_OK;
+    return with_remedy(record_inspect(folder, record), "`feint run` trains that run again");
 }
 
 feint_status record_write(const char *folder, const json_t *record)
@@ -60,6 +73,43 @@ feint_status record_require_weights(const char *folder)
     return fault ? fail(FEINT_BAD_INPUT, "%s %s", folder, fault) : FEINT_OK;
 }
 
+feint_status record_verify_model(const char *folder)
+{
+    return with_remedy(manifest_verify(folder, FILES_MODEL), "`feint run` trains that run again");
+}
+
+feint_status record_verify_settings(const char *folder)
+{
+    return with_remedy(manifest_verify(folder, FILES_SETTINGS),
+                       "`feint run` writes it again, and --set changes a setting");
+}
+
+static feint_status inspect_reported(const char *folder, const char *name)
+{
+    if (strcmp(name, LOG_FILE) == 0)
+        return manifest_verify(folder, FILES_LOG);
+    json_t *document = NULL;
+    const feint_status status =
+        has_file(folder, name) ? stored_inspect(folder, name, &document) : FEINT_OK;
+    json_decref(document);
+    return status;
+}
+
+feint_status record_inspect_reported(const char *folder, bool removes)
+{
+    static const char *const files[] = {AUDIT_FILE, SAMPLES_FILE, LOG_FILE};
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        const feint_status status = inspect_reported(folder, files[i]);
+        if (status != STATUS_DAMAGED || !removes) {
+            FEINT_TRY(status);
+            continue;
+        }
+        tell("%s; it is removed", error_message());
+        remove_files(folder, files[i]);
+    }
+    return FEINT_OK;
+}
+
 static feint_status keep_files(const char *folder, config *run)
 {
     for (int64_t i = 0; i < run->sections.count; i++) {
@@ -93,11 +143,12 @@ feint_status record_save_config(const char *folder, const config *run)
 
 feint_status record_load_config(const char *folder, const char *const *changes, config **run)
 {
+    *run = NULL;
+    FEINT_TRY(record_verify_settings(folder));
     char *path = path_join(folder, PIPELINE_FILE);
     pipeline loaded;
     const feint_status status = pipeline_load(path, &(overrides){.set = changes}, &loaded);
     free(path);
-    *run = NULL;
     FEINT_TRY(status);
     if (loaded.runs.count == 1)
         *run = loaded.runs.items[--loaded.runs.count];

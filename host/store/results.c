@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/names.h"
+#include "base/progress.h"
 #include "store/record.h"
 
 static void copy_members(json_t *to, const json_t *from, const char *const *keys)
@@ -40,7 +40,8 @@ static json_t *result_of(const json_t *listed, const json_t *record)
         json_append_distinct(warnings, json_array_get(json_object_get(scores, "warnings"), i));
     json_object_set_new(result, "warnings", warnings);
     json_object_set_new(result, "metrics", json_object());
-    COPY_MEMBERS(result, scores, "metrics", "signatures", "evaluation", "verdict");
+    COPY_MEMBERS(result, scores, "metrics", "signatures", "evaluation", "verdict",
+                 "beats_commonest_class");
     return result;
 }
 
@@ -56,62 +57,87 @@ static feint_status add_later_verdict(const char *run_folder, json_t *result)
     return FEINT_OK;
 }
 
-static feint_status add_result(const char *folder, const json_t *listed, json_t *runs)
+static feint_status read_result(const char *run_folder, const json_t *listed, json_t **result)
 {
-    const char *name = json_text_at(listed, "dir");
-    if (!name || strchr(name, '/'))
-        return fail(FEINT_BAD_INPUT, "%s/%s: a run lacks its folder's name", folder, SWEEP_FILE);
-    char *run_folder = path_join(folder, name);
     json_t *record;
-    feint_status status = record_read(run_folder, &record);
-    json_t *result = result_of(listed, record);
-    json_array_append_new(runs, result);
-    if (status == FEINT_OK)
-        status = add_later_verdict(run_folder, result);
+    FEINT_TRY(record_read(run_folder, &record));
+    *result = result_of(listed, record);
     json_decref(record);
+    if (record_inspect_reported(run_folder, false) != FEINT_OK)
+        return fail(FEINT_BAD_INPUT, "%s; `feint run` mends that run", error_message());
+    return add_later_verdict(run_folder, *result);
+}
+
+/* A run whose files cannot be trusted has failed, and the others are listed as usual. */
+static json_t *result_or_failure(const char *folder, const json_t *listed)
+{
+    char *run_folder = path_join(folder, json_text_at(listed, "dir"));
+    json_t *result = NULL;
+    if (read_result(run_folder, listed, &result) != FEINT_OK) {
+        json_t *record = json_pack("{so}", "error", json_any_text(error_message()));
+        json_decref(result);
+        result = result_of(listed, record);
+        json_decref(record);
+    }
     free(run_folder);
+    return result;
+}
+
+/* The sweep's listing, each of whose runs has a "dir". */
+static feint_status read_listing(const char *folder, json_t **sweep)
+{
+    const feint_status status = stored_inspect(folder, SWEEP_FILE, sweep);
+    if (status == STATUS_DAMAGED)
+        return fail(FEINT_BAD_INPUT, "%s; `feint run` writes it again", error_message());
+    FEINT_TRY(status);
+    const json_t *listed = json_object_get(*sweep, "runs");
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const char *name = json_text_at(json_array_get(listed, i), "dir");
+        if (!name || strchr(name, '/')) {
+            json_decref(*sweep);
+            return fail(FEINT_BAD_INPUT, "%s/%s: a run lacks its folder's name", folder,
+                        SWEEP_FILE);
+        }
+    }
+    return FEINT_OK;
+}
+
+feint_status results_store(const char *folder, json_t **results)
+{
+    json_t *sweep;
+    FEINT_TRY(read_listing(folder, &sweep));
+    const json_t *listed = json_object_get(sweep, "runs");
+    json_t *collected = stored_new(), *runs = json_array();
+    progress bar = progress_begin("reading results", "runs", (int64_t)json_array_size(listed));
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        json_array_append_new(runs, result_or_failure(folder, json_array_get(listed, i)));
+        progress_show(&bar, (int64_t)i + 1, NULL);
+    }
+    progress_end(&bar);
+    COPY_MEMBERS(collected, sweep, "name");
+    json_object_set_new(collected, "runs", runs);
+    json_decref(sweep);
+    const feint_status status = stored_write(folder, RESULTS_FILE, collected);
+    if (results && status == FEINT_OK)
+        *results = json_incref(collected);
+    json_decref(collected);
     return status;
 }
 
-feint_status results_collect(const char *folder, json_t **results)
+feint_status lock_sweep(const char *folder, int *lock)
 {
-    json_t *sweep;
-    *results = NULL;
     if (!has_file(folder, SWEEP_FILE))
         return fail(FEINT_BAD_INPUT, "%s is no output folder of `feint run`: it lacks %s", folder,
                     SWEEP_FILE);
-    FEINT_TRY(stored_read(folder, SWEEP_FILE, &sweep));
-    const json_t *listed = json_object_get(sweep, "runs");
-    json_t *runs = json_array();
-    feint_status status = FEINT_OK;
-    for (size_t i = 0; i < json_array_size(listed) && status == FEINT_OK; i++)
-        status = add_result(folder, json_array_get(listed, i), runs);
-    if (status == FEINT_OK) {
-        *results = stored_new();
-        COPY_MEMBERS(*results, sweep, "name");
-        json_object_set(*results, "runs", runs);
-    }
-    json_decref(runs);
-    json_decref(sweep);
-    return status;
+    return lock_folder(folder, true, lock);
 }
 
 feint_status results_rebuild(const char *folder, json_t **results)
 {
-    /* Under the lock, older results cannot replace newer ones. */
-    int lock = -1;
-    json_t *collected = NULL;
-    feint_status status =
-        has_file(folder, SWEEP_FILE) ? lock_folder(folder, true, &lock) : FEINT_OK;
-    if (status == FEINT_OK)
-        status = results_collect(folder, &collected);
-    if (status == FEINT_OK)
-        status = stored_write(folder, RESULTS_FILE, collected);
-    if (lock >= 0)
-        close(lock);
-    if (results)
-        *results = status == FEINT_OK ? json_incref(collected) : NULL;
-    json_decref(collected);
+    int lock;
+    FEINT_TRY(lock_sweep(folder, &lock));
+    const feint_status status = results_store(folder, results);
+    close(lock);
     return status;
 }
 
@@ -126,10 +152,17 @@ feint_status save_reporters(const char *folder, const config *run)
     return status;
 }
 
+static feint_status require_sound_run(const char *folder)
+{
+    FEINT_TRY(record_require_weights(folder));
+    FEINT_TRY(record_verify_settings(folder));
+    return record_verify_model(folder);
+}
+
 static feint_status find_single_run(const char *path, json_t *runs)
 {
     json_t *record;
-    FEINT_TRY(record_require_weights(path));
+    FEINT_TRY(require_sound_run(path));
     FEINT_TRY(record_read(path, &record));
     char *absolute = path_absolute(path);
     json_array_append_new(runs, json_pack("{sO?sos{}so}", "id", json_object_get(record, "id"),
@@ -140,29 +173,46 @@ static feint_status find_single_run(const char *path, json_t *runs)
     return FEINT_OK;
 }
 
+/* Points that differ only in their scoring share a folder, which has the axes that they agree on.
+ */
+static json_t *distinct_folders(const json_t *listed)
+{
+    json_t *by_name = json_object();
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const json_t *each = json_array_get(listed, i);
+        json_t *run = json_object_get(by_name, json_text_at(each, "dir")), *point;
+        if (!run) {
+            json_object_set_new(by_name, json_text_at(each, "dir"), run = json_object());
+            COPY_MEMBERS(run, each, "id", "dir", "axes");
+        }
+        const char *axis;
+        void *next;
+        json_object_foreach_safe(json_object_get(run, "axes"), next, axis, point)
+        {
+            if (!json_equal(point, json_object_get(json_object_get(each, "axes"), axis)))
+                json_object_del(json_object_get(run, "axes"), axis);
+        }
+    }
+    return by_name;
+}
+
 static feint_status find_sweep_runs(const char *path, json_t *runs)
 {
-    json_t *results, *each;
-    size_t index;
-    names seen = {0};
-    FEINT_TRY(results_collect(path, &results));
-    json_array_foreach (json_object_get(results, "runs"), index, each) {
-        const int64_t known = seen.list.count;
-        if (names_add(&seen, json_text_at(each, "dir")) < known)
-            continue;
-        char *folder = path_join(path, json_text_at(each, "dir"));
-        if (record_require_weights(folder) == FEINT_OK) {
-            json_t *run = json_object();
-            COPY_MEMBERS(run, each, "id", "dir", "axes");
-            json_object_set_new(run, "folder", json_any_text(folder));
-            json_array_append_new(runs, run);
-        } else {
+    json_t *sweep, *run;
+    const char *name;
+    FEINT_TRY(read_listing(path, &sweep));
+    json_t *by_name = distinct_folders(json_object_get(sweep, "runs"));
+    json_object_foreach (by_name, name, run) {
+        char *folder = path_join(path, name);
+        json_object_set_new(run, "folder", json_any_text(folder));
+        if (require_sound_run(folder) == FEINT_OK)
+            json_array_append(runs, run);
+        else
             tell("skipped: %s", error_message());
-        }
         free(folder);
     }
-    names_free(&seen);
-    json_decref(results);
+    json_decref(by_name);
+    json_decref(sweep);
     return json_array_size(runs) ? FEINT_OK
                                  : fail(FEINT_BAD_INPUT, "%s holds no finished run", path);
 }

@@ -8,17 +8,22 @@
 #define RESULTS_FILE "results.json"
 #define REPORTERS_FILE "report.ini"
 
-/* What results.json would hold now. */
-feint_status results_collect(const char *folder, json_t **results);
+/* Waits for the lock under which all of a sweep's own files are written, and its reports. */
+feint_status lock_sweep(const char *folder, int *lock);
 
-/* Also stores it. `results` may be NULL. */
+/* Rebuilds results.json, in which a damaged run has failed. Hold the lock. `results` may be NULL,
+ * and is set only on success. */
+feint_status results_store(const char *folder, json_t **results);
+
+/* The same, with the lock held meanwhile. */
 feint_status results_rebuild(const char *folder, json_t **results);
 
 /* Keeps the pipeline whose reporters `feint report` runs. Hold the folder's lock. */
 feint_status save_reporters(const char *folder, const config *run);
 
 /* The finished runs that a run's or a sweep's folder holds, each once: an array of objects with
- * "id", "dir", "axes" and "folder", which is its path. There is at least one. */
+ * "id", "dir", "axes" and "folder", which is its path. There is at least one. A sweep's
+ * other runs, unfinished or damaged, are named on standard error. */
 feint_status find_saved_runs(const char *path, json_t **runs);
 
 #endif

@@ -5,6 +5,7 @@
 #include "train/optimizer.h"
 
 #define CHECKPOINT_FILE "checkpoint.safetensors"
+#define EPOCH_FILES "epoch-*.safetensors"
 
 /* How far training has come. Random draws follow from these numbers, so they need no state. */
 typedef struct train_progress {
@@ -15,8 +16,15 @@ typedef struct train_progress {
     double seconds;
 } train_progress;
 
-/* Replaces the checkpoint, whole or not at all. */
-feint_status checkpoint_save(const char *path, const optimizer *state, const train_progress *at);
+/* Where a run's folder has the weights after an epoch. */
+const char *epoch_weights_path(const char *folder, int64_t epoch, pool *memory);
+
+/* Replaces the folder's checkpoint, whole or not at all. It holds its own hash, and that of the
+ * selected epoch's weights. */
+feint_status checkpoint_save(const char *folder, const optimizer *state, const train_progress *at);
+
+/* STATUS_DAMAGED if either file has changed since. Release 0.1 wrote no hashes. */
+feint_status checkpoint_verify(const char *folder);
 
 feint_status checkpoint_load(const char *path, optimizer *state, train_progress *at);
 

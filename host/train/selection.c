@@ -135,25 +135,55 @@ feint_status select_epoch(stage *selector, const config *run, const json_t *epoc
     return CALL(selector, table->choose(selector->self, &so_far.table, choice));
 }
 
+feint_status check_early_stopping(const config *run, const watch_list *watched,
+                                  stage_context *context)
+{
+    const section *train = config_section(run, "train");
+    if (watched->keys.list.count > 0 || section_setting(train, "epochs")->value.integer == 0)
+        return FEINT_OK;
+    if (section_setting(train, "goal")->text)
+        return fail(FEINT_BAD_INPUT,
+                    "%s: train.goal needs train.monitor, since the selector watches no metric",
+                    train->where);
+    if (section_setting(train, "patience")->value.integer > 0)
+        context_warn(context, "train.patience has no effect, since the selector watches no metric; "
+                              "set train.monitor, or set train.patience = 0");
+    return FEINT_OK;
+}
+
+/* 1 if more of the first watched metric is better, and else -1. */
+static double watched_sign(const config *run, const watch_list *watched)
+{
+    return lower_is_better(run, watched->keys.list.items[0]) ? -1 : 1;
+}
+
+int64_t last_patient_epoch(const config *run, const watch_list *watched, const json_t *epochs)
+{
+    const int64_t patience =
+        section_setting(config_section(run, "train"), "patience")->value.integer;
+    if (watched->keys.list.count == 0 || patience == 0)
+        return INT64_MAX;
+    const int64_t count = (int64_t)json_array_size(epochs);
+    int64_t best_epoch = count == 0; /* the first sets the mark */
+    double best = -INFINITY;
+    for (int64_t epoch = 1; epoch <= count; epoch++) {
+        const double value =
+            watched_sign(run, watched) * value_at(epochs, watched->keys.list.items[0], epoch);
+        if (value > best) {
+            best = value;
+            best_epoch = epoch;
+        }
+    }
+    return best_epoch + patience;
+}
+
 bool should_stop_early(const config *run, const watch_list *watched, const json_t *epochs)
 {
     const int64_t count = (int64_t)json_array_size(epochs);
     if (watched->keys.list.count == 0 || count == 0)
         return false;
-    const section *train = config_section(run, "train");
-    const char *key = watched->keys.list.items[0];
-    const double sign = lower_is_better(run, key) ? -1 : 1;
-    if (sign * value_at(epochs, key, count) >= sign * section_setting(train, "goal")->value.real)
-        return true;
-
-    int64_t best_epoch = 0;
-    double best = -INFINITY;
-    for (int64_t epoch = 1; epoch <= count; epoch++) {
-        if (sign * value_at(epochs, key, epoch) > best) {
-            best = sign * value_at(epochs, key, epoch);
-            best_epoch = epoch;
-        }
-    }
-    const int64_t patience = section_setting(train, "patience")->value.integer;
-    return patience > 0 && count - best_epoch >= patience;
+    const double sign = watched_sign(run, watched);
+    const double goal = section_setting(config_section(run, "train"), "goal")->value.real;
+    return sign * value_at(epochs, watched->keys.list.items[0], count) >= sign * goal ||
+           count >= last_patient_epoch(run, watched, epochs);
 }

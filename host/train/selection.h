@@ -30,6 +30,15 @@ bool is_watched(const watch_list *watched, const config *run, const section *met
 feint_status select_epoch(stage *selector, const config *run, const json_t *epochs,
                           const json_t *baseline, feint_choice *choice);
 
+/* Refuses a `train.goal` that has no metric to watch. For `train.patience`, which may be a model's
+ * default, it warns. */
+feint_status check_early_stopping(const config *run, const watch_list *watched,
+                                  stage_context *context);
+
+/* The epoch after which `train.patience` runs out unless a later one improves; INT64_MAX if it
+ * never does. */
+int64_t last_patient_epoch(const config *run, const watch_list *watched, const json_t *epochs);
+
 /* Whether `train.patience` has run out, or `train.goal` is met. */
 bool should_stop_early(const config *run, const watch_list *watched, const json_t *epochs);
 

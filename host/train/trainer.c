@@ -13,10 +13,9 @@
 #include "base/progress.h"
 #include "base/signals.h"
 #include "pipeline/keys.h"
+#include "store/record.h"
 #include "train/checkpoint.h"
 #include "train/steps.h"
-
-#define EPOCH_PREFIX "epoch-"
 
 enum { SECONDS_BETWEEN_CHECKS = 1, SECONDS_BETWEEN_LINES = 10 };
 
@@ -34,7 +33,7 @@ typedef struct trainer {
     LIST(int64_t) order;
 
     progress bar;
-    char detail[96];
+    char detail[128];
     double timed_until, next_check, next_checkpoint, next_line;
     pool memory;
 } trainer;
@@ -51,7 +50,7 @@ static const char *in_folder(trainer *tr, const char *name)
 
 static const char *epoch_path(trainer *tr, int64_t epoch)
 {
-    return in_folder(tr, pool_format(&tr->memory, EPOCH_PREFIX "%" PRId64 ".safetensors", epoch));
+    return epoch_weights_path(tr->task->folder, epoch, &tr->memory);
 }
 
 static void drop_epoch(trainer *tr, int64_t epoch)
@@ -75,7 +74,7 @@ static feint_status save_checkpoint(trainer *tr)
     FEINT_TRY(read_totals(&tr->steps, true, totals));
     FEINT_TRY(set_totals(&tr->steps, totals));
     if (tr->world->rank == 0)
-        FEINT_TRY(checkpoint_save(in_folder(tr, CHECKPOINT_FILE), &tr->steps.optimizer, &tr->at));
+        FEINT_TRY(checkpoint_save(tr->task->folder, &tr->steps.optimizer, &tr->at));
     const int64_t before = tr->saved_selection;
     tr->saved_selection = tr->at.selected_epoch;
     drop_epoch(tr, before);
@@ -90,12 +89,26 @@ static double steps_in_epoch(const trainer *tr)
     return (double)MAX(steps, 1);
 }
 
+/* Points the bar at the end that early stopping makes likely, and says what may move it. */
+static const char *expect_end(trainer *tr, char *text, size_t room)
+{
+    const config *run = tr->task->run;
+    const int64_t last = MIN(tr->epochs, last_patient_epoch(run, tr->task->watched, tr->at.epochs));
+    tr->bar.total = MIN(last * tr->order.count, tr->planned_steps * tr->batch_size);
+    if (last == tr->epochs)
+        return section_setting(config_section(run, "train"), "goal")->text ? " at most" : "";
+    (void)snprintf(text, room, " (%" PRId64 " unless dev improves)", last);
+    return text;
+}
+
 static feint_status check_and_show(trainer *tr)
 {
     double totals[2];
     FEINT_TRY(read_totals(&tr->steps, false, totals));
-    (void)snprintf(tr->detail, sizeof tr->detail, "epoch %" PRId64 "/%" PRId64 ", loss %.4f",
-                   epochs_done(tr) + 1, tr->epochs, totals[0] / steps_in_epoch(tr));
+    char end[48];
+    (void)snprintf(tr->detail, sizeof tr->detail, "epoch %" PRId64 "/%" PRId64 "%s, loss %.4f",
+                   epochs_done(tr) + 1, tr->epochs, expect_end(tr, end, sizeof end),
+                   totals[0] / steps_in_epoch(tr));
     if (tr->task->shows_bar)
         progress_show(&tr->bar, tr->at.examples, tr->detail);
     tr->next_check = seconds_now() + SECONDS_BETWEEN_CHECKS;
@@ -230,6 +243,22 @@ static feint_status close_epoch(trainer *tr, const double totals[2])
     return set_totals(&tr->steps, NULL);
 }
 
+/* Where in the present epoch the work stands, as a phrase that "epoch N" follows. */
+static const char *phase_of(const trainer *tr)
+{
+    const bool has_trained = tr->at.position == tr->order.count || !has_steps_left(tr);
+    return has_trained && tr->at.position > 0 ? "the dev evaluation of " : "";
+}
+
+static feint_status save_and_stop(trainer *tr)
+{
+    FEINT_TRY(save_checkpoint(tr));
+    if (tr->world->rank == 0)
+        tell("%s: stopped in %sepoch %" PRId64 "; its %" PRId64 " steps are saved", tr->task->label,
+             phase_of(tr), epochs_done(tr) + 1, tr->steps.optimizer.steps_taken);
+    return STATUS_STOPPED;
+}
+
 static feint_status train_epochs(trainer *tr)
 {
     while ((has_steps_left(tr) || tr->at.position > 0) &&
@@ -238,9 +267,7 @@ static feint_status train_epochs(trainer *tr)
         feint_status status = train_epoch(tr, totals);
         if (status == FEINT_OK)
             status = close_epoch(tr, totals);
-        if (status == STATUS_STOPPED)
-            FEINT_TRY(save_checkpoint(tr));
-        FEINT_TRY(status);
+        FEINT_TRY(status == STATUS_STOPPED ? save_and_stop(tr) : status);
     }
     return FEINT_OK;
 }
@@ -289,7 +316,7 @@ static feint_status resume(trainer *tr)
     tr->bar.done_before = tr->at.examples;
     if (tr->world->rank != 0)
         return set_totals(&tr->steps, NULL);
-    tell("%s: resuming in epoch %" PRId64 ", after step %" PRId64, tr->task->label,
+    tell("%s: resuming in %sepoch %" PRId64 ", after step %" PRId64, tr->task->label, phase_of(tr),
          epochs_done(tr) + 1, tr->steps.optimizer.steps_taken);
     return FEINT_OK;
 }
@@ -301,8 +328,7 @@ static feint_status start(trainer *tr)
     FEINT_TRY(
         section_open(config_section(task->run, "optimizer"), task->context, &tr->optimizer_stage));
     FEINT_TRY(stepping_start(&tr->steps, tr->optimizer_stage, tr->planned_steps));
-    tr->bar = progress_begin(task->label, "examples",
-                             MIN(tr->epochs * tr->order.count, tr->planned_steps * tr->batch_size));
+    tr->bar = progress_begin(task->label, "examples", 0);
     tr->next_checkpoint = seconds_now() + tr->checkpoint_every;
     tr->next_line = seconds_now() + SECONDS_BETWEEN_LINES;
     FEINT_TRY(resume(tr));
@@ -359,5 +385,5 @@ void remove_training_files(const char *folder, bool keep_epochs)
 {
     remove_files(folder, CHECKPOINT_FILE);
     if (!keep_epochs)
-        remove_files(folder, EPOCH_PREFIX "*.safetensors");
+        remove_files(folder, EPOCH_FILES);
 }

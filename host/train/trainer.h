@@ -6,14 +6,12 @@
 #include "train/objective.h"
 #include "train/selection.h"
 
-#define LOG_FILE "log.jsonl"
-
 typedef struct training {
     const config *run;
     stage_context *context;
     const char *folder; /* the run's; only rank 0 writes there */
     const char *label;  /* for progress */
-    bool shows_bar;     /* it has the terminal to itself */
+    bool shows_bar;     /* no other run draws on the terminal */
 
     evaluation validation; /* after each epoch; it also names the model and the corpus */
     const watch_list *watched;
