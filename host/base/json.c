@@ -15,7 +15,7 @@
 /* By value, so that neither white space nor the spelling of numbers counts. */
 static void hash_value(hasher *state, json_t *value)
 {
-    const uint8_t type = json_is_number(value) ? JSON_REAL : json_typeof(value);
+    const uint8_t type = (uint8_t)(json_is_number(value) ? JSON_REAL : json_typeof(value));
     hasher_add(state, &type, sizeof type);
     if (json_is_number(value))
         hasher_add(state, &(double){json_number_value(value) + 0.0}, sizeof(double)); /* no -0 */

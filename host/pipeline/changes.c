@@ -57,10 +57,10 @@ feint_status refuse_change(const char *change, const char *reason)
     return fail(FEINT_BAD_INPUT, "--set %.200s: this has no effect, since %s", change, reason);
 }
 
-const char *change_to(const char *const *changes, const char *section_name)
+const char *change_to(const char *const *changes, const char *name)
 {
     pool memory = {0};
-    while (changes && *changes && !is_within(address_of(*changes, &memory), section_name))
+    while (changes && *changes && !is_within(address_of(*changes, &memory), name))
         changes++;
     pool_free(&memory);
     return changes ? *changes : NULL;

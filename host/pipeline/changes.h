@@ -14,8 +14,8 @@ feint_status check_changes(const char *const *changes, const config *run, purpos
 /* The same for the runs of `feint run`. */
 feint_status check_sweep_changes(const char *const *changes, const pipeline *loaded);
 
-/* The first change to a section of that name, or NULL. */
-const char *change_to(const char *const *changes, const char *section_name);
+/* The first change to a section or key of that name, or NULL. */
+const char *change_to(const char *const *changes, const char *name);
 
 /* Refuses a change, and gives the reason after "since". */
 feint_status refuse_change(const char *change, const char *reason);

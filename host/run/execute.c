@@ -13,7 +13,9 @@
 #include "pipeline/keys.h"
 #include "pipeline/needs.h"
 #include "ranks/agreement.h"
+#include "run/commonest_class.h"
 #include "run/identity.h"
+#include "store/manifest.h"
 #include "store/record.h"
 #include "train/trainer.h"
 
@@ -121,9 +123,34 @@ static void describe_training(execution *e)
                              json_any_text(device_describe(&s->device)), "threads",
                              s->context.threads, "ranks", s->ranks.world->ranks, "plugins",
                              describe_plugins(e->run), "inputs", s->context.inputs));
+    if (session_hub_commit(s))
+        json_object_set_new(json_object_get(e->record, "made_by"), "hub_commit",
+                            json_string(session_hub_commit(s)));
     if (s->collective)
         json_object_set_new(json_object_get(e->record, "made_by"), "collective",
                             json_string(s->collective->plugin->about->name));
+}
+
+/* The model's plugin decides which files those are. */
+static feint_status save_description(execution *e)
+{
+    const char *folder = e->task->folder;
+    json_t *before = folder_versions(folder);
+    manifest_drop(e->record, FILES_MODEL);
+    feint_status status = model_save_description(e->session.model, folder);
+    if (status == FEINT_OK)
+        status = manifest_add_written(e->record, FILES_MODEL, folder, before);
+    json_decref(before);
+    return status;
+}
+
+static feint_status store_training(execution *e)
+{
+    const char *folder = e->task->folder;
+    FEINT_TRY(manifest_add(e->record, FILES_MODEL, folder, WEIGHTS_FILE));
+    if (has_file(folder, LOG_FILE))
+        FEINT_TRY(manifest_add(e->record, FILES_LOG, folder, LOG_FILE));
+    return record_write(folder, e->record);
 }
 
 static feint_status train_model(execution *e)
@@ -134,7 +161,7 @@ static feint_status train_model(execution *e)
         FEINT_TRY(stored_read(task->baseline, RECORD_FILE, &e->baseline));
     FEINT_TRY(open_penalties(e));
     if (is_writer(e))
-        FEINT_TRY(model_save_description(s->model, task->folder));
+        FEINT_TRY(save_description(e));
 
     training plan = {
         .run = e->run,
@@ -157,7 +184,15 @@ static feint_status train_model(execution *e)
 
     describe_training(e);
     json_object_set_new(e->record, "warnings", json_copy(s->context.warnings));
-    return is_writer(e) ? record_write(task->folder, e->record) : FEINT_OK;
+    return is_writer(e) ? store_training(e) : FEINT_OK;
+}
+
+static feint_status review_predictions(execution *e, const char *path, json_t *scores)
+{
+    FEINT_TRY(manifest_add(e->record, FILES_PREDICTIONS, e->task->folder, PREDICTIONS_FILE));
+    return e->session.model->generator
+               ? FEINT_OK
+               : compare_with_commonest_class(path, &e->session.context, scores);
 }
 
 static feint_status score_split(execution *e, int32_t split, json_t *scores)
@@ -172,6 +207,8 @@ static feint_status score_split(execution *e, int32_t split, json_t *scores)
         task.predictions_path = pool_format(&e->memory, "%s/" PREDICTIONS_FILE, e->task->folder);
     if (status == FEINT_OK)
         status = evaluate(&task, &result);
+    if (status == FEINT_OK && split == FEINT_TEST && is_writer(e))
+        status = review_predictions(e, task.predictions_path, scores);
     eval_stages_close(&stages);
     json_object_set(json_object_get(scores, "metrics"), split_names[split],
                     json_object_get(result, "values"));
@@ -262,6 +299,7 @@ static feint_status execute(execution *e)
     FEINT_TRY(session_start(&e->session, e->run, e->task->where));
     FEINT_TRY(load_data(e));
     e->session.answers_folder = folder;
+    e->session.is_planned = true;
     FEINT_TRY(session_load_model(&e->session, trained ? folder : NULL));
     if (!trained)
         FEINT_TRY(train_model(e));

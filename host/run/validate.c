@@ -1,6 +1,7 @@
 #include "run/validate.h"
 
 #include <feint/penalty.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "evaluate/decoding.h"
 #include "pipeline/needs.h"
 #include "run/identity.h"
+#include "session/weights.h"
 #include "store/record.h"
 
 static feint_status check_training_examples(const dataset *data, bool of_pairs)
@@ -29,7 +31,12 @@ static feint_status try_model(stage *instance, const char *origin, const dataset
 {
     model *m;
     corpus read;
+    if (origin)
+        FEINT_TRY(verify_weights(origin));
     FEINT_TRY(model_declare(instance, origin, data, &m));
+    if (first_random_parameter(m))
+        (void)snprintf(found->random_parameter, sizeof found->random_parameter, "%s",
+                       first_random_parameter(m));
     found->parameters = parameters_count_elements(m->tape);
     /* An outside model's classes are not known until it is called. */
     feint_status status = m->outside ? FEINT_OK : check_training_examples(data, m->generator);
@@ -95,7 +102,8 @@ static feint_status check_reference(const section *from, stage *instance, bool *
     if (table && table->reference_run)
         ASK(instance, folder = table->reference_run(instance->self));
     *wants_baseline |= folder && !*folder;
-    if (folder && *folder && record_require_weights(folder) != FEINT_OK)
+    if (folder && *folder &&
+        (record_require_weights(folder) != FEINT_OK || verify_weights(folder) != FEINT_OK))
         return fail(FEINT_BAD_INPUT, "%s: %s", from->where, error_message());
     return FEINT_OK;
 }
@@ -112,11 +120,14 @@ static feint_status check_stage(const section *each, uint32_t offers, bool *want
 }
 
 feint_status validate_run(const config *run, const model_summary *summary,
-                          const watch_list *watched, bool *wants_baseline)
+                          const watch_list *watched, stage_context *context, bool *wants_baseline)
 {
     static const char *const kinds[] = {"penalty",   "optimizer",  "metric",
                                         "explainer", "audit-test", "backend"};
     FEINT_TRY(check_splits(run, summary, watched));
+    FEINT_TRY(check_early_stopping(run, watched, context));
+    FEINT_TRY(check_untrained(run, *summary->random_parameter ? summary->random_parameter : NULL,
+                              context));
     FEINT_TRY(audit_check(run));
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)

@@ -11,6 +11,7 @@ typedef struct model_summary {
     uint32_t offers;     /* FEINT_NEEDS_... */
     int64_t examples[FEINT_SPLITS];
     int64_t parameters;
+    char random_parameter[128]; /* the first that no file holds; empty if there is none */
 } model_summary;
 
 /* Declares the run's model on its loaded data, and fills in all of `found` but `data`. */
@@ -19,6 +20,6 @@ feint_status summarise_model(const config *run, stage_context *context, const da
 
 /* Makes an instance of every other stage. `*wants_baseline` is set if a penalty needs that run. */
 feint_status validate_run(const config *run, const model_summary *summary,
-                          const watch_list *watched, bool *wants_baseline);
+                          const watch_list *watched, stage_context *context, bool *wants_baseline);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "pipeline/needs.h"
 #include "store/manifest.h"
 #include "store/record.h"
 #include "train/checkpoint.h"
@@ -40,6 +41,9 @@ static feint_status inspect_folder(const job *planned, folder_state *state)
     bool has_weights = record_is_trained(record) && record_has_weights(folder);
     bool is_scored = record_scores(record, planned->scoring.hex);
     json_decref(record);
+    /* An outside model may have changed unseen, so its work is never reused. */
+    if (run_has_outside_model(planned->run))
+        has_weights = is_scored = false;
     if (has_weights)
         status = manifest_verify(folder, FILES_MODEL);
     state->is_spoilt = is_damage(&status, state, "the run has to be trained again");

@@ -166,11 +166,9 @@ static feint_status identify(planner *p, job *planned, config **baseline)
     bool compares = false;
     feint_status status = watch_list_make(planned->run, &watched);
     if (status == FEINT_OK)
-        status = check_early_stopping(planned->run, &watched, &p->context);
-    if (status == FEINT_OK)
         status = find_summary(p, planned->run, &summary);
     if (status == FEINT_OK)
-        status = validate_run(planned->run, &summary, &watched, &compares);
+        status = validate_run(planned->run, &summary, &watched, &p->context, &compares);
     if (status == FEINT_OK && baseline && (compares || watched.wants_baseline))
         status = make_baseline(p, planned->run, baseline, &baseline_identity);
     if (status == FEINT_OK) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "evaluate/predict.h"
+#include "pipeline/changes.h"
 #include "store/record.h"
 #include "store/results.h"
 
@@ -10,6 +11,7 @@ static feint_status open_folder(const char *folder, const char *const *changes, 
 {
     session *s = &opened->session;
     FEINT_TRY(record_load_config(folder, changes, &opened->run));
+    FEINT_TRY(check_changes(changes, opened->run, FOR_PREDICT));
     FEINT_TRY(session_start(s, opened->run, placement_alone()));
     FEINT_TRY(session_load_model(s, folder));
     return s->model->generator ? decoding_open(&opened->decoding, opened->run, &s->context)

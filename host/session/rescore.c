@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "pipeline/changes.h"
 #include "pipeline/needs.h"
-#include "session/session.h"
+#include "session/stored_data.h"
 #include "store/record.h"
 
 /* Each name is the label of one of the run's metrics, or else a plugin, which is then added. */
@@ -28,10 +29,29 @@ static bool is_asked_for(const section *metric, const void *labels)
     return asked->list.count == 0 || names_find(asked, metric->label) >= 0;
 }
 
-static feint_status score(session *s, const char *folder, int32_t split, const names *labels,
-                          json_t **scores)
+/* Settings of a metric that is not asked for, or of a decoder that none of those needs. */
+static feint_status check_metric_changes(const config *run, const char *const *changes,
+                                         const names *labels)
 {
-    FEINT_TRY(session_load_data(s, NULL));
+    bool decodes = false;
+    for (const section *each = NULL; (each = config_next(run, "metric", each));) {
+        if (is_asked_for(each, labels))
+            decodes |= (each->plugin->about->needs & FEINT_NEEDS_TEXT) != 0;
+        else if (change_to(changes, each->name))
+            return refuse_change(change_to(changes, each->name), "--metric leaves that metric out");
+    }
+    if (!decodes && change_to(changes, "decoder"))
+        return refuse_change(change_to(changes, "decoder"),
+                             "none of the metrics reads decoded text; add one with --metric");
+    return FEINT_OK;
+}
+
+static feint_status score(session *s, const char *folder, const rescore_request *request,
+                          const names *labels, json_t **scores)
+{
+    const int32_t split = request->split;
+    bool is_own;
+    FEINT_TRY(session_load_stored_data(s, folder, request->changes, split, &is_own));
     if (s->data->splits[split].count == 0)
         return fail(FEINT_BAD_INPUT, "the %s split is empty", split_names[split]);
     const uint32_t offers = offers_with_model(s->run, dataset_offers(s->data));
@@ -58,11 +78,15 @@ feint_status rescore_run(const char *folder, const rescore_request *request, jso
     names labels = {0};
     json_t *scores = NULL;
     FEINT_TRY(record_load_config(folder, request->changes, &run));
-    feint_status status = add_metrics(run, request->metrics, &labels);
+    feint_status status = check_changes(request->changes, run, FOR_EVAL);
+    if (status == FEINT_OK)
+        status = add_metrics(run, request->metrics, &labels);
+    if (status == FEINT_OK)
+        status = check_metric_changes(run, request->changes, &labels);
     if (status == FEINT_OK)
         status = session_start(&s, run, placement_alone());
     if (status == FEINT_OK)
-        status = score(&s, folder, split, &labels, &scores);
+        status = score(&s, folder, request, &labels, &scores);
     if (status == FEINT_OK)
         json_object_update_new(entry, json_pack("{s{sO}sOsOsO}", "metrics", split_names[split],
                                                 json_object_get(scores, "values"), "signatures",

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "data/load.h"
 #include "model/outside.h"
+#include "session/weights.h"
 #include "store/record.h"
 
 placement placement_alone(void)
@@ -70,20 +72,29 @@ feint_status session_load_data(session *open, digest *identity)
     return data_load(open->run, &open->context, &open->data, identity);
 }
 
+/* `folder` may be NULL, and is a run's own unless `data` is given. */
+static feint_status read_model(session *host, const config *run, stage *instance,
+                               const char *folder, const dataset *data, model **loaded)
+{
+    if (folder && !host->is_planned)
+        FEINT_TRY(verify_weights(folder));
+    FEINT_TRY(model_declare(instance, folder, data, loaded));
+    if (!host->is_planned)
+        FEINT_TRY(check_untrained(run, first_random_parameter(*loaded), &host->context));
+    FEINT_TRY(model_materialise(*loaded, &host->device, &host->ranks));
+    return folder ? check_finite_weights(*loaded, folder) : FEINT_OK;
+}
+
 static feint_status load_model(session *host, const config *run, const char *folder,
                                stage **instance, model **loaded)
 {
     const section *chosen = config_section(run, "model");
-    char *origin = NULL;
     FEINT_TRY(section_open(chosen, &host->context, instance));
-    if (!folder)
-        FEINT_TRY(
-            model_find_origin(chosen->plugin, section_setting(chosen, "from")->text, &origin));
-    const feint_status status =
-        model_declare(*instance, folder ? folder : origin, folder ? NULL : host->data, loaded);
-    free(origin);
-    FEINT_TRY(status);
-    return model_materialise(*loaded, &host->device, &host->ranks);
+    if (folder)
+        return read_model(host, run, *instance, folder, NULL, loaded);
+    FEINT_TRY(
+        model_find_origin(chosen->plugin, section_setting(chosen, "from")->text, &host->origin));
+    return read_model(host, run, *instance, host->origin, host->data, loaded);
 }
 
 feint_status session_load_model(session *open, const char *folder)
@@ -97,6 +108,12 @@ feint_status session_load_model(session *open, const char *folder)
         corpus_warn_of_cuts(&open->corpus, &open->context);
     }
     return FEINT_OK;
+}
+
+const char *session_hub_commit(const session *open)
+{
+    const char *from = section_setting(config_section(open->run, "model"), "from")->text;
+    return open->origin && from[0] != '/' ? path_name(open->origin) : NULL;
 }
 
 feint_status session_open_eval_stages(session *open, metric_filter *wanted, const void *context,
@@ -126,6 +143,7 @@ void session_close(session *open)
     stage_close(open->collective);
     stage_close(open->backend);
     dataset_free(open->data);
+    free(open->origin);
     json_decref(open->context.warnings);
     json_decref(open->context.inputs);
     *open = (session){0};

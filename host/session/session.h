@@ -22,6 +22,11 @@ typedef struct session {
     ranks ranks;
     model *model;
     corpus corpus; /* of `data` */
+    char *origin;  /* the folder that `model.from` stands for, once the model has started from it */
+
+    /* Set it if planning has checked the model's files and settings, to spare hashing them twice.
+     */
+    bool is_planned;
 
     /* Where an outside model keeps its answers, if it is set before the model is loaded. */
     const char *answers_folder;
@@ -42,8 +47,12 @@ feint_status session_start(session *opened, const config *run, placement where);
 feint_status session_load_data(session *open, digest *identity);
 
 /* Opens the model that a finished run's folder holds; if that is NULL, the one that training starts
- * from. With data loaded, it also opens the corpus. */
+ * from. With data loaded, it also opens the corpus. It refuses damaged weights, and a head that
+ * would stay random. */
 feint_status session_load_model(session *open, const char *folder);
+
+/* The commit of the hub model that it has started from, or NULL. */
+const char *session_hub_commit(const session *open);
 
 /* The stages behind an evaluation. They start zeroed, and may warn as they close. */
 typedef struct eval_stages {

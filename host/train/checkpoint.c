@@ -13,8 +13,9 @@
 #include "tape/tensor.h"
 
 #define PROGRESS_NOTE "feint_checkpoint"
-#define HASH_NOTE "feint_sha256" /* of the progress note, and then of all that follows the header  \
-                                  */
+#define HASH_NOTE                                                                                  \
+    "feint_sha256" /* of the progress note, and then of all that follows the header                \
+                    */
 
 enum { CHUNK_BYTES = 1 << 20 };
 

@@ -92,15 +92,22 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
     return optimizer_step(&steps->optimizer);
 }
 
+feint_tensor *sum_of_squared_weights(tape *t)
+{
+    feint_tensor *squares = t->table.filled(&t->table, 1, 1, 0);
+    for (uint32_t shape = FEINT_MATRIX; shape <= FEINT_TABLE; shape++) {
+        feint_tensor block = parameters_block(t, shape, false);
+        tape_add_squares(t, squares, &block);
+    }
+    return squares;
+}
+
 feint_status read_totals(stepping *steps, bool check_weights, double totals[2])
 {
     tape *t = steps->model->tape;
     FEINT_TRY(tape_begin(t, (tape_mode){0}));
-    feint_tensor *squares = t->table.filled(&t->table, 1, 1, 0);
-    for (uint32_t shape = FEINT_MATRIX; check_weights && shape <= FEINT_TABLE; shape++) {
-        feint_tensor block = parameters_block(t, shape, false);
-        tape_add_squares(t, squares, &block);
-    }
+    feint_tensor *squares =
+        check_weights ? sum_of_squared_weights(t) : t->table.filled(&t->table, 1, 1, 0);
     feint_tensor *parts[] = {steps->totals[0], steps->totals[1], squares};
     const float *read = tape_read(t, t->table.join_rows(&t->table, parts, COUNT_OF(parts)));
     if (!read)

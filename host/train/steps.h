@@ -28,6 +28,9 @@ void stepping_free(stepping *steps);
  * not wait for the device. */
 feint_status take_step(stepping *steps, const int64_t *examples, int64_t count);
 
+/* [1, 1], on a tape that has begun. It is finite only if every weight is. */
+feint_tensor *sum_of_squared_weights(tape *t);
+
 /* The two totals over all ranks. Fails if they, or with `check_weights` any weight, are not finite:
  * a gradient that is not finite spoils the weights in the same step. */
 feint_status read_totals(stepping *steps, bool check_weights, double totals[2]);

@@ -178,7 +178,7 @@ static void refuses_wrong_or_missing_files(void **state)
     assert_refused(fetch("owner/other"), "HTTP 404; the name is wrong");
     serve("/large", "200 OK", "weighty");
     assert_refused(fetch("owner/tiny"), "expected size and hash");
-    assert_false(is_file(cached("snapshots/" COMMIT "/model.safetensors")));
+    assert_false(is_folder(cached("")));
     serve(AT_COMMIT "model.safetensors", "404 Not Found", "");
     assert_refused(fetch("owner/tiny"), "the model has no model.safetensors");
 }
