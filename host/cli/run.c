@@ -55,8 +55,11 @@ static feint_status print_work_left(const plan *work)
     }
     if (unreadable > 0)
         return fail(FEINT_BAD_INPUT, "%" PRId64 " of the stored runs cannot be read", unreadable);
-    tell("%s is valid: %" PRId64 " run%s, in %s", work->name, work->jobs.count,
-         work->jobs.count == 1 ? "" : "s", work->folder);
+    if (work->refusal)
+        tell("warning: `feint run` will refuse this: %s", work->refusal);
+    else
+        tell("%s is valid: %" PRId64 " run%s, in %s", work->name, work->jobs.count,
+             work->jobs.count == 1 ? "" : "s", work->folder);
     return FEINT_OK;
 }
 

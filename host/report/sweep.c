@@ -79,6 +79,8 @@ static feint_status report_outcome(const planned_sweep *sweep, feint_status outc
 
 static feint_status run_planned(const planned_sweep *sweep)
 {
+    if (sweep->plan.refusal)
+        return fail(FEINT_BAD_INPUT, "%s", sweep->plan.refusal);
     FEINT_TRY(resources_check_devices(&sweep->resources, &sweep->plan));
     catch_stop_signals();
     FEINT_TRY(make_folders(sweep->plan.folder));

@@ -126,8 +126,6 @@ feint_status validate_run(const config *run, const model_summary *summary,
                                         "explainer", "audit-test", "backend"};
     FEINT_TRY(check_splits(run, summary, watched));
     FEINT_TRY(check_early_stopping(run, watched, context));
-    FEINT_TRY(check_untrained(run, *summary->random_parameter ? summary->random_parameter : NULL,
-                              context));
     FEINT_TRY(audit_check(run));
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)

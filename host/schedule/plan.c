@@ -12,6 +12,7 @@
 #include "pipeline/keys.h"
 #include "run/identity.h"
 #include "run/validate.h"
+#include "session/weights.h"
 #include "store/record.h"
 
 enum { LONGEST_LABEL = 160 };
@@ -157,6 +158,14 @@ static feint_status make_baseline(planner *p, const config *run, config **baseli
     return FEINT_OK;
 }
 
+/* Release 0.1 lists such a run, and `feint check` still does. */
+static void note_random_head(planner *p, const config *run, const model_summary *summary)
+{
+    const char *name = *summary->random_parameter ? summary->random_parameter : NULL;
+    if (!p->plan->refusal && check_untrained(run, name, &p->context) != FEINT_OK)
+        p->plan->refusal = pool_format(&p->plan->memory, "%s", error_message());
+}
+
 /* Checks a job and fills in its hashes. `*baseline` is set if it needs one. */
 static feint_status identify(planner *p, job *planned, config **baseline)
 {
@@ -172,6 +181,7 @@ static feint_status identify(planner *p, job *planned, config **baseline)
     if (status == FEINT_OK && baseline && (compares || watched.wants_baseline))
         status = make_baseline(p, planned->run, baseline, &baseline_identity);
     if (status == FEINT_OK) {
+        note_random_head(p, planned->run, &summary);
         planned->data = summary.data;
         planned->parameters = summary.parameters;
         planned->reads_baseline = compares;

@@ -27,6 +27,7 @@ typedef struct plan {
     LIST(job) jobs;
     int64_t points; /* the first so many jobs are the sweep's; the rest are missing baselines */
     int64_t most_parallel; /* the most jobs that can run at once */
+    const char *refusal;   /* why the jobs can be listed but must not run; or NULL */
     pool memory;
 } plan;
 

@@ -97,7 +97,8 @@ static void a_random_head_is_not_scored(void **state)
     const char *headless = scratch_file("headless.ini", BERT_PIPELINE(BERT_CHECKPOINT));
     assert_exit(FEINT("run", headless, "--out", "tuned"), 0);
     const char *tuned = format("model.from=%s", sweep_file("tuned", 0, ""));
-    assert_exit(FEINT("check", headless, "--set", "train.epochs=0", "--set", tuned), 0);
+    assert_exit(FEINT("run", headless, "--set", "train.epochs=0", "--set", tuned), 0);
+    assert_contains(FEINT("check", headless, "--set", "train.epochs=0").err, "will refuse");
     assert_contains(assert_exit(FEINT("run", headless, "--set", "train.epochs=0", "--set", tuned,
                                       "--set", "model.new_head=true"),
                                 2)
