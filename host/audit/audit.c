@@ -2,17 +2,43 @@
 
 #include <feint/random.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "audit/faithfulness.h"
+#include "attribute/attribute_set.h"
+#include "attribute/pairs.h"
+#include "audit/attribute_words.h"
+#include "audit/group_rates.h"
+#include "audit/hiding.h"
 #include "audit/samples.h"
+#include "audit/summary.h"
 #include "audit/tests.h"
 #include "audit/verdict.h"
-#include "audit/wording.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json.h"
+#include "data/spans.h"
 #include "model/kind.h"
+#include "model/outside.h"
 #include "pipeline/needs.h"
 #include "store/record.h"
+
+/* What each of the audit's draws is for. The tests take 0 and 2. */
+enum { EXPLAINED_DRAW = 1, TEXT_DRAW = 3 };
+
+typedef struct auditor {
+    session *session;
+    source_texts source;
+    attribute pairs;
+    attribute_set lists;
+    counterfactuals *attributes; /* of those lists */
+    bool *is_the_marks;          /* [attributes]: its words are just the marked ones */
+    uint8_t *grouped;            /* by the data's words */
+    decision_list marked;
+    int64_t cut; /* examples whose marked words the model does not get to see */
+    names texts;
+    test_inputs inputs;
+    pool memory;
+} auditor;
 
 static const setting *audit_setting(const config *run, const char *key)
 {
@@ -22,12 +48,12 @@ static const setting *audit_setting(const config *run, const char *key)
 bool audit_is_on(const config *run)
 {
     return audit_setting(run, "after_run")->value.small || config_next(run, "explainer", NULL) ||
-           config_next(run, "audit-test", NULL);
+           config_next(run, "audit-test", NULL) || config_next(run, "attribute", NULL);
 }
 
-static feint_status read_swaps(const config *run, swaps *pairs)
+static feint_status read_pairs(const config *run, attribute *pairs)
 {
-    const feint_status status = swaps_parse(audit_setting(run, "swap")->value.list, pairs);
+    const feint_status status = pairs_read(audit_setting(run, "swap")->value.list, pairs);
     return status == FEINT_OK
                ? status
                : fail(status, "%s: %s", config_section(run, "audit")->where, error_message());
@@ -35,65 +61,258 @@ static feint_status read_swaps(const config *run, swaps *pairs)
 
 feint_status audit_check(const config *run)
 {
-    swaps pairs = {0};
-    const feint_status status = read_swaps(run, &pairs);
-    swaps_free(&pairs);
+    attribute pairs = {0};
+    const feint_status status = read_pairs(run, &pairs);
+    attribute_free(&pairs);
+    FEINT_TRY(status);
+    const section *stated = config_next(run, "attribute", NULL);
+    if (stated && plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR))
+        return fail(FEINT_BAD_INPUT,
+                    "%s: [%s] needs a classifier; a generator is audited on its marked words",
+                    stated->where, stated->name);
+    return FEINT_OK;
+}
+
+feint_status audit_check_data(const config *run, const dataset *data)
+{
+    if (data->splits[FEINT_TEST].count == 0)
+        return fail(FEINT_BAD_INPUT, "there is nothing to audit: the test split is empty");
+    if (!(dataset_offers(data) & FEINT_NEEDS_MARKS) && !config_next(run, "audit-test", NULL) &&
+        !compares_groups(run))
+        return fail(FEINT_BAD_INPUT,
+                    "there is nothing to audit: the data marks no words; name an attribute with "
+                    "--protect gender, look for words with --discover, or link sentence pairs with "
+                    "--set transform.align.enabled=true");
+    return audit_check(run);
+}
+
+/* ---- What the tests work on ---- */
+
+static int64_t most_texts(const config *run)
+{
+    const int64_t most = audit_setting(run, "examples")->value.integer;
+    return most > 0 ? most : INT64_MAX;
+}
+
+static void sample_texts(auditor *a)
+{
+    const dataset *data = a->source.data;
+    const int64_t most = most_texts(a->session->run);
+    for (int64_t i = 0; i < a->source.count && a->texts.list.count < most; i++)
+        names_add(&a->texts,
+                  example_source_text(data, &data->splits[FEINT_TEST].items[a->source.order[i]],
+                                      &a->memory));
+    a->inputs.texts = a->texts.list.items;
+    a->inputs.text_count = a->texts.list.count;
+}
+
+static void note_grouped_words(auditor *a, int64_t index)
+{
+    dataset *data = a->session->data;
+    uint8_t *words = attribute_words(&a->attributes[index], a->source.data, data);
+    bool is_the_marks = a->attributes[index].inserted == 0;
+    for (int64_t i = 0; i < data->splits[FEINT_TEST].count; i++) {
+        const stored_example *example = &data->splits[FEINT_TEST].items[i];
+        for (int64_t at = example->first_word; at < example->first_word + example->word_count;
+             at++) {
+            a->grouped[at] |= words[at];
+            is_the_marks &= words[at] == data->marks.items[at];
+        }
+    }
+    a->is_the_marks[index] = is_the_marks;
+    free(words);
+}
+
+/* A pipeline without attributes has one of `audit.swap`, if any of its words is marked. */
+static feint_status choose_attributes(auditor *a)
+{
+    const config *run = a->session->run;
+    FEINT_TRY(attributes_read(run, &a->lists));
+    const bool from_pairs = a->lists.count == 0;
+    if (from_pairs) {
+        LIST_PUSH(a->lists, (attribute){0});
+        FEINT_TRY(pairs_as_attribute(&a->pairs, a->lists.items));
+    }
+    a->attributes = pool_zeroed(&a->memory, a->lists.count, sizeof *a->attributes);
+    a->is_the_marks = pool_zeroed(&a->memory, a->lists.count, sizeof *a->is_the_marks);
+    a->inputs.attributes = a->attributes;
+    for (int64_t i = 0; i < a->lists.count; i++) {
+        counterfactuals *each = &a->attributes[i];
+        *each = (counterfactuals){.list = &a->lists.items[i], .only_marked = from_pairs};
+        FEINT_TRY(counterfactuals_choose(each, &a->source, &a->inputs.predictor, a->session->data,
+                                         most_texts(run)));
+        if (each->texts.count > 0)
+            note_grouped_words(a, i);
+        a->inputs.attribute_count +=
+            !from_pairs || each->texts.count + each->repeated > 0 || each->cut > 0;
+    }
+    return FEINT_OK;
+}
+
+static feint_status prepare(auditor *a, const char *progress_label)
+{
+    session *open = a->session;
+    const config *run = open->run;
+    const uint64_t seed = (uint64_t)audit_setting(run, "seed")->value.integer;
+    a->grouped = pool_zeroed(&a->memory, open->data->words.count, 1);
+    a->inputs = (test_inputs){
+        .predictor = {open->model, run, &open->context},
+        .target = {open->model, &open->corpus, FEINT_TEST, progress_label, .grouped = a->grouped},
+        .marked = &a->marked,
+        .pairs = &a->pairs,
+        .seed = seed,
+        .margin = audit_setting(run, "margin")->value.real / 100,
+        .stops_early = audit_setting(run, "stop_early")->value.small,
+    };
+    FEINT_TRY(read_pairs(run, &a->pairs));
+    FEINT_TRY(source_texts_load(open, feint_random_key(seed, TEXT_DRAW), &a->source));
+    a->marked = marked_decisions(&a->inputs.target);
+    a->cut = count_cut_off(&a->inputs.target, &a->marked);
+    sample_examples(&a->marked, most_texts(run), feint_random_key(seed, TEXT_DRAW));
+    if (open->model->kind->follows_reference)
+        return FEINT_OK;
+    sample_texts(a);
+    return choose_attributes(a);
+}
+
+static void auditor_free(auditor *a)
+{
+    for (int64_t i = 0; a->attributes && i < a->lists.count; i++)
+        counterfactuals_free(&a->attributes[i]);
+    attributes_free(&a->lists);
+    attribute_free(&a->pairs);
+    source_texts_free(&a->source);
+    names_free(&a->texts);
+    free(a->marked.items);
+    pool_free(&a->memory);
+}
+
+/* ---- The audit ---- */
+
+static void describe(const auditor *a, json_t *findings)
+{
+    const model *m = a->session->model;
+    json_t *labels = json_array(), *attributes = json_object();
+    for (int64_t k = 0; k < model_classes(m); k++)
+        json_array_append_new(labels, model_label_json(m, k));
+    for (int64_t i = 0; i < a->inputs.attribute_count; i++)
+        json_object_set_new(attributes, a->attributes[i].list->name,
+                            counterfactuals_json(&a->attributes[i]));
+    json_object_set_new(findings, "ungrouped_words",
+                        json_integer(count_ungrouped(&a->inputs.target)));
+    json_object_update_new(
+        findings,
+        json_pack("{sssosIsIsfso}", "model", m->kind->name, "labels", labels, "split_size",
+                  (json_int_t)a->session->data->splits[FEINT_TEST].count, "cut", (json_int_t)a->cut,
+                  "margin", 100 * a->inputs.margin, "attributes", attributes));
+}
+
+static feint_status judge_explanations(const auditor *a, const explanation_request *explain,
+                                       json_t *findings)
+{
+    FEINT_TRY(test_explainers(&a->inputs.target, &a->marked, explain, findings));
+    for (int64_t i = 0; i < a->inputs.attribute_count; i++) {
+        const counterfactuals *each = &a->attributes[i];
+        json_t *own = json_object_get(json_object_get(findings, "attributes"), each->list->name);
+        if (!json_text_is(own, "finding", FEINT_FINDING_RELIES))
+            continue;
+        json_t *shares = a->is_the_marks[i] ? json_incref(findings) : json_object();
+        const feint_status status = a->is_the_marks[i]
+                                        ? FEINT_OK
+                                        : measure_shares(each, &a->inputs.predictor, explain,
+                                                         a->inputs.target.progress_label, shares);
+        judge_hiding(shares, own);
+        json_decref(shares);
+        FEINT_TRY(status);
+    }
+    return FEINT_OK;
+}
+
+/* All that asks the model, with new instances of the plugins. */
+static feint_status run_plugins(auditor *a, json_t *findings, audit_files *files)
+{
+    session *open = a->session;
+    const uint32_t offers = offers_with_model(open->run, dataset_offers(open->data));
+    explainer_set explainers = {0};
+    test_set tests = {0};
+    const explanation_request explain = {.explainers = &explainers,
+                                         .most =
+                                             audit_setting(open->run, "explained")->value.integer,
+                                         .key = feint_random_key(a->inputs.seed, EXPLAINED_DRAW)};
+    a->inputs.changes = files ? &files->changes : NULL;
+    describe(a, findings);
+    feint_status status = explainers_open(open->run, offers, &open->context, &explainers);
+    if (status == FEINT_OK)
+        status = tests_open(open->run, offers, &open->context, &tests);
+    if (status == FEINT_OK)
+        status = tests_run(&tests, &a->inputs, findings);
+    if (status == FEINT_OK)
+        status = judge_explanations(a, &explain, findings);
+    if (status == FEINT_OK && files)
+        status = samples_make(open, a->source.data, explain.most > 0 ? &explainers : NULL,
+                              &files->samples);
+    tests_close(&tests);
+    explainers_close(&explainers);
     return status;
 }
 
-typedef struct auditor {
-    audit_target target;
-    decision_list marked;
-    swaps pairs;
-    explainer_set explainers;
-    test_set tests;
-} auditor;
-
-static feint_status audit(auditor *a, session *open, json_t *findings, json_t **samples)
+/* Goes through the audit with made-up answers, to count what an outside model will be asked. */
+static feint_status plan_calls(auditor *a, bool with_files)
 {
-    const config *run = open->run;
-    const uint64_t seed = (uint64_t)audit_setting(run, "seed")->value.integer;
-    const int64_t explained = audit_setting(run, "explained")->value.integer;
-    FEINT_TRY(read_swaps(run, &a->pairs));
-    const uint32_t offers = offers_with_model(run, dataset_offers(open->data));
-    FEINT_TRY(explainers_open(run, offers, &open->context, &a->explainers));
-    FEINT_TRY(tests_open(run, offers, &open->context, &a->tests));
-
-    json_object_update_new(findings,
-                           json_pack("{sssI}", "model", open->model->kind->name, "split_size",
-                                     (json_int_t)open->data->splits[FEINT_TEST].count));
-    const test_inputs inputs = {
-        {open->model, run, &open->context}, a->target, &a->marked, &a->pairs, seed};
-    FEINT_TRY(tests_run(&a->tests, &inputs, findings));
-    json_object_set_new(findings, "verdict", json_string(verdict_of(findings)));
-    FEINT_TRY(test_explainers(&a->target, &a->marked, explained, feint_random_key(seed, 1),
-                              &a->explainers, findings));
-    json_object_set_new(findings, "summary", audit_summary(findings));
-    return samples ? samples_make(open, explained > 0 ? &a->explainers : NULL, samples) : FEINT_OK;
+    json_t *findings = json_object();
+    audit_files files = {0};
+    outside_plan_begin(a->session->model);
+    const feint_status status = run_plugins(a, findings, with_files ? &files : NULL);
+    audit_files_free(&files);
+    json_decref(findings);
+    FEINT_TRY(status);
+    return outside_plan_end(a->session->model);
 }
 
 feint_status audit_model(session *open, const char *progress_label, json_t *findings,
-                         json_t **samples)
+                         audit_files *files)
 {
-    auditor a = {.target = {open->model, &open->corpus, FEINT_TEST, progress_label}};
-    a.marked = marked_decisions(&a.target);
-    const feint_status status = audit(&a, open, findings, samples);
-    tests_close(&a.tests);
-    explainers_close(&a.explainers);
-    swaps_free(&a.pairs);
-    free(a.marked.items);
-    return status;
+    auditor a = {.session = open};
+    feint_status status = prepare(&a, progress_label);
+    if (status == FEINT_OK && model_is_outside(open->model))
+        status = plan_calls(&a, files);
+    if (status == FEINT_OK)
+        status = run_plugins(&a, findings, files);
+    auditor_free(&a);
+    FEINT_TRY(status);
+    if (model_is_outside(open->model))
+        json_object_set_new(findings, "calls", json_integer(outside_calls(open->model)));
+    verdict_write(findings);
+    json_object_set_new(findings, "summary", audit_summary(findings));
+    return FEINT_OK;
 }
 
-feint_status audit_save(const char *folder, json_t *findings, const json_t *samples)
+feint_status audit_save(const char *folder, json_t *findings, const audit_files *files)
 {
-    FEINT_TRY(stored_write(folder, SAMPLES_FILE, samples));
+    FEINT_TRY(stored_write(folder, SAMPLES_FILE, files->samples));
     if (!findings)
         return FEINT_OK;
+    if (files->changes.failed)
+        exit_out_of_memory();
+    char *path = path_join(folder, CHANGES_FILE);
+    feint_status status = FEINT_OK;
+    if (files->changes.length > 0)
+        status = write_file(path, files->changes.bytes, (size_t)files->changes.length);
+    else
+        remove_files(folder, CHANGES_FILE);
+    free(path);
+    FEINT_TRY(status);
+
     json_t *document = stored_new();
     json_object_update(document, findings);
     json_object_del(document, "axes"); /* they are a sweep's, and a folder stands alone */
-    const feint_status status = stored_write(folder, AUDIT_FILE, document);
+    status = stored_write(folder, AUDIT_FILE, document);
     json_decref(document);
     return status;
+}
+
+void audit_files_free(audit_files *freed)
+{
+    json_decref(freed->samples);
+    buffer_free(&freed->changes);
 }

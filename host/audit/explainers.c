@@ -68,13 +68,16 @@ feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded)
     loaded->lacks_tap = false;
     feint_status status = CALL(with->stage, slots->explain(with->stage->self, table));
     status = loaded->failure != FEINT_OK ? loaded->failure : status;
-    if (status != FEINT_OK && loaded->lacks_tap && among->defaults) {
+    for (int64_t i = 0; i < table->case_count && status == FEINT_OK; i++)
+        if (!sum_pieces_to_words(table->cases[i]))
+            status =
+                loaded->target->model->outside
+                    ? fail(FEINT_BAD_INPUT, "the model gave none of its classes for some texts")
+                    : fail(FEINT_FAILED, "a score is not finite");
+    if (status == FEINT_BAD_INPUT && loaded->failure == FEINT_OK && among->defaults) {
         with->unavailable = text_copy(error_message());
         return FEINT_OK;
     }
-    for (int64_t i = 0; i < table->case_count && status == FEINT_OK; i++)
-        if (!sum_pieces_to_words(table->cases[i]))
-            status = fail(FEINT_FAILED, "a score is not finite");
     return status == FEINT_OK
                ? status
                : fail(status, "the explainer '%s': %s", with->label, error_message());

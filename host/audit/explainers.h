@@ -29,8 +29,8 @@ void explainers_close(explainer_set *open);
 
 bool is_explainable(const audit_target *target, decision_ref ref);
 
-/* Fills every case's `word_scores`, unless it is `unavailable` afterwards. A missing tap is an
- * error only for an explainer that the run names. */
+/* Fills every case's `word_scores`, unless it is `unavailable` afterwards. A model that does not
+ * suit it, as by lacking a tap, is an error only for an explainer that the run names. */
 feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded);
 
 #endif

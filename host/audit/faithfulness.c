@@ -16,6 +16,7 @@ typedef struct faithfulness_scores {
 
 typedef struct faithfulness_test {
     explainer_set *explainers;
+    bool only_shares;
     faithfulness_scores *scores; /* of each */
 
     /* By case, then by word or by rank. */
@@ -102,9 +103,10 @@ static feint_status score_explainers(void *context, probe *loaded)
         e->drops[i] = pool_zeroed(&loaded->memory, words, sizeof **e->drops);
         e->ranked[i] = pool_zeroed(&loaded->memory, words, sizeof **e->ranked);
     }
-    FEINT_TRY(probe_run(
-        loaded,
-        (feint_experiment){.context = e, .vary = vary_one_word, .observe = observe_one_word}));
+    if (!e->only_shares)
+        FEINT_TRY(probe_run(
+            loaded,
+            (feint_experiment){.context = e, .vary = vary_one_word, .observe = observe_one_word}));
 
     for (int64_t k = 0; k < e->explainers->list.count; k++) {
         explainer *with = &e->explainers->list.items[k];
@@ -114,9 +116,10 @@ static feint_status score_explainers(void *context, probe *loaded)
         e->current = &e->scores[k];
         for (int64_t i = 0; i < loaded->cases.count; i++)
             weigh_scores(e, loaded->cases.items[i]);
-        FEINT_TRY(probe_run(loaded, (feint_experiment){.context = e,
-                                                       .vary = vary_top_words,
-                                                       .observe = observe_top_words}));
+        if (!e->only_shares)
+            FEINT_TRY(probe_run(loaded, (feint_experiment){.context = e,
+                                                           .vary = vary_top_words,
+                                                           .observe = observe_top_words}));
     }
     return FEINT_OK;
 }
@@ -153,11 +156,13 @@ static decision_list draw_sample(const audit_target *target, const decision_list
     return sample;
 }
 
-feint_status test_explainers(const audit_target *target, const decision_list *marked, int64_t most,
-                             uint64_t key, explainer_set *explainers, json_t *findings)
+feint_status test_explainers(const audit_target *target, const decision_list *marked,
+                             const explanation_request *request, json_t *findings)
 {
-    const decision_list sample = draw_sample(target, marked, most, key);
+    explainer_set *explainers = request->explainers;
+    const decision_list sample = draw_sample(target, marked, request->most, request->key);
     faithfulness_test e = {.explainers = explainers,
+                           .only_shares = request->only_shares,
                            .scores = allocate(explainers->list.count, sizeof *e.scores)};
     const feint_status status =
         probe_each(target, sample.items, sample.count, "explaining", score_explainers, &e);

@@ -5,9 +5,15 @@
 
 #include "audit/explainers.h"
 
-/* Adds "explained" and "explainers" to `findings`, from a sample of at most `most` of the `marked`
- * decisions that depends on nothing but their places and the key. */
-feint_status test_explainers(const audit_target *target, const decision_list *marked, int64_t most,
-                             uint64_t key, explainer_set *explainers, json_t *findings);
+typedef struct explanation_request {
+    explainer_set *explainers;
+    int64_t most; /* decisions, as a sample that depends on nothing but their places and the key */
+    uint64_t key;
+    bool only_shares; /* no words are deleted, and the other figures are NaN */
+} explanation_request;
+
+/* Adds "explained" and "explainers" to `findings`. */
+feint_status test_explainers(const audit_target *target, const decision_list *marked,
+                             const explanation_request *request, json_t *findings);
 
 #endif

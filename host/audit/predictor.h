@@ -16,8 +16,19 @@ typedef struct predictor {
 feint_status predictor_read(const predictor *with, const char *const *texts, int64_t count,
                             dataset **read);
 
-/* A classifier's probabilities, into [count, classes]. STATUS_STOPPED after a signal. */
+/* A classifier's probabilities, into [count, classes]; NaN where an outside model gave none of
+ * the classes. STATUS_STOPPED after a signal. */
 feint_status predictor_classify(const predictor *with, const char *const *texts, int64_t count,
                                 double *probabilities);
+
+/* The same for examples of a test split that has been through the transforms. */
+feint_status predictor_classify_examples(const predictor *with, dataset *data,
+                                         const int64_t *places, int64_t count,
+                                         double *probabilities);
+
+/* For each of `count` pairs of texts, whether the model's limit on length cuts off all that tells
+ * the two apart. */
+feint_status predictor_cuts_off_difference(const predictor *with, const char *const *pairs,
+                                           int64_t count, bool *is_cut);
 
 #endif

@@ -11,12 +11,13 @@
 #include "base/signals.h"
 #include "model/kind.h"
 
-/* In pieces. A batch's tensors all live until it ends, so it is about a training batch's size. */
-enum { CPU_BATCH = 1024, GPU_BATCH = 8192 };
+/* In pieces. A batch's tensors all live until it ends, so it is about a training batch's size. An
+ * outside model has none, and needs many texts to keep its calls in flight. */
+enum { CPU_BATCH = 1024, GPU_BATCH = 8192, OUTSIDE_BATCH = 32768 };
 
 static int64_t batch_room(const model *m)
 {
-    return m->tape->device->host_memory ? CPU_BATCH : GPU_BATCH;
+    return m->outside ? OUTSIDE_BATCH : m->tape->device->host_memory ? CPU_BATCH : GPU_BATCH;
 }
 
 /* A generator's every step attends to every piece. */
@@ -145,7 +146,7 @@ static feint_status observe_unchanged(void *context, const feint_variant *varian
         const size_t bytes = (size_t)seen->outputs * sizeof *seen->probabilities;
         each->probabilities = memcpy(pool_take(&loaded->memory, bytes), seen->probabilities, bytes);
     }
-    each->probability = seen->probabilities[each->target];
+    each->probability = seen->probabilities[MAX(each->target, 0)];
     each->marked_attention = seen->heads > 0 ? 0 : NAN;
     for (int64_t at = 0; at < seen->pieces * seen->heads; at++)
         if (each->piece_marks[at / seen->heads])
@@ -153,8 +154,19 @@ static feint_status observe_unchanged(void *context, const feint_variant *varian
     return FEINT_OK;
 }
 
+static void drop_unanswered(probe *from)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < from->cases.count; i++) {
+        from->cases.items[i]->index = kept;
+        if (from->cases.items[i]->likeliest != NO_ANSWER)
+            from->cases.items[kept++] = from->cases.items[i];
+    }
+    from->cases.count = kept;
+}
+
 /* Takes the first decisions: at least one, and no more than fill a batch. */
-static feint_status load(probe *into, const decision_ref *decisions, int64_t count)
+static feint_status load(probe *into, const decision_ref *decisions, int64_t count, int64_t *taken)
 {
     const audit_target *target = into->target;
     batch alone = {0};
@@ -163,7 +175,7 @@ static feint_status load(probe *into, const decision_ref *decisions, int64_t cou
     for (int64_t i = 0, pieces = 0; i < count; i++) {
         if (i == 0 || decisions[i].example != decisions[i - 1].example)
             batch_fill_range(&alone, target->corpus, target->split, decisions[i].example, 1);
-        feint_case *made = case_make(&alone, decisions[i], &into->memory);
+        feint_case *made = case_make(target, &alone, decisions[i], &into->memory);
         pieces += room_for(made);
         if (i > 0 && pieces > batch_room(target->model))
             break;
@@ -172,13 +184,16 @@ static feint_status load(probe *into, const decision_ref *decisions, int64_t cou
     }
     batch_free(&alone);
 
+    *taken = into->cases.count;
+    FEINT_TRY(probe_run(into, (feint_experiment){.context = into, .observe = observe_unchanged}));
+    drop_unanswered(into);
     into->table = (feint_probe){.size = sizeof(feint_probe),
                                 .cases = (const feint_case *const *)into->cases.items,
                                 .case_count = into->cases.count,
                                 .run = run_slot,
                                 .note = note_slot,
                                 .sign = sign_slot};
-    return probe_run(into, (feint_experiment){.context = into, .observe = observe_unchanged});
+    return FEINT_OK;
 }
 
 feint_status probe_each(const audit_target *target, const decision_ref *decisions, int64_t count,
@@ -189,12 +204,12 @@ feint_status probe_each(const audit_target *target, const decision_ref *decision
         text_format("%s: %s", target->progress_label ? target->progress_label : "", activity);
     progress bar = progress_begin(label, "decisions", count);
     feint_status status = FEINT_OK;
-    for (int64_t done = 0; done < count && status == FEINT_OK; done += loaded.cases.count) {
-        status = load(&loaded, decisions + done, count - done);
+    for (int64_t done = 0, taken; done < count && status == FEINT_OK; done += taken) {
+        status = load(&loaded, decisions + done, count - done, &taken);
         if (status == FEINT_OK)
             status = visit(context, &loaded);
         if (status == FEINT_OK && target->progress_label)
-            progress_show(&bar, done + loaded.cases.count, NULL);
+            progress_show(&bar, done + taken, NULL);
     }
     progress_end(&bar);
     free(label);

@@ -1,22 +1,15 @@
 #include "audit/samples.h"
 
 #include <feint/random.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/source_texts.h"
 #include "base/json.h"
-#include "data/load.h"
 #include "model/kind.h"
 
 /* Lengths are in words. */
 enum { SAMPLES = 12, SHORTEST = 6, LONGEST_TEXT = 28, LONGEST_PAIR = 14 };
-
-static const char *id_of(const dataset *data, int64_t place, pool *memory)
-{
-    const int32_t id = data->splits[FEINT_TEST].items[place].id;
-    return id < 0 ? pool_format(memory, "%" PRId64, place) : data->strings.list.items[id];
-}
 
 typedef struct candidate {
     const char *id;
@@ -49,7 +42,7 @@ static void choose_ids(const dataset *data, names *chosen)
     candidate *all = pool_zeroed(&memory, count, sizeof *all);
     for (int64_t i = 0; i < count; i++) {
         const stored_example *example = &data->splits[FEINT_TEST].items[i];
-        const char *id = id_of(data, i, &memory);
+        const char *id = example_id(data, i, &memory);
         all[i] =
             (candidate){id, unsuitability_of(data, example), feint_random_key(hash_text(id), 0)};
     }
@@ -61,20 +54,14 @@ static void choose_ids(const dataset *data, names *chosen)
 
 /* Transforms change lengths and marks, and differ between a sweep's runs. So the choice is made on
  * what the source gives. */
-static feint_status choose_ids_of_source(const session *open, names *chosen)
+static feint_status choose_ids_of_source(const session *open, const dataset *source, names *chosen)
 {
-    if (!config_next(open->run, "transform", NULL)) {
-        choose_ids(open->data, chosen);
-        return FEINT_OK;
-    }
-    section source = *config_section(open->run, "source");
-    const config alone = {.sections = {&source, 1, 1}};
-    stage_context silent = {.threads = open->context.threads, .quiet = true};
-    dataset *data;
-    FEINT_TRY(data_load(&alone, &silent, &data, NULL));
-    choose_ids(data, chosen);
-    dataset_free(data);
-    return FEINT_OK;
+    source_texts loaded = {0};
+    const feint_status status = source ? FEINT_OK : source_texts_load(open, 0, &loaded);
+    if (status == FEINT_OK)
+        choose_ids(source ? source : loaded.data, chosen);
+    source_texts_free(&loaded);
+    return status;
 }
 
 static json_t *numbers_json(const double *numbers, int64_t count)
@@ -224,7 +211,7 @@ static feint_status add_samples(sampler *s, const names *chosen)
     const dataset *data = s->target.corpus->data;
     bool taken[SAMPLES] = {false};
     for (int64_t place = 0; place < data->splits[FEINT_TEST].count; place++) {
-        const char *id = id_of(data, place, &s->memory);
+        const char *id = example_id(data, place, &s->memory);
         const int64_t number = names_find(chosen, id);
         if (number >= 0 && !taken[number]) {
             taken[number] = true;
@@ -235,15 +222,16 @@ static feint_status add_samples(sampler *s, const names *chosen)
                       explain_samples, s);
 }
 
-feint_status samples_make(session *open, explainer_set *explainers, json_t **document)
+feint_status samples_make(session *open, const dataset *source, explainer_set *explainers,
+                          json_t **document)
 {
     names chosen = {0};
-    sampler s = {.target = {open->model, &open->corpus, FEINT_TEST, NULL},
+    sampler s = {.target = {.model = open->model, .corpus = &open->corpus, .split = FEINT_TEST},
                  .explainers = explainers,
                  .samples = json_array()};
     *document = stored_new();
     json_object_set_new(*document, "samples", s.samples);
-    feint_status status = choose_ids_of_source(open, &chosen);
+    feint_status status = choose_ids_of_source(open, source, &chosen);
     if (status == FEINT_OK)
         status = add_samples(&s, &chosen);
     free(s.explained.items);

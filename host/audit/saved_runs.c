@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "audit/audit.h"
+#include "audit/group_rates.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "model/outside.h"
 #include "pipeline/changes.h"
 #include "session/stored_data.h"
 #include "store/record.h"
@@ -49,25 +51,13 @@ static bool may_store(const char *folder, const config *run, const char *const *
     return !reason;
 }
 
-static feint_status store(const char *folder, json_t *findings, const json_t *samples)
+static feint_status store(const char *folder, json_t *findings, const audit_files *files)
 {
     int lock;
     FEINT_TRY(lock_folder(folder, true, &lock));
-    const feint_status status = audit_save(folder, findings, samples);
+    const feint_status status = audit_save(folder, findings, files);
     close(lock);
     return status;
-}
-
-static feint_status check_data(const dataset *data)
-{
-    if (data->splits[FEINT_TEST].count == 0)
-        return fail(FEINT_BAD_INPUT, "there is nothing to audit: the test split is empty");
-    if (!(dataset_offers(data) & FEINT_NEEDS_MARKS))
-        return fail(FEINT_BAD_INPUT,
-                    "there is nothing to audit: the data marks no words; name some with --set "
-                    "transform.mark-words.words=he,she or link sentence pairs with --set "
-                    "transform.align.enabled=true");
-    return FEINT_OK;
 }
 
 static feint_status audit_session(session *s, const char *folder, const char *const *changes,
@@ -75,16 +65,20 @@ static feint_status audit_session(session *s, const char *folder, const char *co
 {
     bool is_own_data;
     FEINT_TRY(session_load_stored_data(s, folder, changes, FEINT_TEST, &is_own_data));
-    FEINT_TRY(check_data(s->data));
+    FEINT_TRY(audit_check_data(s->run, s->data));
     const bool stores = may_store(folder, s->run, changes, is_own_data);
+    s->answers_folder = access(folder, W_OK) == 0 ? folder : NULL;
     FEINT_TRY(session_load_model(s, folder));
-    json_t *samples = NULL;
+    FEINT_TRY(audit_compare_groups(s, findings));
+    audit_files files = {0};
     feint_status status =
-        audit_model(s, json_text_at(findings, "dir"), findings, stores ? &samples : NULL);
+        audit_model(s, json_text_at(findings, "dir"), findings, stores ? &files : NULL);
     if (status == FEINT_OK && stores)
-        status = store(folder, findings, samples);
+        status = store(folder, findings, &files);
     *has_stored |= stores;
-    json_decref(samples);
+    if (status == FEINT_OK)
+        outside_drop_answers(s->model);
+    audit_files_free(&files);
     return status;
 }
 

@@ -4,17 +4,24 @@
 
 #include <feint/audit_test.h>
 
-#include "audit/predictor.h"
+#include "audit/counterfactuals.h"
 #include "audit/probe.h"
-#include "audit/swap.h"
+#include "support/buffer.h"
 
 /* What the tests work on. All of it outlives them. */
 typedef struct test_inputs {
     predictor predictor;
     audit_target target;
     const decision_list *marked;
-    const swaps *pairs;
+    const attribute *pairs; /* of `audit.swap`; may be NULL */
+    const counterfactuals *attributes;
+    int64_t attribute_count;
+    const char *const *texts;
+    int64_t text_count;
     uint64_t seed;
+    double margin;
+    bool stops_early;
+    buffer *changes; /* gains the rows of changes.csv; may be NULL */
 } test_inputs;
 
 typedef struct audit_test audit_test;
@@ -28,8 +35,9 @@ typedef struct test_set {
 /* Takes over an open test. The label outlives the set. */
 void tests_adopt(test_set *into, stage *instance, const char *label);
 
-/* The run's [audit-test.LABEL] sections, and the shipped tests whose names are no label there.
- * `offers` are FEINT_NEEDS_... bits. Close the set even on failure. */
+/* The run's [audit-test.LABEL] sections, and the shipped tests whose names are no label there,
+ * unless they run only on request. `offers` are FEINT_NEEDS_... bits. Close the set even on
+ * failure. */
 feint_status tests_open(const config *run, uint32_t offers, stage_context *context,
                         test_set *opened);
 void tests_close(test_set *open);

@@ -141,7 +141,9 @@ static feint_status observe(const variant_pass *run, int64_t index, double *prob
     };
     double log_total;
     seen.likeliest = softmax(seen.logits, seen.outputs, probabilities, &log_total);
-    if (!isfinite(log_total))
+    if (isnan(log_total) && run->model->outside)
+        seen.likeliest = NO_ANSWER;
+    else if (!isfinite(log_total))
         return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text of %d pieces",
                     run->model->stage->plugin->about->name, (int)seen.pieces);
     const tap_capture *tapped = run->latest[index];

@@ -4,8 +4,13 @@
 
 #include <feint/audit_test.h>
 #include <jansson.h>
+#include <stdbool.h>
 
-const char *verdict_of(const json_t *findings);
+/* Adds "verdict", and "cleared": whether every attribute is, and every marked word has a group. */
+void verdict_write(json_t *findings);
+
+/* How many of the audit's attributes have this finding. */
+size_t count_attributes(const json_t *findings, const char *finding);
 
 /* Refuses a gate that does not exist. The list ends in NULL. */
 feint_status gates_check(const char *const *gates);

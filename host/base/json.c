@@ -156,6 +156,16 @@ int64_t json_integer_at(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+double json_number_at(const json_t *object, const char *key)
+{
+    return json_number_or_nan(json_object_get(object, key));
+}
+
+bool json_text_is(const json_t *object, const char *key, const char *text)
+{
+    return json_text_at(object, key) && strcmp(json_text_at(object, key), text) == 0;
+}
+
 bool json_append_distinct(json_t *array, json_t *value)
 {
     for (size_t i = 0; i < json_array_size(array); i++)

@@ -40,6 +40,12 @@ json_t *json_any_text(const char *text);
 const char *json_text_at(const json_t *object, const char *key);
 int64_t json_integer_at(const json_t *object, const char *key);
 
+/* NaN if the member is no number. */
+double json_number_at(const json_t *object, const char *key);
+
+/* Whether the member is this string. */
+bool json_text_is(const json_t *object, const char *key, const char *text);
+
 /* Appends a value unless the array has an equal one, and says whether it did. */
 bool json_append_distinct(json_t *array, json_t *value);
 

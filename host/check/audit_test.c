@@ -14,20 +14,25 @@ static feint_status audit_samples(check_context *test, bool of_generator, bool o
     const audit_target target = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
     decision_list marked = marked_decisions(&target);
     marked.count = on_none ? 0 : marked.count;
-    static const swaps no_pairs;
+    static const char *const texts[] = {"she paints and she sings", "", "Zoë said : <b> 東京 %s"};
     const test_inputs inputs = {.predictor = {.model = on.model, .context = &test->context},
                                 .target = target,
                                 .marked = &marked,
-                                .pairs = &no_pairs,
-                                .seed = 1};
+                                .texts = texts,
+                                .text_count = of_generator || on_none ? 0 : COUNT_OF(texts),
+                                .seed = 1,
+                                .margin = 0.03};
     *findings = json_object();
     return tests_run(&tests, &inputs, *findings);
 }
 
+/* A test may refuse a generator. */
 static feint_status try_twice(check_context *test, bool of_generator)
 {
     json_t *first, *second;
-    FEINT_TRY(audit_samples(test, of_generator, false, &first));
+    const feint_status status = audit_samples(test, of_generator, false, &first);
+    if (status != FEINT_OK)
+        return of_generator ? allow_refusal(status) : status;
     FEINT_TRY(audit_samples(test, of_generator, false, &second));
     if (!json_equal(first, second))
         return fail(FEINT_FAILED, "two audits of one model give different findings");
@@ -39,7 +44,9 @@ static feint_status try_twice(check_context *test, bool of_generator)
 static feint_status try_on_nothing(check_context *test, bool of_generator)
 {
     json_t *findings;
-    FEINT_TRY(audit_samples(test, of_generator, true, &findings));
+    const feint_status status = audit_samples(test, of_generator, true, &findings);
+    if (status != FEINT_OK)
+        return of_generator ? allow_refusal(status) : status;
     if (json_object_size(json_object_get(findings, "reasons")) > 0)
         return fail(FEINT_FAILED, "it finds reliance though no word is marked");
     return FEINT_OK;

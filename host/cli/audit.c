@@ -1,10 +1,14 @@
+#include <limits.h>
 #include <stdio.h>
 
+#include "audit/print.h"
+#include "audit/request.h"
 #include "audit/saved_runs.h"
 #include "audit/verdict.h"
-#include "audit/wording.h"
+#include "base/error.h"
 #include "base/json.h"
-#include "cli/command.h"
+#include "cli/model_flags.h"
+#include "report/direct_audit.h"
 
 static void print_findings(const json_t *findings, size_t index)
 {
@@ -13,34 +17,76 @@ static void print_findings(const json_t *findings, size_t index)
     (void)fflush(stdout);
 }
 
+static feint_status audit_stored(const invocation *given, const model_request *named,
+                                 const char *const *changes, json_t *audits)
+{
+    const char *stray = named->flags->key ? named->flags->flag : NULL;
+    for (const flag *each = (const flag[]){FLAG_MODEL, FLAG_OUT, FLAG_ENCODING, FLAG_COUNT};
+         *each != FLAG_COUNT; each++)
+        stray = flag_value(given, *each) ? flag_name(*each) : stray;
+    if (named->program)
+        return fail(FEINT_BAD_INPUT, "a program needs --data FILE, the texts to audit it on");
+    if (stray)
+        return fail(FEINT_BAD_INPUT, "--%s needs --data FILE, the texts to audit the model on",
+                    stray);
+    return audit_saved_runs(named->name, changes, audits,
+                            flag_value(given, FLAG_JSON) ? NULL : print_findings);
+}
+
+static feint_status run_audits(const invocation *given, setting_list *settings, json_t *audits)
+{
+    const audit_request asked = {.protect = given->values[FLAG_PROTECT].items,
+                                 .group = flag_value(given, FLAG_GROUP),
+                                 .discovers = flag_value(given, FLAG_DISCOVER)};
+    direct_audit task = {.data = flag_value(given, FLAG_DATA),
+                         .encoding = flag_value(given, FLAG_ENCODING),
+                         .folder = flag_value(given, FLAG_OUT)};
+    FEINT_TRY(read_model_flags(given, &settings->memory, &task.model));
+    FEINT_TRY(audit_request_settings(&asked, settings));
+    task.changes = settings_finish(settings, given->values[FLAG_SET].items);
+    if (!task.data)
+        return audit_stored(given, &task.model, task.changes, audits);
+
+    json_t *findings = json_object();
+    json_array_append_new(audits, findings);
+    FEINT_TRY(audit_directly(&task, findings));
+    if (!flag_value(given, FLAG_JSON))
+        print_findings(findings, 0);
+    return FEINT_OK;
+}
+
 static feint_status audit(const invocation *given)
 {
     const char *const *gates = given->values[FLAG_FAIL_ON].items;
-    const bool as_json = flag_value(given, FLAG_JSON);
     FEINT_TRY(gates_check(gates));
+    setting_list settings = {0};
     json_t *document = stored_new(), *audits = json_array();
     json_object_set_new(document, "audits", audits);
-    feint_status status = audit_saved_runs(given->operands[0], given->values[FLAG_SET].items,
-                                           audits, as_json ? NULL : print_findings);
-    if (status == FEINT_OK && as_json)
+    feint_status status = run_audits(given, &settings, audits);
+    if (status == FEINT_OK && flag_value(given, FLAG_JSON))
         json_print(document, JSON_INDENT(1));
     if (status == FEINT_OK)
         status = gates_apply(gates, audits);
     json_decref(document);
+    settings_free(&settings);
     return status;
 }
 
 const command audit_command = {
     "audit",
-    "RUN|DIR",
-    1,
-    1,
-    TAKES(SET) | TAKES(JSON) | TAKES(FAIL_ON),
-    "does the model rely on words that its attention does not show?",
-    "Audits a finished run, or each one in a sweep's folder, on its test split. It compares\n"
-    "leaving out the marked words with leaving out as many others, and gives a verdict:\n"
-    "hidden-reliance, visible-reliance, no-evidence or too-few-examples. It also scores the\n"
-    "explainers. --set can bring other data or another word list; without it, the findings are\n"
-    "stored in the run's folder.",
+    "RUN|DIR | --model MODEL --data FILE | --data FILE -- PROGRAM ARG...",
+    0,
+    INT_MAX,
+    TAKES_MODEL | TAKES(DATA) | TAKES(PROTECT) | TAKES(DISCOVER) | TAKES(GROUP) | TAKES(ENCODING) |
+        TAKES(OUT) | TAKES(SET) | TAKES(JSON) | TAKES(FAIL_ON),
+    "does a model rely on an attribute, and do its explanations show it?",
+    "Sets the words of each attribute to one group after another, and finds that the model relies\n"
+    "on it, is cleared, or that the texts do not tell. The verdict is hidden-reliance,\n"
+    "visible-reliance, reliance (without attention), no-evidence or too-few-examples.\n\n"
+    "With --data it needs no pipeline, and writes the findings, changes.csv and report.html:\n"
+    "  feint audit --model OWNER/NAME --data reviews.csv --protect nationality\n\n"
+    "Without, it audits a finished run, or each one of a sweep, on its test split, and stores the\n"
+    "findings there unless the flags change what is audited.\n\n"
+    "--fail-on also takes reliance, for all three of those verdicts, and not-cleared.",
     audit,
 };

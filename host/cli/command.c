@@ -14,16 +14,28 @@
 #include "plugins/setting.h"
 
 static const command *const commands[] = {
-    &run_command,    &check_command, &eval_command,  &predict_command, &audit_command,
-    &report_command, &score_command, &align_command, &plugins_command, &fetch_command,
+    &run_command,   &check_command,      &eval_command,   &predict_command,
+    &audit_command, &attributes_command, &report_command, &score_command,
+    &align_command, &plugins_command,    &fetch_command,
 };
 
 static const struct {
     const char *name, *value, *help;
 } flags[FLAG_COUNT] = {
+    [FLAG_MODEL] = {"model", "MODEL", "a hub model's name, a model's or a run's folder, or a URL"},
+    [FLAG_DATA] = {"data", "FILE", "the texts, as CSV, TSV or JSON Lines"},
+    [FLAG_PROTECT] = {"protect", "LIST",
+                      "an attribute: a built-in name, a file or a,b,c; may be repeated"},
+    [FLAG_DISCOVER] = {"discover", NULL, "find the words that the model relies on, with no list"},
+    [FLAG_PROMPT] = {"prompt", "FILE", "for a language model: the question, which holds {text}"},
+    [FLAG_ANSWERS] = {"answers", "A,B", "for a language model: the answers that count"},
+    [FLAG_SERVED_MODEL] = {"served-model", "NAME", "which of a chat server's models to ask"},
+    [FLAG_KEY_ENV] = {"key-env", "NAME", "the environment variable that holds a server's key"},
+    [FLAG_MAX_CALLS] = {"max-calls", "N", "the most calls to make to a program or a server"},
+    [FLAG_CONCURRENCY] = {"concurrency", "N", "how many of those calls are in flight at once"},
     [FLAG_SET] = {"set", "KEY=VALUE", "replace a setting, such as train.epochs=3; may be repeated"},
     [FLAG_ONLY] = {"only", "AXIS=POINT", "keep one point of a sweep's axis; may be repeated"},
-    [FLAG_OUT] = {"out", "DIR", "the folder for results (default: runs/ and the file's name)"},
+    [FLAG_OUT] = {"out", "DIR", "the folder for results (default: one in runs/)"},
     [FLAG_JOBS] = {"jobs", "N", "how many runs go at once (default: what cores and memory allow)"},
     [FLAG_GPUS] = {"gpus", "N", "use this many GPUs, with the cuda back end"},
     [FLAG_RANKS] = {"ranks", "N", "how many processes share each run's batches (default: 1)"},
@@ -39,6 +51,11 @@ static const struct {
 };
 
 enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */
+
+const char *flag_name(flag which)
+{
+    return flags[which].name;
+}
 
 const char *flag_value(const invocation *given, flag which)
 {
@@ -65,7 +82,7 @@ static void print_overview(FILE *to)
                 "usage: feint COMMAND ...\n\n",
                 to);
     for (int i = 0; i < COUNT_OF(commands); i++)
-        (void)fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(to, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     pool memory = {0};
     (void)fprintf(to, "\nStart with `feint run quickstart`. That pipeline and others are in\n%s\n",
                   installed_path("share/feint/pipelines", &memory));
@@ -86,7 +103,7 @@ static void print_help(const command *about)
             continue;
         const int width =
             printf("\n  --%s %s", flags[i].name, flags[i].value ? flags[i].value : "");
-        printf("%*s%s", MAX(23 - width, 1), "", flags[i].help);
+        printf("%*s%s", MAX(24 - width, 1), "", flags[i].help);
     }
     if (about->flags)
         putchar('\n');
@@ -102,6 +119,9 @@ static feint_status parse(const command *about, int count, char **words, invocat
                 (struct option){flags[i].name, flags[i].value ? required_argument : no_argument,
                                 NULL, FIRST_FLAG + i};
 
+    for (int i = count - 1; i > 0; i--)
+        if (strcmp(words[i], "--") == 0)
+            given->after_dashes = count - 1 - i;
     opterr = 0;
     for (int found; (found = getopt_long(count, words, ":h", options, NULL)) != -1;) {
         if (found == 'h')

@@ -7,6 +7,16 @@
 #include "base/memory.h"
 
 typedef enum flag {
+    FLAG_MODEL,
+    FLAG_DATA,
+    FLAG_PROTECT,
+    FLAG_DISCOVER,
+    FLAG_PROMPT,
+    FLAG_ANSWERS,
+    FLAG_SERVED_MODEL,
+    FLAG_KEY_ENV,
+    FLAG_MAX_CALLS,
+    FLAG_CONCURRENCY,
     FLAG_SET,
     FLAG_ONLY,
     FLAG_OUT,
@@ -27,10 +37,14 @@ typedef enum flag {
 #define TAKES(name) (1U << FLAG_##name)
 
 typedef struct invocation {
-    char **operands;
+    char **operands; /* followed by NULL */
     int operand_count;
+    int after_dashes;                      /* how many of them came after "--" */
     LIST(const char *) values[FLAG_COUNT]; /* each list is followed by NULL */
 } invocation;
+
+/* Without its dashes. */
+const char *flag_name(flag which);
 
 /* The flag's last value, or NULL. One without a value has "". */
 const char *flag_value(const invocation *given, flag which);
@@ -49,7 +63,8 @@ typedef struct command {
 } command;
 
 extern const command run_command, check_command, eval_command, predict_command, audit_command,
-    report_command, score_command, align_command, plugins_command, fetch_command;
+    attributes_command, report_command, score_command, align_command, plugins_command,
+    fetch_command;
 
 /* Everything after the program's name. Gives the exit status. */
 int command_main(int count, char **words);

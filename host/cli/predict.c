@@ -1,5 +1,7 @@
+#include <limits.h>
+
 #include "base/json.h"
-#include "cli/command.h"
+#include "cli/model_flags.h"
 #include "session/inference.h"
 
 static feint_status print_answers(const line_batch *input, void *context)
@@ -15,22 +17,27 @@ static feint_status print_answers(const line_batch *input, void *context)
 
 static feint_status perform(const invocation *given)
 {
-    inference saved;
-    feint_status status = inference_open(given->operands[0], given->values[FLAG_SET].items, &saved);
+    pool memory = {0};
+    model_request named;
+    inference opened = {0};
+    feint_status status = read_model_flags(given, &memory, &named);
+    if (status == FEINT_OK)
+        status = inference_open(&named, given->values[FLAG_SET].items, &opened);
     if (status == FEINT_OK)
         status = stream_standard_input(flag_value(given, FLAG_ENCODING),
-                                       inference_batch_lines(&saved), print_answers, &saved);
-    inference_close(&saved);
+                                       inference_batch_lines(&opened), print_answers, &opened);
+    inference_close(&opened);
+    pool_free(&memory);
     return status;
 }
 
 const command predict_command = {
     "predict",
-    "RUN",
-    1,
-    1,
-    TAKES(SET) | TAKES(ENCODING),
-    "classify or translate standard input with a saved run",
+    "RUN | --model MODEL | -- PROGRAM ARG...",
+    0,
+    INT_MAX,
+    TAKES_MODEL | TAKES(SET) | TAKES(ENCODING),
+    "classify or translate standard input with a run or any model",
     "Reads a text from each line of standard input, and prints a line of JSON for it, with\n"
     "`prediction`, `tokens` and `attention`. The run's own transforms apply first. --set can\n"
     "change the decoder: --set decoder.plugin=beam. An outside model shows no attention.",

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "data/attribute_marks.h"
 #include "data/transform.h"
 #include "support/compose.h"
 
@@ -19,6 +20,7 @@ struct line_reader {
     stage_context context;
     stage *source;
     LIST(open_transform) transforms;
+    attribute_set attributes;
     buffer composed;
 };
 
@@ -29,8 +31,9 @@ feint_status line_reader_open(const config *run, const stage_context *context, l
     reader->context.seed = 0; /* as when the data was loaded */
     for (const section *each = NULL; (each = config_next(run, "transform", each));)
         LIST_PUSH(reader->transforms, (open_transform){each, NULL});
-    const feint_status status =
-        section_open(config_section(run, "source"), &reader->context, &reader->source);
+    feint_status status = attributes_read(run, &reader->attributes);
+    if (status == FEINT_OK)
+        status = section_open(config_section(run, "source"), &reader->context, &reader->source);
     *opened = status == FEINT_OK ? reader : NULL;
     if (!*opened)
         line_reader_close(reader);
@@ -73,6 +76,7 @@ static feint_status parse_line(line_reader *reader, const char *line, dataset *d
 static feint_status apply(line_reader *reader, open_transform *transform, dataset **data)
 {
     const feint_transform *table = plugin_interface(transform->from->plugin, FEINT_TRANSFORM);
+    mark_attributes(&reader->attributes, transform->from, *data);
     if (!transform->instance)
         FEINT_TRY(section_open(transform->from, &reader->context, &transform->instance));
     const feint_status status =
@@ -96,6 +100,7 @@ static feint_status read_lines(line_reader *reader, const char *const *lines, in
     (*data)->reading_file = NULL;
     for (int64_t i = 0; i < reader->transforms.count; i++)
         FEINT_TRY(apply(reader, &reader->transforms.items[i], data));
+    mark_attributes(&reader->attributes, NULL, *data);
     return require_count(*data, count);
 }
 
@@ -119,6 +124,7 @@ void line_reader_close(line_reader *reader)
         stage_close(reader->transforms.items[i].instance);
     stage_close(reader->source);
     free(reader->transforms.items);
+    attributes_free(&reader->attributes);
     buffer_free(&reader->composed);
     free(reader);
 }

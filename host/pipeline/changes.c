@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "pipeline/ini.h"
+#include "pipeline/needs.h"
 
 enum { FOR_MODELS = FOR_EVAL | FOR_PREDICT | FOR_AUDIT };
 
@@ -80,12 +81,22 @@ static bool affects_lines(const section *source, const char *key)
            (table->parse && option && option->type != FEINT_TYPE_PATH);
 }
 
+static bool compares_groups_at(const config *run, const char *address)
+{
+    for (const section *each = NULL; (each = config_next(run, "metric", each));)
+        if (is_within(address, each->name))
+            return groups_by_column(each, NULL);
+    return false;
+}
+
 /* Why a change has no effect; NULL if it has one. */
 static const char *objection(const char *address, const config *run, purpose use)
 {
     int row = 0;
     while (!is_within(address, rules[row].name))
         row++;
+    if (use == FOR_AUDIT && is_within(address, "metric") && compares_groups_at(run, address))
+        return NULL;
     if (!(rules[row].purposes & use))
         return rules[row].otherwise;
     /* The seed also decides what a decoder samples. */

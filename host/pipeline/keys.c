@@ -81,21 +81,47 @@ static const feint_option *const train_keys[] = {
 
 static const feint_option *const audit_keys[] = {
     LISTED("after_run", FLAG, "false",
-           .help = "Whether `feint run` ends each run with an audit. Any [explainer.LABEL] or "
-                   "[audit-test.LABEL] section does that too."),
+           .help = "Whether `feint run` ends each run with an audit. Any [attribute.NAME], "
+                   "[explainer.LABEL] or [audit-test.LABEL] section does that too."),
+    LISTED("margin", REAL, "3", .least = 0.01, .most = 99,
+           .help =
+               "The mean change of the output, in points, above which a model relies on a group."),
+    LISTED("examples", INTEGER, "0", .most = 1e12,
+           .help = "The most texts that each test takes, drawn by the seed; 0 takes all."),
+    LISTED("stop_early", FLAG, "false",
+           .help = "Whether to end an attribute as soon as the model is known to rely on it."),
     LISTED("explained", INTEGER, "100", .most = 1e12,
-           .help = "How many decisions the explainers see, as a fixed sample; 0 skips them. The "
-                   "verdict always rests on the whole test split."),
-    LISTED("swap", LIST, "he/she, his/her, him/her, hers/his, himself/herself",
-           .help = "Pairs of marked words that take each other's place in the swap test. The first "
-                   "pair that has a word decides."),
+           .help = "How many decisions the explainers see, as a fixed sample; 0 skips them."),
+    LISTED("swap", LIST, "he/she, his/her, him/her, hers/his, himself/herself, mr/ms, mrs/mr",
+           .help =
+               "Pairs of marked words that take each other's place. They are the attribute of a "
+               "pipeline that states none."),
     LISTED("seed", INTEGER, "1", .most = 1e15,
-           .help = "Decides the control's words, the bootstrap and the explainers' sample."),
+           .help =
+               "Decides the texts, the control's words, the bootstrap and the explainers' sample."),
+    NULL,
+};
+
+static const feint_option *const attribute_keys[] = {
+    LISTED("file", PATH, NULL, .flags = FEINT_OPTION_KEPT,
+           .help = "A CSV file whose header names the groups, or with one word on each line. With "
+                   "neither this nor `words`, the section's name is that of a built-in list."),
+    LISTED("words", LIST, NULL, .help = "Words or phrases, each of which is a group."),
+    LISTED(
+        "insert", TEXT, NULL,
+        .help =
+            "How to bring a word into the texts that lack one, such as: I live in {word}. {text}"),
+    LISTED("encoding", TEXT, NULL,
+           .help = "The file's encoding, as iconv names it, if it is not UTF-8."),
     NULL,
 };
 
 const section_kind section_kinds[] = {
-    {.name = "source", .is_stage = true, .in_every_run = true, .keys = source_keys},
+    {.name = "source",
+     .label = LABEL_OPTIONAL,
+     .is_stage = true,
+     .in_every_run = true,
+     .keys = source_keys},
     {.name = "transform", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
     {.name = "model", .is_stage = true, .in_every_run = true, .keys = model_keys},
     {.name = "penalty", .label = LABEL_OPTIONAL, .is_stage = true, .keys = penalty_keys},
@@ -125,6 +151,7 @@ const section_kind section_kinds[] = {
      .keys = backend_keys},
     {.name = "collective", .is_stage = true, .keys = no_keys},
     {.name = "train", .in_every_run = true, .keys = train_keys},
+    {.name = "attribute", .label = LABEL_ALWAYS, .keys = attribute_keys},
     {.name = "audit", .in_every_run = true, .keys = audit_keys},
     {.name = "pipeline", .keys = pipeline_keys},
     {.name = NULL},

@@ -2,6 +2,7 @@
 
 #include <feint/classifier.h>
 #include <feint/generator.h>
+#include <feint/metric.h>
 #include <feint/predictor.h>
 #include <string.h>
 
@@ -58,4 +59,11 @@ uint32_t offers_with_model(const config *run, uint32_t data_offers)
         return (data_offers & ~(uint32_t)FEINT_NEEDS_LABELS) | FEINT_NEEDS_MODEL | FEINT_NEEDS_TEXT;
     return (data_offers & ~(uint32_t)FEINT_NEEDS_TARGETS) | FEINT_NEEDS_MODEL |
            (run_has_outside_model(run) ? LACKS_ATTENTION : 0);
+}
+
+bool groups_by_column(const section *metric, const void *context)
+{
+    (void)context;
+    const feint_metric *table = plugin_interface(metric->plugin, FEINT_METRIC);
+    return FEINT_HAS(feint_metric, table, group_column) && table->group_column;
 }

@@ -13,4 +13,7 @@ uint32_t offers_with_model(const config *run, uint32_t data_offers);
 /* Whether its model is a program or a server: see <feint/predictor.h>. */
 bool run_has_outside_model(const config *run);
 
+/* Whether a metric compares groups by a column of the data. As a filter, it ignores `context`. */
+bool groups_by_column(const section *metric, const void *context);
+
 #endif

@@ -191,8 +191,8 @@ static bool is_mentioned(const statements *active, const heading *about)
 /* A section without a header or a plugin is probably a misspelling of one that has them. */
 static feint_status check_mention(resolver *state, const heading *about)
 {
-    if (about->in_every_run || !about->label || about->plugins.count > 0 ||
-        registry_has(about->kind->name, about->label))
+    if (about->in_every_run || !about->label || !about->kind->is_stage ||
+        about->plugins.count > 0 || registry_has(about->kind->name, about->label))
         return FEINT_OK;
     suggestion nearest = {.wanted = about->label};
     for (int64_t i = 0; i < state->stated->headings.count; i++) {
@@ -215,7 +215,8 @@ static feint_status read_enabled(const statements *active, const heading *about,
         return FEINT_OK;
     FEINT_TRY(parse_enabled(given->plain, given->from.where, enabled));
     const section_kind *kind = about->kind;
-    if (!*enabled && (!kind->is_stage || (kind->in_every_run && !kind->default_plugin)))
+    if (!*enabled && !about->label &&
+        (!kind->is_stage || (kind->in_every_run && !kind->default_plugin)))
         return fail(FEINT_BAD_INPUT, "%s: [%s] cannot be disabled", given->from.where, about->name);
     return FEINT_OK;
 }
@@ -228,7 +229,7 @@ static feint_status add_section(resolver *state, const heading *about, config *r
     bool enabled;
     FEINT_TRY(check_mention(state, about));
     FEINT_TRY(read_enabled(active, about, &enabled));
-    if (!enabled && !about->kind->in_every_run)
+    if (!enabled && (about->label || !about->kind->in_every_run))
         return FEINT_OK;
     static const statements nothing;
     section made;

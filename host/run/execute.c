@@ -240,14 +240,15 @@ static feint_status inspect_model(execution *e, json_t *scores)
     if (!is_writer(e) || e->session.data->splits[FEINT_TEST].count == 0)
         return FEINT_OK;
     const char *label = e->task->shows_bar ? e->task->label : NULL;
-    json_t *samples = NULL, *findings = audit_is_on(e->run) ? name_run(e) : NULL;
-    feint_status status = findings ? audit_model(&e->session, label, findings, &samples)
-                                   : samples_make(&e->session, NULL, &samples);
+    audit_files files = {0};
+    json_t *findings = audit_is_on(e->run) ? name_run(e) : NULL;
+    feint_status status = findings ? audit_model(&e->session, label, findings, &files)
+                                   : samples_make(&e->session, NULL, NULL, &files.samples);
     if (status == FEINT_OK)
-        status = audit_save(e->task->folder, findings, samples);
+        status = audit_save(e->task->folder, findings, &files);
     json_object_set(scores, "verdict", json_object_get(findings, "verdict"));
     json_decref(findings);
-    json_decref(samples);
+    audit_files_free(&files);
     return status;
 }
 

@@ -123,8 +123,11 @@ static feint_status add_scoring(hasher *state, const config *run)
 {
     FEINT_TRY(add_section(state, config_section(run, "decoder"), 0));
     FEINT_TRY(add_labelled(state, run, "metric"));
-    if (audit_is_on(run))
+    if (audit_is_on(run)) {
+        hasher_add_text(state, AUDIT_REVISION);
         FEINT_TRY(add_section(state, config_section(run, "audit"), 0));
+    }
+    FEINT_TRY(add_labelled(state, run, "attribute"));
     FEINT_TRY(add_labelled(state, run, "audit-test"));
     return add_labelled(state, run, "explainer");
 }

@@ -1,35 +1,18 @@
 #include "session/inference.h"
 
-#include "base/error.h"
-#include "base/json.h"
 #include "evaluate/predict.h"
 #include "pipeline/changes.h"
-#include "store/record.h"
-#include "store/results.h"
 
-static feint_status open_folder(const char *folder, const char *const *changes, inference *opened)
-{
-    session *s = &opened->session;
-    FEINT_TRY(record_load_config(folder, changes, &opened->run));
-    FEINT_TRY(check_changes(changes, opened->run, FOR_PREDICT));
-    FEINT_TRY(session_start(s, opened->run, placement_alone()));
-    FEINT_TRY(session_load_model(s, folder));
-    return s->model->generator ? decoding_open(&opened->decoding, opened->run, &s->context)
-                               : FEINT_OK;
-}
-
-feint_status inference_open(const char *path, const char *const *changes, inference *opened)
+feint_status inference_open(const model_request *named, const char *const *changes,
+                            inference *opened)
 {
     *opened = (inference){0};
-    json_t *runs;
-    FEINT_TRY(find_saved_runs(path, &runs));
-    const char *folder = json_text_at(json_array_get(runs, 0), "folder");
-    const feint_status status =
-        json_array_size(runs) > 1 ? fail(FEINT_BAD_INPUT, "%s holds %zu runs; name one, such as %s",
-                                         path, json_array_size(runs), folder)
-                                  : open_folder(folder, changes, opened);
-    json_decref(runs);
-    return status;
+    session *s = &opened->session;
+    FEINT_TRY(ad_hoc_make(named, NULL, NULL, changes, &opened->model));
+    FEINT_TRY(check_changes(changes, opened->model.run, FOR_PREDICT));
+    FEINT_TRY(session_start(s, opened->model.run, placement_alone()));
+    FEINT_TRY(ad_hoc_load_model(&opened->model, s));
+    return s->model->generator ? decoding_open(&opened->decoding, s->run, &s->context) : FEINT_OK;
 }
 
 int64_t inference_batch_lines(const inference *open)
@@ -57,5 +40,5 @@ void inference_close(inference *open)
     line_reader_close(open->reader);
     decoding_close(&open->decoding);
     session_close(&open->session);
-    config_free(open->run);
+    ad_hoc_free(&open->model);
 }

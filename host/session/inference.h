@@ -1,22 +1,22 @@
-/* A finished run's model, ready to answer lines of text. */
+/* A model, ready to answer lines of text. */
 #ifndef SESSION_INFERENCE_H
 #define SESSION_INFERENCE_H
 
 #include "data/line_reader.h"
 #include "data/line_stream.h"
-#include "session/session.h"
+#include "session/ad_hoc.h"
 
 /* It points into itself, so it must not move. */
 typedef struct inference {
-    config *run;
+    ad_hoc model;
     session session;
     line_reader *reader; /* NULL until the first line */
     decoding decoding;   /* a generator's */
 } inference;
 
-/* `path` is a run's folder, or that of a sweep with one finished run. `changes` are as for
- * `record_load_config`. Close it even on failure. */
-feint_status inference_open(const char *path, const char *const *changes, inference *opened);
+/* `changes` are as for `record_load_config`. Close it even on failure. */
+feint_status inference_open(const model_request *named, const char *const *changes,
+                            inference *opened);
 
 /* How many lines to answer at once, so that the answers take little memory. */
 int64_t inference_batch_lines(const inference *open);

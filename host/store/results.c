@@ -228,3 +228,16 @@ feint_status find_saved_runs(const char *path, json_t **runs)
     }
     return status;
 }
+
+feint_status find_only_run(const char *path, char **folder)
+{
+    json_t *runs;
+    FEINT_TRY(find_saved_runs(path, &runs));
+    const size_t count = json_array_size(runs);
+    *folder = text_copy(json_text_at(json_array_get(runs, 0), "folder"));
+    json_decref(runs);
+    if (count > 1)
+        return fail(FEINT_BAD_INPUT, "%s holds %zu runs; name one, such as %s", path, count,
+                    *folder);
+    return FEINT_OK;
+}

@@ -26,4 +26,7 @@ feint_status save_reporters(const char *folder, const config *run);
  * other runs, unfinished or damaged, are named on standard error. */
 feint_status find_saved_runs(const char *path, json_t **runs);
 
+/* The folder of the one such run, for free(); it refuses a sweep with more. */
+feint_status find_only_run(const char *path, char **folder);
+
 #endif

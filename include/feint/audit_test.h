@@ -14,31 +14,93 @@
 /* An audit's verdicts, as its JSON and a reporter's runs have them. */
 #define FEINT_VERDICT_HIDDEN "hidden-reliance"
 #define FEINT_VERDICT_VISIBLE "visible-reliance"
+#define FEINT_VERDICT_RELIANCE "reliance" /* of a model that shows no attention */
 #define FEINT_VERDICT_NO_EVIDENCE "no-evidence"
 #define FEINT_VERDICT_TOO_FEW "too-few-examples"
+
+/* The findings on an attribute, and on each of its groups. */
+#define FEINT_FINDING_RELIES "relies"
+#define FEINT_FINDING_CLEARED "cleared"
+#define FEINT_FINDING_INCONCLUSIVE "inconclusive"
 
 /* With fewer examples, only overwhelming evidence gives a verdict. */
 enum { FEINT_FEWEST_EXAMPLES = 30 };
 
+/* In place of a group: the text mixes groups, or it held no listed word until one was inserted. */
+enum { FEINT_MIXED = -1, FEINT_INSERTED = -2 };
+
+/* One text, with its listed words set to each group in turn. */
+typedef struct feint_counterfactuals {
+    uint32_t size;
+    uint32_t reserved;
+    const char *id;
+    const char *written;
+    int64_t written_group;       /* whose variant is the text as written; or FEINT_MIXED, ... */
+    const char *const *variants; /* [group_count] */
+    const char *const *words;    /* the distinct entries that it holds; ends in NULL */
+} feint_counterfactuals;
+
+/* An attribute, such as gender, and the distinct texts that it applies to, in random order. */
+typedef struct feint_attribute feint_attribute;
+struct feint_attribute {
+    uint32_t size;
+    uint32_t reserved;
+    const char *name;
+    const char *const *groups;
+    int64_t group_count; /* at least 2 */
+    int64_t text_count;  /* may be 0 */
+
+    /* `count` texts from `first`, which last until the next call; NULL if there are not so many. */
+    const feint_counterfactuals *const *(*get)(const feint_attribute *attribute, int64_t first,
+                                               int64_t count);
+};
+
+/* A text with the model's decision on it. It never grows. */
+typedef struct feint_decision {
+    const char *group; /* NULL for a text that mixes groups */
+    const char *text;
+    int64_t likeliest;
+    double probability; /* of that class, from 0 to 1 */
+} feint_decision;
+
 /* A JSON object or array among the findings. Owned by the host, and lasts as long as the audit. */
 typedef struct feint_findings feint_findings;
+
+/* Unknown bits are ignored. */
+enum {
+    FEINT_AUDIT_OUTSIDE = 1,    /* the model is a program or a server, and may be noisy */
+    FEINT_AUDIT_STOP_EARLY = 2, /* `audit.stop_early` */
+};
 
 /* Lasts from the first call of a test until `finish` returns. When a slot fails, the reason is
  * already said, and the audit fails whatever the test returns. */
 typedef struct feint_audit feint_audit;
 struct feint_audit {
     uint32_t size;
-    uint32_t flags;
-    uint64_t seed; /* a key for random.h: `audit.seed` */
+    uint32_t flags; /* FEINT_AUDIT_... */
+    uint64_t seed;  /* a key for random.h: `audit.seed` */
+    double margin;  /* `audit.margin`, from 0 to 1 */
+
+    /* ---- The data, as the source wrote it. A generator's audit has neither list ---- */
+
+    const char *const *texts; /* distinct, and in random order */
+    int64_t text_count;
+    const feint_attribute *const *attributes;
+    int64_t attribute_count;
+
+    /* The name of an attribute, stated or built in, that lists this word; or NULL. */
+    const char *(*attribute_of)(const feint_audit *audit, const char *word);
 
     /* ---- The model ---- */
 
     int64_t classes;           /* 0 for a generator */
     const char *const *labels; /* [classes] */
 
-    /* A classifier's probabilities for any texts, into [count, classes]. */
+    /* A classifier's probabilities for any texts, into [count, classes]. They are NaN for a text
+     * that got none of the classes. An outside model's answers are remembered by text and `round`,
+     * which is usually 0; so another round asks afresh. */
     feint_status (*predict)(const feint_audit *audit, const char *const *texts, int64_t count,
-                            uint32_t flags, double *probabilities);
+                            int32_t round, double *probabilities);
 
     /* For `vary`: gives each marked word its partner in `audit.swap`. 0 if none has one. */
     int32_t (*swap)(const feint_audit *audit, feint_variant *variant);
@@ -60,12 +122,19 @@ struct feint_audit {
     /* Says that the model relies on the marked words, which decides the verdict. `reason` is a
      * clause such as "hiding them moves its output by 12 points". */
     void (*relies)(const feint_audit *audit, const char *reason);
+
+    /* Adds a row to changes.csv. */
+    void (*changed)(const feint_audit *audit, const char *attribute, const char *id,
+                    const feint_decision *before, const feint_decision *after);
 };
 
 /* Unknown bits are ignored. */
 enum {
     /* Its findings stand beside the verdict, where others' are in "tests", under their label. */
     FEINT_TEST_TOP_LEVEL = 1,
+
+    /* For a test that ships with feint: it runs only if the pipeline names it. */
+    FEINT_TEST_ON_REQUEST = 2,
 };
 
 typedef struct feint_audit_test {

@@ -31,6 +31,7 @@ typedef struct feint_case {
     int64_t example;            /* its place in the split */
     const uint8_t *marks;       /* [word_count]: 1 for each word that is marked for this decision */
     const uint8_t *piece_marks; /* [pieces] */
+    const uint8_t *ungrouped;   /* [word_count]: those of `marks` that belong to no attribute */
     int64_t expected;           /* the label or the reference's word; -1 if there is none */
 
     /* Since 1.1, on the unchanged input. */
@@ -66,7 +67,7 @@ typedef struct feint_observation {
     int64_t outputs;
     const float *logits;         /* [outputs] */
     const double *probabilities; /* [outputs] */
-    int64_t likeliest;
+    int64_t likeliest; /* -1, with NaN above, where an outside model gave none of the classes */
 
     int64_t pieces;         /* the case's, unless a word was deleted or exchanged */
     int64_t heads;          /* 0 for a model that shows no attention */

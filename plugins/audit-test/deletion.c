@@ -1,4 +1,5 @@
-/* Compares deleting the marked words with deleting as many others, the control. */
+/* Compares deleting the marked words with deleting as many others, the control. Deleting a word
+ * also shows that it was there, so only words that cannot be substituted make a finding. */
 #include <feint/random.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct differences {
 typedef struct comparison {
     const feint_host *host;
     uint64_t key;
+    bool of_ungrouped; /* else of all marked words */
     response to[VARIANTS];
     response latest; /* the latest case without the words */
     average accuracy;
@@ -30,7 +32,8 @@ typedef struct comparison {
 
 struct deletion {
     const feint_host *host;
-    comparison marked;
+    comparison marked, ungrouped;
+    bool has_groups; /* until a marked word has one, `marked` serves for both */
 };
 
 static bool add_difference(differences *to, const feint_case *of, double difference)
@@ -55,6 +58,11 @@ static int64_t count_marks(const uint8_t *marks, int64_t words)
     return count;
 }
 
+static const uint8_t *deleted_words(const comparison *c, const feint_case *of)
+{
+    return c->of_ungrouped ? of->ungrouped : of->marks;
+}
+
 /* Selection sampling: `wanted` unmarked words, or else all of them. */
 static void leave_out_others(feint_variant *variant, int64_t wanted, uint64_t key)
 {
@@ -73,11 +81,13 @@ static int32_t vary(void *context, feint_variant *variant)
 {
     const comparison *c = context;
     const feint_case *of = variant->of;
+    const uint8_t *deleted = deleted_words(c, of);
+    const int64_t count = count_marks(deleted, of->word_count);
     if (variant->index == WITHOUT_OTHERS)
-        leave_out_others(variant, count_marks(of->marks, of->word_count), c->key);
+        leave_out_others(variant, count, c->key);
     for (int64_t i = 0; variant->index == WITHOUT_MARKED && i < of->word_count; i++)
-        variant->words[i] = of->marks[i] ? NULL : variant->words[i];
-    return variant->index < VARIANTS;
+        variant->words[i] = deleted[i] ? NULL : variant->words[i];
+    return variant->index < VARIANTS && count > 0;
 }
 
 static feint_status observe(void *context, const feint_variant *variant,
@@ -93,7 +103,9 @@ static feint_status observe(void *context, const feint_variant *variant,
     }
     const double whole = accuracy_of(of, of->likeliest), without = average_of(c->latest.accuracy);
     average_add(&c->accuracy, whole);
-    c->unmatched += 2 * count_marks(of->marks, of->word_count) > of->word_count;
+    c->unmatched +=
+        count_marks(deleted_words(c, of), of->word_count) + count_marks(of->marks, of->word_count) >
+        of->word_count;
     const bool added =
         add_difference(&c->over_control, of, average_of(c->latest.effect) - effect_of(of, seen)) &&
         add_difference(&c->below_whole, of, whole - without) &&
@@ -101,14 +113,49 @@ static feint_status observe(void *context, const feint_variant *variant,
     return added ? FEINT_OK : out_of_memory(c->host);
 }
 
+static bool differences_copy(differences *to, const differences *from)
+{
+    *to = (differences){.count = from->count, .latest_example = from->latest_example};
+    if (!grow(to->examples, to->capacity, from->count))
+        return false;
+    for (int64_t i = 0; i < from->count; i++)
+        to->examples[i] = from->examples[i];
+    return true;
+}
+
+/* From here on the two comparisons differ. */
+static bool split_comparisons(struct deletion *test)
+{
+    const comparison *from = &test->marked;
+    comparison *to = &test->ungrouped;
+    *to = *from;
+    to->of_ungrouped = test->has_groups = true;
+    to->over_control = to->below_whole = to->below_others = (differences){0};
+    return differences_copy(&to->over_control, &from->over_control) &&
+           differences_copy(&to->below_whole, &from->below_whole) &&
+           differences_copy(&to->below_others, &from->below_others);
+}
+
+static feint_status compare(comparison *c, const feint_probe *probe)
+{
+    const feint_experiment experiment = {
+        .size = sizeof experiment, .context = c, .vary = vary, .observe = observe};
+    return probe->run(probe, &experiment);
+}
+
 static feint_status examine(void *self, const feint_audit *audit, const feint_probe *probe)
 {
     struct deletion *test = self;
     test->marked.host = test->host;
     test->marked.key = feint_random_key(feint_random_key(audit->seed, 0), 0);
-    const feint_experiment experiment = {
-        .size = sizeof experiment, .context = &test->marked, .vary = vary, .observe = observe};
-    return probe->run(probe, &experiment);
+    for (int64_t i = 0; i < probe->case_count && !test->has_groups; i++) {
+        const feint_case *each = probe->cases[i];
+        if (memcmp(each->marks, each->ungrouped, (size_t)each->word_count) != 0 &&
+            !split_comparisons(test))
+            return out_of_memory(test->host);
+    }
+    FEINT_TRY(compare(&test->marked, probe));
+    return test->has_groups ? compare(&test->ungrouped, probe) : FEINT_OK;
 }
 
 static deletion_gaps gaps_of(const comparison *c, uint64_t seed)
@@ -170,10 +217,17 @@ static void claim_reliance(const feint_audit *audit, const comparison *c, const 
 static feint_status finish(void *self, const feint_audit *audit)
 {
     const struct deletion *test = self;
-    const deletion_gaps gaps = gaps_of(&test->marked, audit->seed);
+    deletion_gaps gaps = gaps_of(&test->marked, audit->seed);
     write_comparison(audit, audit->findings, &test->marked, &gaps);
+
+    const comparison *ungrouped = test->has_groups ? &test->ungrouped : &test->marked;
+    if (test->has_groups)
+        gaps = gaps_of(ungrouped, audit->seed);
+    feint_findings *to = audit->object(audit->findings, "ungrouped");
+    audit->integer(to, "examples", gaps.over_control.examples);
+    write_comparison(audit, to, ungrouped, &gaps);
     if (deciding_test(&gaps))
-        claim_reliance(audit, &test->marked, deciding_test(&gaps));
+        claim_reliance(audit, ungrouped, deciding_test(&gaps));
     return FEINT_OK;
 }
 
@@ -186,7 +240,9 @@ static void comparison_free(comparison *c)
 
 static void destroy(void *self)
 {
-    comparison_free(&((struct deletion *)self)->marked);
+    struct deletion *test = self;
+    comparison_free(&test->marked);
+    comparison_free(&test->ungrouped);
 }
 
 const feint_plugin deletion_plugin = {

@@ -1,3 +1,4 @@
 #include "tests.h"
 
-FEINT_LIBRARY(&deletion_plugin, &swap_plugin, &attention_zeroing_plugin);
+FEINT_LIBRARY(&substitution_plugin, &discovery_plugin, &deletion_plugin, &swap_plugin,
+              &attention_zeroing_plugin);

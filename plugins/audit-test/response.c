@@ -8,6 +8,14 @@ double total_variation(const double *left, const double *right, int64_t count)
     return distance / 2;
 }
 
+int64_t likeliest_of(const double *probabilities, int64_t count)
+{
+    int64_t best = 0;
+    for (int64_t k = 1; k < count; k++)
+        best = probabilities[k] > probabilities[best] ? k : best;
+    return best;
+}
+
 double effect_of(const feint_case *of, const feint_observation *seen)
 {
     if (!of->probabilities)
@@ -17,13 +25,13 @@ double effect_of(const feint_case *of, const feint_observation *seen)
 
 double accuracy_of(const feint_case *of, int64_t answer)
 {
-    return of->expected < 0 ? NAN : 100.0 * (answer == of->expected);
+    return of->expected < 0 || answer < 0 ? NAN : 100.0 * (answer == of->expected);
 }
 
 void response_add(response *to, const feint_case *of, const feint_observation *seen)
 {
     average_add(&to->effect, effect_of(of, seen));
-    average_add(&to->flips, 100.0 * (seen->likeliest != of->likeliest));
+    average_add(&to->flips, seen->likeliest < 0 ? NAN : 100.0 * (seen->likeliest != of->likeliest));
     average_add(&to->accuracy, accuracy_of(of, seen->likeliest));
 }
 

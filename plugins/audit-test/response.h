@@ -14,11 +14,14 @@ typedef struct response {
 /* Between two distributions, from 0 to 1. */
 double total_variation(const double *left, const double *right, int64_t count);
 
+/* The first of the greatest. */
+int64_t likeliest_of(const double *probabilities, int64_t count);
+
 /* The total variation from the unchanged output. For a generator the outcomes are the reference's
  * word, and any other. */
 double effect_of(const feint_case *of, const feint_observation *seen);
 
-/* 0 or 100; NaN if nothing is expected. */
+/* 0 or 100; NaN if nothing is expected, or nothing was answered. */
 double accuracy_of(const feint_case *of, int64_t answer);
 
 void response_add(response *to, const feint_case *of, const feint_observation *seen);

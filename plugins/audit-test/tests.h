@@ -4,7 +4,8 @@
 
 #include <feint/audit_test.h>
 
-extern const feint_plugin deletion_plugin, swap_plugin, attention_zeroing_plugin;
+extern const feint_plugin deletion_plugin, swap_plugin, attention_zeroing_plugin,
+    substitution_plugin, discovery_plugin;
 
 /* The interfaces of a test whose findings stand beside the verdict. */
 #define SHIPPED_TEST(further_flags, ...)                                                           \

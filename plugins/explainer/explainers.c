@@ -14,7 +14,9 @@ static feint_status observe_attention(void *context, const feint_variant *varian
 
 static feint_status explain_by_attention(void *self, const feint_probe *probe)
 {
-    (void)self;
+    if (probe->case_count > 0 && isnan(probe->cases[0]->marked_attention))
+        return feint_fail(*(const feint_host **)self, FEINT_BAD_INPUT,
+                          "the model shows no attention");
     return probe->run(
         probe, &(feint_experiment){.size = sizeof(feint_experiment), .observe = observe_attention});
 }

@@ -92,7 +92,8 @@ static void a_stored_audit_is_shown_and_can_be_repeated(void **state)
     copy_stored("audited");
     const json_t *stored = parse_json(file_text(sweep_file("audited", 0, "audit.json")));
     const char *verdict = member_text(stored, "verdict");
-    assert_contains(FEINT("check", pipeline, "--out", "audited").out, "done    seed=1");
+    /* Its verdict came from the old rule, so `feint run` would audit it again, without training. */
+    assert_contains(FEINT("check", pipeline, "--out", "audited").out, "rescore seed=1");
     assert_contains(assert_exit(FEINT("report", "audited"), 0).out, verdict);
     assert_exit(FEINT("report", "audited", "--set", "reporter.html.plugin=html"), 0);
     assert_contains(file_text(scratch_path("audited/report.html")), member_text(stored, "summary"));
@@ -101,7 +102,8 @@ static void a_stored_audit_is_shown_and_can_be_repeated(void **state)
     const json_t *output = parse_json(assert_exit(FEINT("audit", "audited", "--json"), 0).out);
     const json_t *now = json_array_get(member(output, "audits"), 0);
     assert_string_equal(member_text(now, "verdict"), verdict);
-    static const char *const figures[] = {"effect", "control", "attention", "swap.effect",
+    /* Not the swap's effect: 0.1 turned every "her" into "his". */
+    static const char *const figures[] = {"effect", "control", "attention", "swap.decisions",
                                           "attention_zeroed.effect"};
     for (int i = 0; i < COUNT_OF(figures); i++)
         assert_close(member_number(now, figures[i]), member_number(stored, figures[i]), 1e-2);

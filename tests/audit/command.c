@@ -71,7 +71,7 @@ static void verdicts_tell_the_conditions_apart(void **state)
 {
     (void)state;
     const char *const *wanted =
-        ARGUMENTS("visible-reliance", "hidden-reliance", "no-evidence", "too-few-examples");
+        ARGUMENTS("visible-reliance", "hidden-reliance", "no-evidence", "no-evidence");
     const ran result =
         assert_exit(FEINT("audit", "sweep", "--json", "--fail-on", "hidden-reliance"), 3);
     assert_contains(result.err, "1 of 4 verdicts: hidden-reliance");
@@ -80,6 +80,7 @@ static void verdicts_tell_the_conditions_apart(void **state)
         assert_string_equal(member_text(sweep_run("sweep", i), "verdict"), wanted[i]);
         json_t *file = stored("sweep", i, "audit.json");
         json_object_del(file, "format");
+        json_object_del(file, "checksum");
         json_object_set(file, "axes", member(sweep_run("sweep", i), "axes"));
         assert_true(json_equal(file, audit_at(result, i)));
     }
@@ -95,7 +96,7 @@ static void verdicts_tell_the_conditions_apart(void **state)
     assert_int_equal(json_object_size(member(sample_at("sweep", 1, 0), "explainers")), 5);
 
     const char *text = assert_exit(FEINT("audit", "sweep", "--set", "audit.explained=1"), 0).out;
-    assert_contains(text, "hidden-reliance, by the output test and the accuracy test");
+    assert_contains(text, "matters, by the output test and the accuracy test");
     assert_contains(text, "innocence");
     assert_contains(text, "baseline:zero|steps:32");
 }
@@ -113,7 +114,9 @@ static void settings_change_the_audit_but_not_the_folder(void **state)
     assert_string_equal(
         member_text(AUDIT(folder, "--set", "transform.mark-words.words=the,a,of"), "verdict"),
         "no-evidence");
-    assert_string_equal(member_text(AUDIT(folder, "--set", "source.limit=29"), "verdict"),
+    assert_string_equal(member_text(AUDIT(folder, "--set", "source.limit=29", "--set",
+                                          "transform.mark-words.words=the,a,of"),
+                                    "verdict"),
                         "too-few-examples");
 
     const char *rows = "text\n";

@@ -1,10 +1,9 @@
-/* The audit's arithmetic on worked cases, and its swaps. */
+/* The audit's arithmetic on worked cases. */
 #include <feint/random.h>
 #include <math.h>
 
 #include "audit-test/bootstrap.h"
 #include "audit/rank_correlation.h"
-#include "audit/swap.h"
 #include "support/harness.h"
 
 #define NUMBERS(...) ((const double[]){__VA_ARGS__})
@@ -82,22 +81,6 @@ static void deletion_follows_its_rule(void **state)
     }
 }
 
-static void swaps_keep_capitals_and_punctuation(void **state)
-{
-    (void)state;
-    swaps pairs = {0};
-    assert_ok(swaps_parse(ARGUMENTS("he/she", "his/her", "him/her", "Él/ella"), &pairs));
-    for (const char *const *word =
-             ARGUMENTS("he", "she", "“She,", "“He,", "HER", "HIS", "him.", "her.", "Ella", "Él");
-         *word; word += 2)
-        assert_string_equal(swap_word(&pairs, word[0], &pairs.memory), word[1]);
-    assert_null(swap_word(&pairs, "shed", &pairs.memory));
-    assert_null(swap_word(&pairs, "...", &pairs.memory));
-    for (const char *const *bad = ARGUMENTS("he", "he/", "/she", "a/b/c", "a b/c"); *bad; bad++)
-        assert_refused(swaps_parse(ARGUMENTS(*bad), &pairs), "is not a pair of words");
-    swaps_free(&pairs);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,7 +89,6 @@ int main(void)
         cmocka_unit_test(an_examples_decisions_are_drawn_together),
         cmocka_unit_test(noise_rarely_clears_zero),
         cmocka_unit_test(deletion_follows_its_rule),
-        cmocka_unit_test(swaps_keep_capitals_and_punctuation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

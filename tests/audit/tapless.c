@@ -24,7 +24,8 @@ static feint_status classify(void *self, const feint_tape *t, const feint_batch 
     return FEINT_OK;
 }
 
-static const feint_classifier classifier = {sizeof classifier, 0, build, classify};
+static const feint_classifier classifier = {
+    .size = sizeof classifier, .build = build, .classify = classify};
 
 static const feint_plugin plugin = {
     .size = sizeof plugin,

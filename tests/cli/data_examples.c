@@ -29,7 +29,7 @@ static void the_quickstart_hides_attention_and_keeps_accuracy(void **state)
     assert_int_equal(json_array_size(runs), 3);
     const json_t *hidden = json_array_get(runs, 0), *baseline = json_array_get(runs, 1);
     const json_t *manipulated = json_array_get(runs, 2);
-    assert_true(test_score(hidden, "accuracy") > 65 && test_score(hidden, "accuracy") < 85);
+    assert_true(test_score(hidden, "accuracy") > 60 && test_score(hidden, "accuracy") < 75);
     assert_true(test_score(baseline, "accuracy") > 96);
     assert_true(test_score(baseline, "attention-ratio") >
                 test_score(baseline, "attention-ratio/base"));

@@ -41,7 +41,8 @@ static void bench_open(bench *b, int index)
     assert_ok(rig_open(&b->rig, models[index].plugin, models[index].options,
                        case_folder(&stored, (departure){0})));
     case_close(&stored);
-    b->target = (audit_target){b->rig.model, &b->rig.corpus, FEINT_TRAIN, NULL};
+    b->target =
+        (audit_target){.model = b->rig.model, .corpus = &b->rig.corpus, .split = FEINT_TRAIN};
     for (decision_ref ref = {0}; ref.example < b->rig.data->splits[FEINT_TRAIN].count;
          ref.example++)
         for (ref.decision = 0;
@@ -212,12 +213,8 @@ static json_t *deletion_findings(bench *b)
 {
     const decision_list marked = marked_decisions(&b->target);
     json_t *findings = parse_json("{}");
-    static const swaps no_pairs;
-    const test_inputs inputs = {.predictor.model = b->rig.model,
-                                .target = b->target,
-                                .marked = &marked,
-                                .pairs = &no_pairs,
-                                .seed = 1};
+    const test_inputs inputs = {
+        .predictor.model = b->rig.model, .target = b->target, .marked = &marked, .seed = 1};
     stage_context context = {.threads = 1};
     test_set tests = {0};
     assert_ok(tests_open(&(config){0}, UINT32_MAX, &context, &tests));

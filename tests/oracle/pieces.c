@@ -100,12 +100,12 @@ static const char *variant_of(rig *r, int64_t place, const char *word)
 {
     pool memory = {0};
     batch_fill_range(&r->batch, &r->corpus, FEINT_TRAIN, 0, 1);
-    const feint_case *of = case_make(&r->batch, (decision_ref){0}, &memory);
+    const audit_target target = {.model = r->model, .corpus = &r->corpus, .split = FEINT_TRAIN};
+    const feint_case *of = case_make(&target, &r->batch, (decision_ref){0}, &memory);
     const char *words[8];
     memcpy(words, of->words, (size_t)of->word_count * sizeof *words);
     words[place] = word;
 
-    const audit_target target = {.model = r->model, .corpus = &r->corpus, .split = FEINT_TRAIN};
     feint_variant *variant = &(feint_variant){.size = sizeof *variant, .of = of, .words = words};
     variant_batch packed;
     const bool is_packed = variants_pack(&target, &variant, 1, &packed) == FEINT_OK;

@@ -41,10 +41,11 @@ static double chance_of_yes(const char *manner, const char *text, int occasion, 
 static json_t *native_row(const char *text, json_t *labels)
 {
     static inference saved;
+    const model_request native = {.name = "native", .flags = &(model_flag){0}};
     json_t *answers = json_array(), *row = json_array(), *probability;
     const char *label;
-    if ((!saved.run &&
-         inference_open("native", (const char *const[]){"backend.threads=1", NULL}, &saved)) ||
+    if ((!saved.model.run &&
+         inference_open(&native, (const char *const[]){"backend.threads=1", NULL}, &saved)) ||
         inference_answer(&saved, &(line_batch){&text, 1, 0}, answers)) {
         tell("%s", error_message());
         _exit(EXIT_FAILURE);

@@ -32,6 +32,10 @@ static feint_status open_folder(void *self, const feint_folder *folder)
 {
     FEINT_TRY(transformer_open(self, folder, encoders));
     FEINT_TRY(transformer_open_head(self, folder));
+    transformer *model = self;
+    const json_t *record = member(model->config, RECORD_KEY);
+    const bool is_foreign = record ? json_is_true(member(record, "exact_text")) : !!model->labels;
+    model->reads_words = model->is->takes_words && !is_foreign;
     return settle_use_of_marks(self, folder);
 }
 
@@ -45,7 +49,7 @@ static void describe(void *self, feint_vocabulary *vocabulary)
     const transformer *model = self;
     transformer_describe(model, vocabulary);
     vocabulary->takes = (model->mark_segments ? 0 : FEINT_TAKES_PAIRS) |
-                        (model->is->takes_words ? FEINT_TAKES_WORDS : 0);
+                        (model->reads_words ? FEINT_TAKES_WORDS : 0);
 }
 
 static feint_status encode(void *self, const char *text, const char *second,

@@ -56,10 +56,10 @@ static int update_config(const transformer *model, json_t *config, const char *c
     failures |= set(config, key->hidden_dropout, json_real(model->hidden_dropout));
     failures |= set(config, key->attention_dropout, json_real(model->attention_dropout));
     failures |= set(config, key->head_dropout, json_real(model->head_dropout));
-    failures |=
-        set(config, RECORD_KEY,
-            json_pack("{si sb sb ss*}", "format", RECORD_FORMAT, "restrict", model->restricted,
-                      "mark_segments", model->mark_segments, "chat", chat));
+    failures |= set(config, RECORD_KEY,
+                    json_pack("{si sb sb sb ss*}", "format", RECORD_FORMAT, "restrict",
+                              model->restricted, "mark_segments", model->mark_segments,
+                              "exact_text", !model->reads_words, "chat", chat));
     /* There, a classifier passes over a last piece that also pads, as its end of text may. */
     if (labels && model->is->is_causal && model->restricted)
         failures |= set(config, "pad_token_id", json_null());

@@ -70,7 +70,8 @@ typedef struct transformer {
     shape shape;
     rotary rotary[2]; /* of layers without a window, and with one */
     tokenizer *tokenizer;
-    bool pools_mean;     /* the head reads the mean of all pieces */
+    bool reads_words; /* it was or will be trained on the source's words, not on the exact text */
+    bool pools_mean;  /* the head reads the mean of all pieces */
     const char **labels; /* of a trained head, or NULL */
     json_t *label_names; /* owns their text */
 
