@@ -12,6 +12,7 @@ enum { FOR_MODELS = FOR_EVAL | FOR_PREDICT | FOR_AUDIT };
 
 #define ONLY_TRAINING "it concerns training, which is over; `feint run` trains a new run"
 #define ONLY_AUDIT "only `feint audit` reads it"
+#define NO_FOLDER "the source reads no folder; its own keys name its files"
 #define NOT_A_GENERATOR "the model generates no text"
 
 /* The first row that matches decides. A row names a key, or all sections of a kind. */
@@ -72,6 +73,14 @@ static bool generates(const config *run)
     return plugin_interface(config_section(run, "model")->plugin, FEINT_GENERATOR);
 }
 
+/* A source from elsewhere may read `source.dir` without listing its files. */
+static bool reads_source_dir(const config *run)
+{
+    const plugin *source = config_section(run, "source")->plugin;
+    const feint_source *table = plugin_interface(source, FEINT_SOURCE);
+    return table->files || !source->shipped;
+}
+
 /* `predict` reads no files, and asks the source only to split lines into words. */
 static bool affects_lines(const section *source, const char *key)
 {
@@ -104,6 +113,8 @@ static const char *objection(const char *address, const config *run, purpose use
         return ONLY_TRAINING;
     if (is_within(address, "decoder") && !generates(run))
         return NOT_A_GENERATOR;
+    if (is_within(address, "source.dir") && !reads_source_dir(run))
+        return NO_FOLDER;
     if (use == FOR_PREDICT && is_within(address, "source") &&
         !affects_lines(config_section(run, "source"), strrchr(address, '.') + 1))
         return "this command reads standard input";
@@ -122,13 +133,20 @@ feint_status check_changes(const char *const *changes, const config *run, purpos
     return FEINT_OK;
 }
 
+/* Refuses a change, which may be NULL, unless at least one run reads it. */
+static feint_status require_reader(const char *change, const pipeline *loaded,
+                                   bool (*reads)(const config *run), const char *otherwise)
+{
+    for (int64_t i = 0; i < loaded->runs.count && change; i++)
+        if (reads(loaded->runs.items[i]))
+            return FEINT_OK;
+    return change ? refuse_change(change, otherwise) : FEINT_OK;
+}
+
 feint_status check_sweep_changes(const char *const *changes, const pipeline *loaded)
 {
-    const char *change = change_to(changes, "decoder");
-    for (int64_t i = 0; i < loaded->runs.count && change; i++)
-        if (generates(loaded->runs.items[i]))
-            return FEINT_OK;
-    return change ? refuse_change(change, NOT_A_GENERATOR) : FEINT_OK;
+    FEINT_TRY(require_reader(change_to(changes, "decoder"), loaded, generates, NOT_A_GENERATOR));
+    return require_reader(change_to(changes, "source.dir"), loaded, reads_source_dir, NO_FOLDER);
 }
 
 static bool is_same_text(const char *one, const char *other)

@@ -1,6 +1,7 @@
 #include "report/sweep.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "base/signals.h"
 #include "pipeline/changes.h"
 #include "report/report.h"
+#include "schedule/listing.h"
 #include "schedule/scheduler.h"
 #include "store/results.h"
 
@@ -21,28 +23,37 @@ static const char **ended_list(const names *set)
     return list;
 }
 
-static feint_status check_reports(const plan *work)
+/* `points` is an array of objects with "axes" and "settings", as results.json lists them. */
+static feint_status check_reports(const config *run, const json_t *points)
 {
     names axes = {0}, metrics = {0};
-    for (const job *each = work->jobs.items; each < work->jobs.items + work->points; each++) {
-        for (int64_t i = 0; i < each->run->axes.count; i++)
-            names_add(&axes, each->run->axes.items[i].axis);
-        for (const section *metric = NULL; (metric = config_next(each->run, "metric", metric));)
-            names_add(&metrics, metric->label);
+    pool memory = {0};
+    const char *key;
+    json_t *value;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        json_object_foreach (json_object_get(json_array_get(points, i), "axes"), key, value)
+            names_add(&axes, key);
+        json_object_foreach (json_object_get(json_array_get(points, i), "settings"), key, value)
+            if (strncmp(key, "metric.", 7) == 0)
+                names_add(&metrics, pool_text(&memory, key + 7, strcspn(key + 7, ".")));
     }
     const char **axis_list = ended_list(&axes), **metric_list = ended_list(&metrics);
-    const feint_status status = check_reporters(work->jobs.items[0].run, axis_list, metric_list);
+    const feint_status status = check_reporters(run, axis_list, metric_list);
     free(metric_list);
     free(axis_list);
     names_free(&metrics);
     names_free(&axes);
+    pool_free(&memory);
     return status;
 }
 
 feint_status check_sweep(const sweep_request *request, planned_sweep *sweep)
 {
     FEINT_TRY(sweep_plan(request, sweep));
-    return check_reports(&sweep->plan);
+    json_t *points = list_points(&sweep->plan);
+    const feint_status status = check_reports(sweep->plan.jobs.items[0].run, points);
+    json_decref(points);
+    return status;
 }
 
 /* Another command may have listed its own runs in the folder, so this one lists them again. It
@@ -119,6 +130,8 @@ static feint_status report_locked(const char *folder, const char *const *changes
     status = check_changes(changes, saved.runs.items[0], FOR_REPORT);
     if (status == FEINT_OK)
         status = results_store(folder, &results);
+    if (status == FEINT_OK && *changes)
+        status = check_reports(saved.runs.items[0], json_object_get(results, "runs"));
     tell_failures(results);
     if (status == FEINT_OK)
         status = run_reporters(saved.runs.items[0], folder, results);

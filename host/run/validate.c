@@ -10,6 +10,7 @@
 #include "evaluate/decoding.h"
 #include "pipeline/needs.h"
 #include "run/identity.h"
+#include "session/stored_data.h"
 #include "session/weights.h"
 #include "store/record.h"
 
@@ -66,6 +67,8 @@ feint_status summarise_model(const config *run, stage_context *context, const da
     feint_status status = section_open(chosen, context, &instance);
     if (status == FEINT_OK)
         status = try_model(instance, origin, data, found);
+    if (status == FEINT_OK && origin)
+        status = check_data_of_origin(origin, data, context);
     if (status == FEINT_OK && origin)
         status = origin_identity(chosen->plugin, origin, &found->origin);
     stage_close(instance);

@@ -1,5 +1,7 @@
 #include "schedule/job_folder.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "pipeline/needs.h"
@@ -25,6 +27,19 @@ static bool is_damage(feint_status *status, const folder_state *state, const cha
     return true;
 }
 
+/* A run of release 0.1 has no hashes, but weights that are cut short show all the same. */
+static feint_status inspect_model(const char *folder)
+{
+    FEINT_TRY(manifest_verify(folder, FILES_MODEL));
+    safetensors file;
+    char *path = path_join(folder, WEIGHTS_FILE);
+    const feint_status status = open_stored_tensors(path, &file);
+    free(path);
+    if (status == FEINT_OK)
+        safetensors_close(&file);
+    return status;
+}
+
 /* The files that scoring writes, or that can be spared. */
 static feint_status inspect_outputs(const char *folder)
 {
@@ -45,7 +60,7 @@ static feint_status inspect_folder(const job *planned, folder_state *state)
     if (run_has_outside_model(planned->run))
         has_weights = is_scored = false;
     if (has_weights)
-        status = manifest_verify(folder, FILES_MODEL);
+        status = inspect_model(folder);
     state->is_spoilt = is_damage(&status, state, "the run has to be trained again");
     if (state->is_spoilt)
         has_weights = is_scored = false;

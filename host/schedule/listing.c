@@ -23,6 +23,14 @@ static json_t *entry_of(const job *planned)
                      "settings", config_json(planned->run), "axes", axes_of(planned->run));
 }
 
+json_t *list_points(const plan *work)
+{
+    json_t *entries = json_array();
+    for (int64_t i = 0; i < work->points; i++)
+        json_array_append_new(entries, entry_of(&work->jobs.items[i]));
+    return entries;
+}
+
 /* A short text that equal values share. It takes over the value, which may be NULL. */
 static digest key_of(json_t *value)
 {
@@ -180,9 +188,7 @@ static json_t *set_aside(json_t *earlier, const json_t *listed, const char *fold
 static json_t *listing_of(const plan *work, const pipeline *whole, const char *folder,
                           json_t *earlier)
 {
-    json_t *own = json_array(), *sweep = stored_new();
-    for (int64_t i = 0; i < work->points; i++)
-        json_array_append_new(own, entry_of(&work->jobs.items[i]));
+    json_t *own = list_points(work), *sweep = stored_new();
     drop_outdated(earlier, own);
     json_t *listed = whole ? with_earlier_points(own, earlier, whole) : json_incref(own);
     json_object_update_new(sweep, json_pack("{sosososo}", "name", json_any_text(work->name),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "pipeline/changes.h"
 #include "store/record.h"
@@ -130,4 +131,25 @@ feint_status session_load_stored_data(session *open, const char *folder, const c
     pool_free(&c.memory);
     json_decref(record);
     return status;
+}
+
+feint_status check_data_of_origin(const char *origin, const dataset *data, stage_context *context)
+{
+    const char *carved = carved_from(data, FEINT_TEST), *path;
+    if (!carved || !is_file(carved))
+        return FEINT_OK;
+    digest now;
+    json_t *record, *then;
+    FEINT_TRY(digest_file_once(carved, &now));
+    FEINT_TRY(record_read(origin, &record));
+    json_object_foreach (json_object_get(json_object_get(record, "made_by"), "inputs"), path, then)
+        if (strcmp(path_name(path), path_name(carved)) == 0 && json_is_string(then) &&
+            strcmp(json_string_value(then), now.hex) != 0)
+            context_warn(
+                context,
+                "%s is not the file of that name that %s was trained on, so the test split "
+                "that is carved from it may hold training rows",
+                carved, origin);
+    json_decref(record);
+    return FEINT_OK;
 }

@@ -11,4 +11,8 @@
 feint_status session_load_stored_data(session *open, const char *folder, const char *const *changes,
                                       int32_t split, bool *is_own);
 
+/* For a new run that starts from the run in `origin`: warns if its test split is carved from a
+ * later version of a file that the origin was trained on. Any other folder passes. */
+feint_status check_data_of_origin(const char *origin, const dataset *data, stage_context *context);
+
 #endif

@@ -97,7 +97,7 @@ static feint_status inspect_reported(const char *folder, const char *name)
 
 feint_status record_inspect_reported(const char *folder, bool removes)
 {
-    static const char *const files[] = {AUDIT_FILE, SAMPLES_FILE, LOG_FILE};
+    static const char *const files[] = {LOG_FILE, AUDIT_FILE, SAMPLES_FILE};
     for (int i = 0; i < COUNT_OF(files); i++) {
         const feint_status status = inspect_reported(folder, files[i]);
         if (status != STATUS_DAMAGED || !removes) {

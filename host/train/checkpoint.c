@@ -19,6 +19,12 @@
 
 enum { CHUNK_BYTES = 1 << 20 };
 
+feint_status open_stored_tensors(const char *path, safetensors *opened)
+{
+    const feint_status status = safetensors_open(path, opened);
+    return status != FEINT_OK && access(path, R_OK) == 0 ? STATUS_DAMAGED : status;
+}
+
 const char *epoch_weights_path(const char *folder, int64_t epoch, pool *memory)
 {
     return pool_format(memory, "%s/epoch-%" PRId64 ".safetensors", folder, epoch);
@@ -140,12 +146,10 @@ feint_status checkpoint_verify(const char *folder)
     pool memory = {0};
     const char *path = pool_format(&memory, "%s/" CHECKPOINT_FILE, folder);
     safetensors file;
-    feint_status status = safetensors_open(path, &file);
+    feint_status status = open_stored_tensors(path, &file);
     if (status == FEINT_OK) {
         status = verify_open(folder, &file, &memory);
         safetensors_close(&file);
-    } else if (access(path, R_OK) == 0) {
-        status = STATUS_DAMAGED;
     }
     pool_free(&memory);
     return status;

@@ -16,6 +16,9 @@ typedef struct train_progress {
     double seconds;
 } train_progress;
 
+/* As `safetensors_open`, but a file that can be read and is malformed gives STATUS_DAMAGED. */
+feint_status open_stored_tensors(const char *path, safetensors *opened);
+
 /* Where a run's folder has the weights after an epoch. */
 const char *epoch_weights_path(const char *folder, int64_t epoch, pool *memory);
 

@@ -77,6 +77,9 @@ static void weights_without_a_hash_must_be_finite(void **state)
     spoil_at(weights, NOT_A_NUMBER, size_of(weights) - 8);
     for (const char *const *command = ARGUMENTS("eval", "audit", "predict"); *command; command++)
         assert_contains(assert_exit(FEINT(*command, "old"), 2).err, "not all finite");
+    spoil_at(weights, CUT, size_of(weights) - 8);
+    assert_contains(FEINT("check", SOURCE_DIR "/tests/abi/stored/audited.ini", "--out", "old").out,
+                    "train ");
 }
 
 static void one_damaged_run_leaves_its_neighbours_alone(void **state)
@@ -105,6 +108,20 @@ static void one_damaged_run_leaves_its_neighbours_alone(void **state)
     assert_contains(assert_exit(FEINT("run", "three/exp.ini", "--out", out), 2).err, "upgrade");
     assert_string_equal(file_text(record), "{\"format\": 99}");
     assert_string_equal(member_text(sweep_run(out, 2), "status"), "done");
+}
+
+static void the_page_draws_no_damaged_log(void **state)
+{
+    (void)state;
+    const char *out = run_project("curves", TABLE_PIPELINE "[reporter.html]\n");
+    const char *log = sweep_file(out, 0, "log.jsonl"), *text = file_text(log);
+    const char *page = scratch_path("curves/out/report.html");
+    spoil_at(log, FLIPPED, strstr(text, "\"accuracy\": ") + strlen("\"accuracy\": 1") - text);
+    assert_contains(assert_exit(FEINT("report", out), 0).err, "log.jsonl is damaged");
+    const char *of_flipped = file_text(page);
+    spoil_at(log, EMPTIED, 0);
+    assert_exit(FEINT("report", out), 0);
+    assert_string_equal(of_flipped, file_text(page));
 }
 
 /* ---- Every file, in every way, under every command ---- */
@@ -267,6 +284,7 @@ int main(void)
         cmocka_unit_test(damaged_weights_are_named_and_trained_again),
         cmocka_unit_test(weights_without_a_hash_must_be_finite),
         cmocka_unit_test(one_damaged_run_leaves_its_neighbours_alone),
+        cmocka_unit_test(the_page_draws_no_damaged_log),
         cmocka_unit_test(no_damage_to_a_classifier_gives_another_figure),
         cmocka_unit_test(no_damage_to_a_bert_gives_another_figure),
         cmocka_unit_test(no_damage_to_an_unfinished_run_gives_other_weights),

@@ -17,8 +17,12 @@ static void a_split_carved_from_a_changed_file_is_refused(void **state)
         assert_contains(assert_exit(refused[i], 2).err, "sorted/rows.csv has changed");
         assert_string_equal(refused[i].out, "");
     }
+    const char *from = format("model.from=%s", sweep_file(out, 0, ""));
+    assert_contains(FEINT("check", "sorted/exp.ini", "--set", from).err, "may hold training rows");
+
     scratch_file("sorted/rows.csv", table_rows(1, 120));
     assert_true(json_equal(test_metrics(FEINT("eval", out, "--json")), before));
+    assert_null(strstr(FEINT("check", "sorted/exp.ini", "--set", from).err, "warning"));
 }
 
 static void a_changed_test_file_is_named(void **state)

@@ -29,6 +29,7 @@ static void each_command_refuses_what_it_does_not_read(void **state)
         {"audit.seed=2", "audit"},
         {"metric.f1.plugin=f1", "eval"},
         {"reporter.text.digits=3", "report"},
+        {"source.dir=.", ""},
         {"source.limit=5", "eval audit"},
         {"source.tokenise=false", "eval predict audit"},
         {"transform.mark-words.words=saw", "eval predict audit"},
@@ -44,6 +45,8 @@ static void each_command_refuses_what_it_does_not_read(void **state)
                 assert_no_effect(result, cases[i].change);
         }
     }
+    assert_contains(assert_exit(FEINT("report", out, "--set", "reporter.text.rows=colour"), 2).err,
+                    "colour");
     assert_no_effect(FEINT("eval", out, "--metric", "loss", "--set", "metric.f1.plugin=f1"),
                      "metric.f1.plugin=f1");
 }
@@ -61,7 +64,8 @@ static void a_run_refuses_what_no_point_reads(void **state)
     (void)state;
     const char *path =
         scratch_file("idle.ini", TINY_CLASSIFIER "[penalty.off]\nplugin = max\nenabled = false\n");
-    for (const char *const *change = ARGUMENTS("penalty.off.lambda=3", "decoder.plugin=beam");
+    for (const char *const *change =
+             ARGUMENTS("source.dir=.", "penalty.off.lambda=3", "decoder.plugin=beam");
          *change; change++)
         assert_no_effect(FEINT("run", path, "--set", *change), *change);
     assert_exit(

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LOG_FILE "log.jsonl"
 
@@ -45,7 +46,8 @@ json_t *read_document(const feint_host *host, const feint_run *run, const char *
 
 json_t *read_log(const feint_host *host, const feint_run *run)
 {
-    FILE *file = open_in(run, LOG_FILE);
+    /* The host fails a run whose log has lost its hash, and names that file. */
+    FILE *file = run->error && strstr(run->error, LOG_FILE) ? NULL : open_in(run, LOG_FILE);
     if (!file)
         return NULL;
     json_t *epochs = json_array();
