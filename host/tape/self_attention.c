@@ -103,10 +103,16 @@ static feint_tensor *rotate(const feint_tape *table, feint_tensor *x, feint_tens
     return node_run(t, step, ROWS(x), COLUMNS(x));
 }
 
+static int32_t wants_self_attention(const feint_tape *table)
+{
+    return tape_of(table)->taps_self_attention;
+}
+
 void install_self_attention(feint_tape *table)
 {
     table->self_attention = self_attention;
     table->patterned_attention = patterned_attention;
     table->self_log_weights = self_log_weights;
+    table->wants_self_attention = wants_self_attention;
     table->rotate = rotate;
 }

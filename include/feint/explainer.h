@@ -77,6 +77,12 @@ typedef struct feint_observation {
     int64_t columns;
     const float *values;   /* [pieces, columns] */
     const float *gradient; /* [pieces, columns], with `gradient_of`; else NULL */
+
+    /* Since 1.1, with the tap FEINT_TAP_SELF_ATTENTION, in place of the three above. */
+    int64_t layers;
+    const int64_t *layer_heads;      /* [layers] */
+    const float *const *log_weights; /* [layers], each [pieces, pieces, its heads], as in tape.h */
+    const float *pooling;            /* [pieces]: FEINT_TAP_POOLING; NULL if the model lacks it */
 } feint_observation;
 
 /* What is differentiated: the target's logit, or its probability. Other values are refused. */
@@ -86,7 +92,7 @@ enum { FEINT_OF_LOGIT = 1, FEINT_OF_PROBABILITY = 2 };
 typedef struct feint_experiment {
     uint32_t size;
     int32_t gradient_of; /* FEINT_OF_..., with respect to the tap; or 0 */
-    const char *tap;     /* one with a row for each piece (model.h); may be NULL */
+    const char *tap;     /* one of model.h, or FEINT_TAP_SELF_ATTENTION; may be NULL */
     void *context;
 
     /* Is asked for each case's variants in turn, until it gives 0 for "no such variant". May be
@@ -123,12 +129,20 @@ struct feint_probe {
     void (*sign)(const feint_probe *probe, const char *signature);
 };
 
+/* Since 1.1. Unknown bits are ignored. */
+enum {
+    /* For an explainer that ships with feint: an audit runs it only if the pipeline names it. */
+    FEINT_EXPLAINER_ON_REQUEST = 1,
+};
+
 typedef struct feint_explainer {
     uint32_t size;
     uint32_t reserved;
 
     /* Scores the words of every case. Called any number of times. */
     feint_status (*explain)(void *self, const feint_probe *probe);
+
+    uint64_t flags; /* since 1.1: FEINT_EXPLAINER_... */
 } feint_explainer;
 
 #endif

@@ -15,6 +15,10 @@
 #define FEINT_TAP_ATTENTION "attention"   /* [E, heads]: log-attention, before it is used */
 #define FEINT_TAP_VALUES "values"         /* [pieces, D]: what that attention mixes */
 
+/* Since 1.1, beside FEINT_TAP_SELF_ATTENTION of tape.h, and likewise only to be read. [pieces, 1]:
+ * each piece's share in the state that the head reads, such as 1 for [CLS] and 0 for the rest. */
+#define FEINT_TAP_POOLING "pooling"
+
 /* The sizes that the data fixes. */
 typedef struct feint_task {
     uint32_t size;

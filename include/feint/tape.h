@@ -33,7 +33,9 @@ typedef struct feint_attention_pattern {
 } feint_attention_pattern;
 
 /* The tape's own tap. When the host asks for it, each self-attention shows its `self_log_weights`
- * under this name, with their gradient. They can be read and penalised, but not replaced. */
+ * under this name, with their gradient: one tensor [pairs, heads] for each layer, in order. The
+ * examples lie end to end, and one of n pieces has n * n rows: row q * n + k is the log of the
+ * weight that piece q gives to piece k. They can be read and penalised, but not replaced. */
 #define FEINT_TAP_SELF_ATTENTION "self-attention"
 
 /* Valid for the call that it is passed to. Shapes are [rows, columns]; operations.h has the exact
@@ -179,6 +181,9 @@ struct feint_tape {
     feint_tensor *(*self_log_weights)(const feint_tape *t, feint_tensor *queries,
                                       feint_tensor *keys, feint_tensor *segments,
                                       const feint_attention_pattern *pattern);
+    /* Whether the host asks for FEINT_TAP_SELF_ATTENTION in this pass. A model that takes a short
+     * cut past some layer's self-attention then taps that layer's log-weights itself. */
+    int32_t (*wants_self_attention)(const feint_tape *t);
 };
 
 #endif

@@ -149,6 +149,16 @@ static feint_tensor *finish_layer(const pass *p, const block *layer, feint_tenso
     return t->tap(t, TAP_STATES, after(p, layer->feed_norm, change, x));
 }
 
+static feint_attention_pattern pattern_of(const pass *p, const block *layer)
+{
+    const transformer *model = p->model;
+    return (feint_attention_pattern){.size = sizeof(feint_attention_pattern),
+                                     .causal = model->is->is_causal,
+                                     .heads = model->shape.heads,
+                                     .window = layer->has_window ? model->shape.window : 0,
+                                     .sight = p->sight};
+}
+
 /* `log_weights` may be NULL; else it gets those of every piece on every other. */
 static feint_tensor *whole_layer(const pass *p, const block *layer, feint_tensor *x,
                                  feint_tensor **log_weights)
@@ -156,11 +166,7 @@ static feint_tensor *whole_layer(const pass *p, const block *layer, feint_tensor
     const transformer *model = p->model;
     const feint_tape *t = p->t;
     const feint_batch *batch = p->batch;
-    const feint_attention_pattern pattern = {.size = sizeof pattern,
-                                             .causal = model->is->is_causal,
-                                             .heads = model->shape.heads,
-                                             .window = layer->has_window ? model->shape.window : 0,
-                                             .sight = p->sight};
+    const feint_attention_pattern pattern = pattern_of(p, layer);
     feint_tensor *input = before(p, layer->attention_norm, x),
                  *angles = p->angles[layer->has_window];
     feint_tensor *queries = rotated(t, project(p, layer->query, input), angles);
@@ -202,6 +208,31 @@ static feint_tensor *window_mask(const pass *p)
     return p->t->floats(p->t, mask, batch->pieces, 1);
 }
 
+/* What the layer would show if every piece's query were computed. */
+static void tap_self_attention(const pass *p, const block *layer, feint_tensor *input,
+                               feint_tensor *keys)
+{
+    const feint_tape *t = p->t;
+    const feint_attention_pattern pattern = pattern_of(p, layer);
+    feint_tensor *queries =
+        rotated(t, project(p, layer->query, input), p->angles[layer->has_window]);
+    t->tap(t, FEINT_TAP_SELF_ATTENTION,
+           t->self_log_weights(t, queries, keys, p->batch->segments, &pattern));
+}
+
+static void tap_pooling(const pass *p)
+{
+    const feint_batch *batch = p->batch;
+    float *shares = p->t->scratch(p->t, batch->pieces * (int64_t)sizeof *shares);
+    for (int64_t example = 0; example < batch->examples; example++) {
+        const int64_t first = batch->offsets[example], end = batch->offsets[example + 1];
+        for (int64_t piece = first; piece < end; piece++)
+            shares[piece] = p->model->pools_mean ? 1 / (float)(end - first)
+                                                 : (float)(piece == p->deciding[example]);
+    }
+    p->t->tap(p->t, FEINT_TAP_POOLING, p->t->floats(p->t, shares, batch->pieces, 1));
+}
+
 /* Only the deciding piece reaches the head, so the others need no more than keys and values. */
 static feint_tensor *deciding_layer(const pass *p, const block *layer, feint_tensor *x,
                                     feint_tensor **log_attention)
@@ -219,6 +250,8 @@ static feint_tensor *deciding_layer(const pass *p, const block *layer, feint_ten
     feint_tensor *keys = ungrouped(p, rotated(t, project(p, layer->key, input), angles));
     feint_tensor *values =
         t->tap(t, FEINT_TAP_VALUES, ungrouped(p, project(p, layer->value, input)));
+    if (t->wants_self_attention(t))
+        tap_self_attention(p, layer, input, keys);
 
     const double scale = sqrt(1 / (double)size->head_width);
     feint_tensor *scores = t->dot_scores(t, queries, keys, batch->segments, size->heads, scale);
@@ -283,6 +316,8 @@ feint_tensor *transformer_pool(const transformer *model, const feint_tape *t,
     feint_tensor *x = embed(&p);
     for (const block *layer = model->blocks; layer < last; layer++)
         x = whole_layer(&p, layer, x, NULL);
+    if (t->wants_self_attention(t))
+        tap_pooling(&p);
     return (model->pools_mean ? averaged_layer : deciding_layer)(&p, last, x, log_attention);
 }
 
