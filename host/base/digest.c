@@ -13,6 +13,8 @@
 #include "base/names.h"
 #include "base/progress.h"
 
+#define LONGEST_GAP 0.25 /* in seconds, between files that share a progress bar */
+
 enum { SMALL_FILE_BYTES = 1 << 16 };
 
 static hasher *hasher_for(const EVP_MD *method)
@@ -59,23 +61,25 @@ digest digest_bytes(const void *bytes, size_t length)
     return hasher_finish(state);
 }
 
-/* One bar spans the files that are hashed in a row, since each alone may end too soon to show it.
+/* One bar spans the files that are hashed in a row, since each alone may end too soon to show it. 0
+ * bytes end a file.
  */
 static void show_progress(const char *path, int64_t more_bytes)
 {
     static progress bar;
     static int64_t bytes;
     static double latest;
-    if (!bar.label || seconds_now() > latest + 1) {
+    if (more_bytes == 0) {
+        progress_end(&bar);
+        return;
+    }
+    if (!bar.label || seconds_now() > latest + LONGEST_GAP) {
         bar = progress_begin("hashing", "B", 0);
         bytes = 0;
     }
     latest = seconds_now();
     bytes += more_bytes;
-    if (more_bytes > 0)
-        progress_show(&bar, bytes, path);
-    else
-        progress_end(&bar);
+    progress_show(&bar, bytes, path);
 }
 
 feint_status hasher_finish_with_file(hasher *state, const char *path, int64_t start, digest *result)
@@ -86,7 +90,8 @@ feint_status hasher_finish_with_file(hasher *state, const char *path, int64_t st
     const bool is_ready = file >= 0 && (start == 0 || lseek(file, start, SEEK_SET) >= 0);
     while (is_ready && (length = read(file, chunk, sizeof chunk)) > 0) {
         hasher_add(state, chunk, (size_t)length);
-        show_progress(path, length);
+        if (length == sizeof chunk)
+            show_progress(path, length);
     }
     const feint_status status =
         length < 0 ? fail_errno(FEINT_BAD_INPUT, file < 0 ? "open" : "read", path) : FEINT_OK;

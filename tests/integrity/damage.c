@@ -73,13 +73,13 @@ static void weights_without_a_hash_must_be_finite(void **state)
     (void)state;
     TOOL("cp", "-R", SOURCE_DIR "/tests/abi/stored/audited", "old");
     const char *weights = sweep_file("old", 0, "model.safetensors");
+    const char *pipeline = SOURCE_DIR "/tests/abi/stored/audited.ini";
     assert_exit(FEINT("eval", "old"), 0);
     spoil_at(weights, NOT_A_NUMBER, size_of(weights) - 8);
     for (const char *const *command = ARGUMENTS("eval", "audit", "predict"); *command; command++)
         assert_contains(assert_exit(FEINT(*command, "old"), 2).err, "not all finite");
     spoil_at(weights, CUT, size_of(weights) - 8);
-    assert_contains(FEINT("check", SOURCE_DIR "/tests/abi/stored/audited.ini", "--out", "old").out,
-                    "train ");
+    assert_contains(FEINT("check", pipeline, "--out", "old").out, "train ");
 }
 
 static void one_damaged_run_leaves_its_neighbours_alone(void **state)

@@ -10,7 +10,8 @@
 
 #define SHARED_PIPELINE                                                                            \
     TINY_CLASSIFIER "[metric.loss]\n[reporter.text]\ndigits = 5\nrows = train.seed\n"              \
-                    "[reporter.csv]\nfile = table.csv\n[reporter.html]\n"
+                    "values = accuracy, attention-ratio, loss\n[reporter.csv]\nfile = "            \
+                    "table.csv\n[reporter.html]\n"
 
 #define SLOW "optimizer.learning_rate=0.001"
 #define FAST "optimizer.learning_rate=0.02"
@@ -103,7 +104,7 @@ static void a_file_system_without_locks_gives_a_warning(void **state)
     const ran result = assert_exit(
         run_program(
             "env",
-            ARGUMENTS("LD_PRELOAD=" NO_FLOCK,
+            ARGUMENTS(format("LD_PRELOAD=%s", NO_FLOCK),
                       format("ASAN_OPTIONS=%s:verify_asan_link_order=0", options ? options : ""),
                       program_under_test(), "run", path, "--out", "unlocked", "--jobs", "2"),
             NULL),
