@@ -55,6 +55,17 @@ static void it_gets_each_text_once_and_as_written(void **state)
                                     "[\"She’s  \\\"in\\\",\\nisn't cafe\\u0301?\", \"last\"]}]")));
 }
 
+static void a_pair_is_two_texts(void **state)
+{
+    (void)state;
+    begin_with_texts(0);
+    scratch_file("data.csv", "text,more,label\nA b.,C d.,no\nA,b. C d.,no\n");
+    assert_exit(run_model(TOY), 0);
+    assert_exit(FEINT("run", "outside.ini", "--out", "pairs", "--set", "source.text=text,more"), 0);
+    assert_true(json_equal(json_array_get(requests_made(), 3),
+                           parse_json("{\"texts\": [[\"A\", \"b. C d.\"]]}")));
+}
+
 static void a_check_never_starts_it_and_a_finished_run_is_asked_again(void **state)
 {
     (void)state;
@@ -226,7 +237,8 @@ static void it_passes_the_conformance_checks(void **state)
 {
     (void)state;
     const char *library = BUILD_DIR "/lib/program.so";
-    const ran checked = FEINT("plugins", "check", library, "--set", "command=" STAND_IN ",toy");
+    const ran checked =
+        FEINT("plugins", "check", library, "--set", format("command=%s,toy", STAND_IN));
     assert_contains(assert_exit(checked, 0).out, "ok       it answers every request");
     assert_exit(FEINT("plugins", "check", library, "--set", "command=true"), 1);
 }
@@ -246,6 +258,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_scored_and_predicts),
         cmocka_unit_test(it_gets_each_text_once_and_as_written),
+        cmocka_unit_test(a_pair_is_two_texts),
         cmocka_unit_test(a_check_never_starts_it_and_a_finished_run_is_asked_again),
         cmocka_unit_test(what_needs_its_insides_is_refused_by_name),
         cmocka_unit_test(any_argument_survives_both_pipeline_files),

@@ -66,7 +66,7 @@ char *answer_texts(const char *manner, const char *request, int occasion)
            *rows = json_array(), *each;
     size_t place;
     json_array_foreach (json_object_get(asked, "texts"), place, each) {
-        const char *text = json_string_value(each);
+        const char *text = json_string_value(json_is_array(each) ? json_array_get(each, 0) : each);
         const double yes = chance_of_yes(manner, text, occasion, place);
         json_array_append_new(rows, strcmp(manner, "native") == 0
                                         ? native_row(text, labels)
