@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/lines.h"
 #include "model/outcomes.h"
+#include "model/outside.h"
 
 /* Whole words are shown as they were written, even those that the model does not know. */
 static json_t *tokens_of(const batch *input, int64_t index)
@@ -112,6 +113,7 @@ static feint_status translate(model *m, dataset *data, decoding *with, int64_t k
 
 feint_status predict(model *m, dataset *data, decoding *with, int64_t key_offset, json_t *answers)
 {
+    FEINT_TRY(outside_learn_classes(m, data));
     if (!m->generator)
         return answer(m, data, NULL, answers);
     pool memory = {0};

@@ -294,6 +294,8 @@ feint_status outside_learn_classes(model *m, const dataset *data)
 feint_status outside_logits(model *m, const batch *input, float *logits)
 {
     const int64_t count = input->examples.count, classes = model_classes(m);
+    if (classes == 0)
+        return fail(FEINT_FAILED, "the classes of the model '%s' are not known yet", name_of(m));
     questions asked = {.model = m};
     const char **keys = pool_zeroed(&asked.memory, count, sizeof *keys);
     for (int64_t i = 0; i < count; i++)

@@ -10,7 +10,7 @@
 
 static const char stand_in[] = STAND_IN;
 
-static const json_t *gender_of(ran result)
+static json_t *gender_of(ran result)
 {
     json_t *gender;
     assert_int_equal(json_unpack(parse_json(assert_exit(result, 0).out), "{s[{s{so}}]}", "audits",
@@ -51,8 +51,10 @@ static void a_model_is_judged_alike_natively_as_a_program_and_over_http(void **s
                                       data));
     assert_exit(FEINT("run", "native.ini", "--out", "native"), 0);
     begin_with_texts(0);
-    const json_t *native = gender_of(FEINT(AUDIT_OF(data), "--model", "native"));
+    json_t *native = gender_of(FEINT(AUDIT_OF(data), "--model", "native"));
     assert_string_equal(json_text_at(native, "finding"), "relies");
+    for (const char *const *own = ARGUMENTS("attention", "hidden", "explainers"); *own; own++)
+        assert_int_equal(json_object_del(native, *own), 0); /* it takes a look inside */
     begin_with_texts(0);
     assert_true(compare(gender_of(FEINT(AUDIT_OF(data), "--", stand_in, "native")), native) >= 8);
     begin_with_texts(0);

@@ -42,6 +42,16 @@ static void it_is_scored_and_predicts(void **state)
     assert_null(json_object_get(answer, "attention"));
 }
 
+static void it_predicts_without_a_run(void **state)
+{
+    (void)state;
+    begin_with_texts(0);
+    const ran result = run_program(
+        BUILD_DIR "/feint", ARGUMENTS("predict", "--", format("%s", STAND_IN), "toy"), "she\nhe\n");
+    assert_contains(assert_exit(result, 0).out, "{\"no\": 0.2, \"yes\": 0.8}");
+    assert_contains(result.out, "{\"no\": 0.7, \"yes\": 0.3}");
+}
+
 static void it_gets_each_text_once_and_as_written(void **state)
 {
     (void)state;
@@ -257,6 +267,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_scored_and_predicts),
+        cmocka_unit_test(it_predicts_without_a_run),
         cmocka_unit_test(it_gets_each_text_once_and_as_written),
         cmocka_unit_test(a_pair_is_two_texts),
         cmocka_unit_test(a_check_never_starts_it_and_a_finished_run_is_asked_again),
