@@ -8,6 +8,12 @@
 #include "base/error.h"
 #include "pipeline/needs.h"
 
+static bool is_on_request(const plugin *found)
+{
+    const feint_explainer *slots = plugin_interface(found, FEINT_EXPLAINER);
+    return FEINT_HAS(feint_explainer, slots, flags) && slots->flags & FEINT_EXPLAINER_ON_REQUEST;
+}
+
 feint_status explainers_open(const config *run, uint32_t offers, stage_context *context,
                              explainer_set *opened)
 {
@@ -16,6 +22,8 @@ feint_status explainers_open(const config *run, uint32_t offers, stage_context *
         run = opened->defaults;
     }
     for (const section *each = NULL; (each = config_next(run, "explainer", each));) {
+        if (opened->defaults && is_on_request(each->plugin))
+            continue;
         explainer made = {.label = each->label};
         FEINT_TRY(section_check_needs(each, offers));
         FEINT_TRY(section_open(each, context, &made.stage));
@@ -64,6 +72,8 @@ feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded)
         memset(each->piece_scores, 0, (size_t)each->pieces * sizeof *each->piece_scores);
     }
     const feint_explainer *slots = plugin_interface(with->stage->plugin, FEINT_EXPLAINER);
+    json_decref(with->stats.latest);
+    with->stats.latest = json_object();
     loaded->stats = &with->stats;
     loaded->lacks_tap = false;
     feint_status status = CALL(with->stage, slots->explain(with->stage->self, table));

@@ -21,8 +21,8 @@ typedef struct explainer_set {
     config *defaults; /* has their sections if the run names none; else NULL */
 } explainer_set;
 
-/* The run's [explainer.LABEL] sections, or with none every explainer that ships with the program.
- * `offers` are FEINT_NEEDS_... bits. Close the set even on failure. */
+/* The run's [explainer.LABEL] sections, or with none those that ship with the program and are not
+ * FEINT_EXPLAINER_ON_REQUEST. `offers` are FEINT_NEEDS_... bits. Close the set even on failure. */
 feint_status explainers_open(const config *run, uint32_t offers, stage_context *context,
                              explainer_set *opened);
 void explainers_close(explainer_set *open);

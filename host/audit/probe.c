@@ -97,6 +97,8 @@ static feint_status run_slot(const feint_probe *table, const feint_experiment *e
         return fail(FEINT_FAILED, "an experiment asks for a gradient that this feint cannot take");
     if (!experiment->tap && (experiment->gradient_of || experiment->replace))
         return fail(FEINT_FAILED, "an experiment with `gradient_of` or `replace` needs a `tap`");
+    if (shows_layers(experiment) && (experiment->gradient_of || experiment->replace))
+        return fail(FEINT_FAILED, "an experiment can only read the tap '%s'", experiment->tap);
     return probe_run((probe *)table, *experiment);
 }
 
@@ -107,6 +109,9 @@ static void note_slot(const feint_probe *table, const char *name, double value)
     if (number == stats->averages.count)
         LIST_PUSH(stats->averages, (average){0});
     average_add(&stats->averages.items[number], value);
+    if (stats->latest && !json_object_get(stats->latest, name))
+        json_object_set_new(stats->latest, name, json_array());
+    json_array_append_new(json_object_get(stats->latest, name), json_finite(value));
 }
 
 static void sign_slot(const feint_probe *table, const char *signature)
@@ -131,6 +136,7 @@ void explainer_stats_free(explainer_stats *stats)
 {
     names_free(&stats->figures);
     free(stats->averages.items);
+    json_decref(stats->latest);
     free(stats->signature);
 }
 

@@ -12,6 +12,7 @@
 typedef struct explainer_stats {
     names figures;
     LIST(average) averages; /* of those */
+    json_t *latest;         /* each figure's values, in order, from its latest call; may be NULL */
     char *signature;
 } explainer_stats;
 

@@ -1,6 +1,7 @@
 #include "audit/variant_pass.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -22,6 +23,12 @@ typedef struct variant_pass {
     const float *logits, *attention;
     const int64_t *first_entry; /* [examples], in `attention` */
     int64_t outputs, heads;
+
+    /* For FEINT_TAP_SELF_ATTENTION. */
+    int64_t *first_pair; /* [examples + 1], in each layer's rows */
+    LIST(const float *) log_weights;
+    LIST(int64_t) layer_heads;
+    const float *pooling;
 } variant_pass;
 
 /* How many of the batch's examples a tensor covers, if it has a row for each piece; else 0. A
@@ -76,6 +83,43 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     return seen->tensor;
 }
 
+static void count_pairs(variant_pass *run)
+{
+    const batch *input = &run->packed->input;
+    run->first_pair = pool_zeroed(&run->tape->memory, input->examples.count + 1, sizeof(int64_t));
+    for (int64_t i = 0; i < input->examples.count; i++) {
+        const int64_t pieces = input->offsets.items[i + 1] - input->offsets.items[i];
+        run->first_pair[i + 1] = run->first_pair[i] + pieces * pieces;
+    }
+}
+
+/* Nothing goes backward in such a pass, so the values need no copy. */
+static feint_tensor *visit_layer(void *context, tape *t, const char *name, feint_tensor *x)
+{
+    variant_pass *run = context;
+    const batch *input = &run->packed->input;
+    if (name && strcmp(name, FEINT_TAP_SELF_ATTENTION) == 0 &&
+        x->view.rows == run->first_pair[input->examples.count]) {
+        LIST_PUSH(run->log_weights, tape_read(t, x));
+        LIST_PUSH(run->layer_heads, x->view.columns);
+    }
+    if (name && strcmp(name, FEINT_TAP_POOLING) == 0 && x->view.rows == input->ids.count &&
+        x->view.columns == 1)
+        run->pooling = tape_read(t, x);
+    return x;
+}
+
+static void show_layers(const variant_pass *run, int64_t index, feint_observation *seen)
+{
+    const float **own = pool_zeroed(&run->tape->memory, run->log_weights.count, sizeof *own);
+    for (int64_t i = 0; i < run->log_weights.count; i++)
+        own[i] = run->log_weights.items[i] + run->first_pair[index] * run->layer_heads.items[i];
+    seen->layers = run->log_weights.count;
+    seen->layer_heads = run->layer_heads.items;
+    seen->log_weights = own;
+    seen->pooling = run->pooling ? run->pooling + run->packed->input.offsets.items[index] : NULL;
+}
+
 /* Examples do not affect each other, so the gradient of this sum holds each one's own. */
 static feint_tensor *sum_of_targets(const variant_pass *run, feint_tensor *logits)
 {
@@ -110,8 +154,14 @@ static feint_status run_model(variant_pass *run, batch *input, feint_tensor **lo
     tape *t = run->tape;
     last_decisions made;
     t->taps = (tap_hook){run->experiment->tap ? visit_tap : NULL, run};
+    t->taps_self_attention = shows_layers(run->experiment);
+    if (t->taps_self_attention) {
+        count_pairs(run);
+        t->taps.visit = visit_layer;
+    }
     const feint_status status = run->model->kind->last_decisions(run->model, input, &made);
     t->taps = (tap_hook){0};
+    t->taps_self_attention = false;
     FEINT_TRY(status);
     *logits = made.logits;
     run->outputs = made.logits->view.columns;
@@ -152,31 +202,45 @@ static feint_status observe(const variant_pass *run, int64_t index, double *prob
         seen.values = tapped->values + first * seen.columns;
         seen.gradient = tapped->gradient ? tapped->gradient + first * seen.columns : NULL;
     }
+    if (run->log_weights.count > 0)
+        show_layers(run, index, &seen);
     return run->experiment->observe(run->experiment->context, variant, &seen);
+}
+
+static feint_status run_and_observe(variant_pass *run, batch *input, bool *lacks_tap)
+{
+    const feint_experiment *experiment = run->experiment;
+    pool *memory = &run->tape->memory;
+    const int64_t count = input->examples.count;
+    run->latest = pool_zeroed(memory, count, sizeof *run->latest);
+    feint_tensor *logits;
+    FEINT_TRY(run_model(run, input, &logits));
+    const char *name = run->model->stage->plugin->about->name;
+    *lacks_tap = experiment->tap && !run->latest[count - 1] && run->log_weights.count == 0;
+    if (*lacks_tap && shows_layers(experiment))
+        return fail(FEINT_BAD_INPUT, "the model '%s' shows no layers of self-attention", name);
+    if (*lacks_tap)
+        return fail(FEINT_BAD_INPUT, "the model '%s' has no tap '%s' with a row for each piece",
+                    name, experiment->tap);
+    if (experiment->gradient_of)
+        FEINT_TRY(differentiate(run, logits));
+
+    double *probabilities = pool_zeroed(memory, run->outputs, sizeof *probabilities);
+    int64_t *in_order = pool_zeroed(memory, count, sizeof *in_order);
+    for (int64_t i = 0; i < count; i++)
+        in_order[input->examples.items[i]] = i;
+    for (int64_t i = 0; i < count; i++)
+        FEINT_TRY(observe(run, in_order[i], probabilities));
+    return FEINT_OK;
 }
 
 feint_status variant_pass_run(model *m, variant_batch *packed, const feint_experiment *experiment,
                               bool *lacks_tap)
 {
-    tape *t = m->tape;
-    const int64_t count = packed->input.examples.count;
-    FEINT_TRY(tape_begin(t, (tape_mode){.recording = experiment->gradient_of != 0}));
-    variant_pass run = {.model = m, .tape = t, .packed = packed, .experiment = experiment};
-    run.latest = pool_zeroed(&t->memory, count, sizeof *run.latest);
-    feint_tensor *logits;
-    FEINT_TRY(run_model(&run, &packed->input, &logits));
-    *lacks_tap = experiment->tap && !run.latest[count - 1];
-    if (*lacks_tap)
-        return fail(FEINT_BAD_INPUT, "the model '%s' has no tap '%s' with a row for each piece",
-                    m->stage->plugin->about->name, experiment->tap);
-    if (experiment->gradient_of)
-        FEINT_TRY(differentiate(&run, logits));
-
-    double *probabilities = pool_zeroed(&t->memory, run.outputs, sizeof *probabilities);
-    int64_t *in_order = pool_zeroed(&t->memory, count, sizeof *in_order);
-    for (int64_t i = 0; i < count; i++)
-        in_order[packed->input.examples.items[i]] = i;
-    for (int64_t i = 0; i < count; i++)
-        FEINT_TRY(observe(&run, in_order[i], probabilities));
-    return FEINT_OK;
+    FEINT_TRY(tape_begin(m->tape, (tape_mode){.recording = experiment->gradient_of != 0}));
+    variant_pass run = {.model = m, .tape = m->tape, .packed = packed, .experiment = experiment};
+    const feint_status status = run_and_observe(&run, &packed->input, lacks_tap);
+    free(run.log_weights.items);
+    free(run.layer_heads.items);
+    return status;
 }

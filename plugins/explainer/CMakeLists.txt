@@ -1,1 +1,1 @@
-add_shipped_plugin(explainers explainers.c gradients.c)
+add_shipped_plugin(explainers explainers.c gradients.c lime.c rollout.c shapley.c)

@@ -1,7 +1,7 @@
-/* The library of explainers, and those among them that need no gradient. */
+/* The library of explainers, and the three that take a few lines each. */
 #include <math.h>
 
-#include "gradients.h"
+#include "explainers.h"
 
 static feint_status observe_attention(void *context, const feint_variant *variant,
                                       const feint_observation *seen)
@@ -102,4 +102,5 @@ static const feint_plugin leave_one_out_plugin = {
 };
 
 FEINT_LIBRARY(&attention_plugin, &value_norm_plugin, &gradient_x_input_plugin,
-              &integrated_gradients_plugin, &leave_one_out_plugin);
+              &integrated_gradients_plugin, &leave_one_out_plugin, &shapley_plugin, &lime_plugin,
+              &rollout_plugin);

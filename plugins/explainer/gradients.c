@@ -1,4 +1,4 @@
-#include "gradients.h"
+#include "explainers.h"
 
 #include <inttypes.h>
 #include <math.h>
