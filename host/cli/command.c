@@ -14,9 +14,9 @@
 #include "plugins/setting.h"
 
 static const command *const commands[] = {
-    &run_command,   &check_command,      &eval_command,   &predict_command,
-    &audit_command, &attributes_command, &report_command, &score_command,
-    &align_command, &plugins_command,    &fetch_command,
+    &run_command,   &check_command,   &eval_command,       &predict_command,
+    &audit_command, &explain_command, &attributes_command, &report_command,
+    &score_command, &align_command,   &plugins_command,    &fetch_command,
 };
 
 static const struct {
@@ -42,6 +42,9 @@ static const struct {
     [FLAG_METRIC] = {"metric", "NAME", "a metric plugin; may be repeated"},
     [FLAG_REF] = {"ref", "FILE", "the references, line by line; may be repeated"},
     [FLAG_SPLIT] = {"split", "SPLIT", "train, dev or test (default: test)"},
+    [FLAG_EPOCH] = {"epoch", "N", "the weights of an epoch that train.keep = all has kept"},
+    [FLAG_EXPLAINER] = {"explainer", "NAME", "an explainer plugin; may be repeated"},
+    [FLAG_PAGE] = {"out", "FILE", "write a page of HTML there, in place of JSON Lines"},
     [FLAG_GROUP] = {"group", "COLUMN", "compare the groups that this column of the data names"},
     [FLAG_ENCODING] = {"encoding", "NAME",
                        "the text's encoding, as iconv names it, if it is not UTF-8"},

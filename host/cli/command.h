@@ -26,6 +26,9 @@ typedef enum flag {
     FLAG_METRIC,
     FLAG_REF,
     FLAG_SPLIT,
+    FLAG_EPOCH,
+    FLAG_EXPLAINER,
+    FLAG_PAGE,
     FLAG_ENCODING,
     FLAG_GROUP,
     FLAG_JSON,
@@ -63,8 +66,8 @@ typedef struct command {
 } command;
 
 extern const command run_command, check_command, eval_command, predict_command, audit_command,
-    attributes_command, report_command, score_command, align_command, plugins_command,
-    fetch_command;
+    explain_command, attributes_command, report_command, score_command, align_command,
+    plugins_command, fetch_command;
 
 /* Everything after the program's name. Gives the exit status. */
 int command_main(int count, char **words);

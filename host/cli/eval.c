@@ -1,24 +1,20 @@
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/json.h"
-#include "cli/command.h"
+#include "cli/run_flags.h"
 #include "cli/values.h"
 #include "data/dataset.h"
 #include "session/rescore.h"
 #include "store/results.h"
 
-static feint_status parse_split(const char *name, int32_t *split)
-{
-    for (*split = 0; *split < FEINT_SPLITS; ++*split)
-        if (strcmp(name ? name : "test", split_names[*split]) == 0)
-            return FEINT_OK;
-    return fail(FEINT_BAD_INPUT, "--split: '%s' is not train, dev or test", name);
-}
-
 static void print_entry(const json_t *entry, const char *split)
 {
-    printf("%s (%s)\n", json_text_at(entry, "dir"), split);
+    printf("%s (%s", json_text_at(entry, "dir"), split);
+    if (json_object_get(entry, "epoch"))
+        printf(", epoch %" PRId64, json_integer_at(entry, "epoch"));
+    puts(")");
     print_values(json_object_get(json_object_get(entry, "metrics"), split),
                  json_object_get(entry, "signatures"), "  ");
 }
@@ -48,7 +44,7 @@ static feint_status eval_runs(const invocation *given, rescore_request request)
 {
     const bool as_json = flag_value(given, FLAG_JSON);
     json_t *runs;
-    FEINT_TRY(parse_split(flag_value(given, FLAG_SPLIT), &request.split));
+    FEINT_TRY(read_run_flags(given, &request.split, &request.epoch));
     FEINT_TRY(find_saved_runs(given->operands[0], &runs));
     feint_status status = FEINT_OK;
     for (size_t i = 0; i < json_array_size(runs) && status == FEINT_OK; i++) {
@@ -80,7 +76,7 @@ const command eval_command = {
     "RUN|DIR",
     1,
     1,
-    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(GROUP) | TAKES(JSON),
+    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(EPOCH) | TAKES(GROUP) | TAKES(JSON),
     "score saved runs with other metrics, decoders or data",
     "Scores a finished run, or each one in a sweep's folder, without training. It gives the\n"
     "metrics that --metric names, or else the run's own. --set can change the decoder or the\n"

@@ -1,4 +1,4 @@
-/* The flags by which `feint audit` and `feint predict` name a model. */
+/* The flags by which `feint audit`, `explain` and `predict` name a model. */
 #ifndef CLI_MODEL_FLAGS_H
 #define CLI_MODEL_FLAGS_H
 

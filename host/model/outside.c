@@ -21,7 +21,7 @@ typedef struct outside_model {
 
     bool is_planning;
     names planned; /* keys */
-    int64_t planned_calls;
+    int64_t planned_texts, planned_calls;
 } outside_model;
 
 /* Texts without an answer, each once, and the requests that carry them. Starts with only `model`.
@@ -134,6 +134,17 @@ void outside_drop_answers(model *m)
         answers_remove_file(&m->outside->answers);
 }
 
+void outside_forget_answers(model *m)
+{
+    outside_model *o = m->outside;
+    if (!o)
+        return;
+    names_free(&o->answers.keys);
+    names_free(&o->planned);
+    o->answers.keys = o->planned = (names){0};
+    o->answers.probabilities.count = 0;
+}
+
 void outside_ask_afresh(model *m, int round)
 {
     if (m->outside)
@@ -158,11 +169,10 @@ feint_status outside_plan_end(model *m)
     outside_model *o = m->outside;
     if (!o)
         return FEINT_OK;
-    const int64_t texts = o->planned.list.count, calls = o->planned_calls,
-                  cap = o->limits.most_calls;
+    const int64_t texts = o->planned_texts, calls = o->planned_calls, cap = o->limits.most_calls;
     names_free(&o->planned);
     o->planned = (names){0};
-    o->planned_calls = 0;
+    o->planned_texts = o->planned_calls = 0;
     o->is_planning = false;
     if (cap > 0 && o->calls + calls > cap)
         return fail(FEINT_BAD_INPUT,
@@ -263,6 +273,7 @@ static feint_status ask(questions *asked)
         return calls > 0 ? send_requests(asked, calls) : FEINT_OK;
     for (int64_t i = 0; i < asked->keys.list.count; i++)
         names_add(&o->planned, asked->keys.list.items[i]);
+    o->planned_texts += asked->texts.count;
     o->planned_calls += calls;
     return FEINT_OK;
 }

@@ -18,6 +18,10 @@ feint_status outside_keep_answers(model *m, const char *folder);
 /* Removes that file, when the work is done. */
 void outside_drop_answers(model *m);
 
+/* Frees the answers so far, which no file may hold, so that memory stays flat over many texts.
+ * While planning, the texts so far will likewise count again. */
+void outside_forget_answers(model *m);
+
 /* Round 0 is the usual one. Each other round asks again, and keeps its answers apart. */
 void outside_ask_afresh(model *m, int round);
 

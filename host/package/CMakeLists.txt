@@ -8,7 +8,7 @@ install(TARGETS feint feint_headers EXPORT feint RUNTIME DESTINATION bin
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/feint DESTINATION include)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/feint)
-foreach(folder pipelines host/scaffold/templates host/attribute/attributes)
+foreach(folder pipelines host/scaffold/templates host/attribute/attributes host/explain/pages)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/feint/${name} SYMBOLIC)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/feint PATTERN runs EXCLUDE)

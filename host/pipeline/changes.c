@@ -8,7 +8,7 @@
 #include "pipeline/ini.h"
 #include "pipeline/needs.h"
 
-enum { FOR_MODELS = FOR_EVAL | FOR_PREDICT | FOR_AUDIT };
+enum { FOR_MODELS = FOR_EVAL | FOR_PREDICT | FOR_AUDIT | FOR_EXPLAIN };
 
 #define ONLY_TRAINING "it concerns training, which is over; `feint run` trains a new run"
 #define ONLY_AUDIT "only `feint audit` reads it"
@@ -33,7 +33,7 @@ static const struct {
     {"audit", FOR_AUDIT, ONLY_AUDIT},
     {"audit-test", FOR_AUDIT, ONLY_AUDIT},
     {"attribute", FOR_AUDIT, ONLY_AUDIT},
-    {"explainer", FOR_AUDIT, ONLY_AUDIT},
+    {"explainer", FOR_AUDIT | FOR_EXPLAIN, "only `feint audit` and `feint explain` read it"},
     {"metric", FOR_EVAL, "this command computes no metrics; `feint eval` does"},
     {"decoder", FOR_EVAL | FOR_PREDICT, "this command decodes nothing"},
     {"reporter", FOR_REPORT, "this command runs no reporters; `feint report` does"},

@@ -6,7 +6,13 @@
 #include "pipeline/pipeline.h"
 
 /* What is done with a saved run or sweep. */
-typedef enum purpose { FOR_EVAL = 1, FOR_PREDICT = 2, FOR_AUDIT = 4, FOR_REPORT = 8 } purpose;
+typedef enum purpose {
+    FOR_EVAL = 1,
+    FOR_PREDICT = 2,
+    FOR_AUDIT = 4,
+    FOR_REPORT = 8,
+    FOR_EXPLAIN = 16
+} purpose;
 
 /* `run` has the changes already. */
 feint_status check_changes(const char *const *changes, const config *run, purpose use);

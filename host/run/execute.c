@@ -17,6 +17,7 @@
 #include "run/identity.h"
 #include "store/manifest.h"
 #include "store/record.h"
+#include "train/checkpoint.h"
 #include "train/trainer.h"
 
 typedef struct compared_run {
@@ -144,10 +145,29 @@ static feint_status save_description(execution *e)
     return status;
 }
 
+static feint_status hash_kept_epochs(execution *e)
+{
+    const char *folder = e->task->folder;
+    const section *keys = config_section(e->session.run, "train");
+    const bool keeps_all = section_setting(keys, "keep")->value.small == KEEP_ALL;
+    pool memory = {0};
+    feint_status status = FEINT_OK;
+    manifest_drop(e->record, FILES_EPOCHS);
+    for (int64_t epoch = 1; keeps_all && status == FEINT_OK; epoch++) {
+        const char *path = epoch_weights_path(folder, epoch, &memory);
+        if (!is_file(path))
+            break;
+        status = manifest_add(e->record, FILES_EPOCHS, folder, path_name(path));
+    }
+    pool_free(&memory);
+    return status;
+}
+
 static feint_status store_training(execution *e)
 {
     const char *folder = e->task->folder;
     FEINT_TRY(manifest_add(e->record, FILES_MODEL, folder, WEIGHTS_FILE));
+    FEINT_TRY(hash_kept_epochs(e));
     if (has_file(folder, LOG_FILE))
         FEINT_TRY(manifest_add(e->record, FILES_LOG, folder, LOG_FILE));
     return record_write(folder, e->record);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "pipeline/changes.h"
 #include "pipeline/needs.h"
+#include "session/epochs.h"
 #include "session/stored_data.h"
 #include "store/record.h"
 
@@ -59,6 +60,7 @@ static feint_status score(session *s, const char *folder, const rescore_request 
         if (is_asked_for(each, labels))
             FEINT_TRY(section_check_needs(each, offers));
     FEINT_TRY(session_load_model(s, folder));
+    FEINT_TRY(load_kept_epoch(s, folder, request->epoch));
 
     eval_stages stages = {0};
     evaluation task;
@@ -93,6 +95,8 @@ feint_status rescore_run(const char *folder, const rescore_request *request, jso
                                                 json_object_get(scores, "signatures"), "evaluation",
                                                 json_object_get(scores, "work"), "warnings",
                                                 s.context.warnings));
+    if (request->epoch > 0)
+        json_object_set_new(entry, "epoch", json_integer(request->epoch));
     json_decref(scores);
     session_close(&s);
     names_free(&labels);

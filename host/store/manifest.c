@@ -13,7 +13,8 @@
 static const char *const group_names[] = {[FILES_MODEL] = "model",
                                           [FILES_SETTINGS] = "settings",
                                           [FILES_LOG] = "log",
-                                          [FILES_PREDICTIONS] = "predictions"};
+                                          [FILES_PREDICTIONS] = "predictions",
+                                          [FILES_EPOCHS] = "epochs"};
 
 /* The member of that name, which is added if it is missing. */
 static json_t *inner_object(json_t *outer, const char *name)

@@ -13,6 +13,7 @@ typedef enum file_group {
     FILES_SETTINGS, /* the pipeline, and its copies of word lists */
     FILES_LOG,
     FILES_PREDICTIONS,
+    FILES_EPOCHS, /* the weights of each epoch, with train.keep = all */
 } file_group;
 
 feint_status manifest_add(json_t *record, file_group group, const char *folder, const char *name);
