@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/signals.h"
+#include "model/head.h"
 #include "model/outcomes.h"
 
 typedef struct evaluator {
@@ -44,12 +45,12 @@ static void add_prediction(evaluator *e, int64_t place, const feint_outcome *out
                                         : json_string(data->strings.list.items[example->id]));
     json_object_set_new(line, "prediction",
                         outcome->hypothesis ? json_any_text(outcome->hypothesis)
-                                            : model_label_json(m, *outcome->predicted));
-    if (outcome->probabilities)
+                                            : head_prediction_json(m, outcome));
+    if (outcome->probabilities && m->head == FEINT_HEAD_CLASSES)
         json_object_set_new(line, "probability",
                             json_finite(outcome->probabilities[MAX(*outcome->predicted, 0)]));
     if (outcome->probabilities && *outcome->expected >= 0)
-        json_object_set_new(line, "label", model_label_json(m, *outcome->expected));
+        json_object_set_new(line, "label", head_label_json(m, outcome));
     json_add_line(&e->predictions, line, JSON_REAL_PRECISION(7));
     json_decref(line);
 }
@@ -158,6 +159,10 @@ feint_status evaluate(const evaluation *task, json_t **scores)
 {
     const feint_world *world = task->model->tape->ranks->world;
     *scores = NULL;
+    for (int64_t i = 0; i < task->scorer->metrics.count; i++) {
+        const scored_metric *each = &task->scorer->metrics.items[i];
+        FEINT_TRY(metric_check_head(each->stage->plugin, each->label, task->model->head));
+    }
     FEINT_TRY(scorer_prepare(task->scorer, task->corpus->data, task->split,
                              task->model->lexicon.labels.list.items, model_classes(task->model)));
     evaluator e = {.task = task};

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/lines.h"
+#include "model/head.h"
 #include "model/outcomes.h"
 #include "model/outside.h"
 
@@ -46,8 +47,10 @@ static json_t *class_answer(const model *m, const feint_outcome *outcome, const 
         json_object_set_new(probabilities, labels[k], json_finite(outcome->probabilities[k]));
         json_array_append_new(scores, json_finite(logits[k]));
     }
-    return json_pack("{sosososo*}", "prediction", model_label_json(m, *outcome->predicted),
-                     "probabilities", probabilities, "logits", scores, "attention",
+    if (m->head == FEINT_HEAD_NUMBER)
+        json_object_clear(probabilities);
+    return json_pack("{sosososo*}", "prediction", head_prediction_json(m, outcome), "probabilities",
+                     probabilities, "logits", scores, "attention",
                      outcome->heads > 0 ? attention_row(outcome, 0) : NULL);
 }
 

@@ -1,5 +1,6 @@
 #include "evaluate/scorer.h"
 
+#include <feint/classifier.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,6 +102,18 @@ feint_status scorer_check_columns(const config *run, const dataset *data)
         stage_close(metric);
     }
     return status;
+}
+
+feint_status metric_check_head(const plugin *metric, const char *label, int32_t head)
+{
+    const feint_metric *table = plugin_interface(metric, FEINT_METRIC);
+    const bool is_number = head == FEINT_HEAD_NUMBER;
+    if (head == FEINT_HEAD_CLASSES ||
+        table->flags & (is_number ? FEINT_METRIC_TAKES_NUMBERS : FEINT_METRIC_TAKES_LABEL_SETS))
+        return FEINT_OK;
+    return fail(FEINT_BAD_INPUT, "the metric '%s' cannot score %s", label,
+                is_number ? "a regression, as loss and correlation can"
+                          : "several labels at once, as loss, accuracy and f1 can");
 }
 
 void scorer_clear(scorer *totals)

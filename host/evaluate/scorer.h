@@ -39,6 +39,9 @@ feint_status scorer_prepare(scorer *totals, const dataset *data, int32_t split,
 /* Refuses, before any training, a run whose metrics could not group its test split. */
 feint_status scorer_check_columns(const config *run, const dataset *data);
 
+/* Refuses a metric that cannot score this FEINT_HEAD_... */
+feint_status metric_check_head(const plugin *metric, const char *label, int32_t head);
+
 void scorer_clear(scorer *totals);
 
 /* Adds an outcome that belongs to no data set. */

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "model/head.h"
 #include "model/outside.h"
 
 enum { MOST_LISTED_LABELS = 10 };
@@ -11,11 +13,18 @@ enum { MOST_LISTED_LABELS = 10 };
 static feint_status build(model *m, const dataset *data, const char *origin)
 {
     lexicon *known = &m->lexicon;
-    if (data && known->labels.list.count == 0)
+    if (FEINT_HAS(feint_classifier, m->classifier, head) && m->classifier->head)
+        ASK(m->stage, m->head = m->classifier->head(m->stage->self));
+    if (m->head < FEINT_HEAD_CLASSES || m->head > FEINT_HEAD_NUMBER)
+        return fail(FEINT_BAD_INPUT, "the model '%s' has a kind of head that this version lacks",
+                    m->stage->plugin->about->name);
+    if (data && known->labels.list.count == 0 && m->head == FEINT_HEAD_CLASSES)
         lexicon_collect_labels(known, data);
+    else if (data && known->labels.list.count == 0)
+        head_name_outputs(m, data);
     if (data && known->words.list.count == 0 && !model_has_pieces(m))
         lexicon_count_words(known, data, false);
-    if (known->labels.list.count < 2)
+    if (known->labels.list.count < (m->head == FEINT_HEAD_NUMBER ? 1 : 2))
         return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",
                     known->labels.list.count ? "is one" : "are none");
     FEINT_TRY(model_describe_input(m, (feint_vocabulary){.first = -1, .last = -1}, origin));
@@ -45,6 +54,8 @@ static feint_status refuse_label(const corpus *from, int split, int64_t index)
         example->file >= 0
             ? pool_format(&memory, "%s:%d", data->strings.list.items[example->file], example->line)
             : pool_format(&memory, "example %" PRId64, index + 1);
+    if (from->model->head == FEINT_HEAD_NUMBER)
+        known = "numbers, such as -1.5";
     error_set("%s: the label '%s' is in the %s split, but the model is trained on %s%s", place,
               data->labels.list.items[example->label], split_names[split], known,
               labels->list.count > MOST_LISTED_LABELS ? ", ..." : "");
@@ -56,8 +67,17 @@ static feint_status index_labels(corpus *into)
 {
     const dataset *data = into->data;
     into->answers = allocate(data->labels.list.count, sizeof *into->answers);
-    for (int64_t i = 0; i < data->labels.list.count; i++)
-        into->answers[i] = lexicon_label(&into->model->lexicon, data->labels.list.items[i]);
+    const model *m = into->model;
+    if (m->head != FEINT_HEAD_CLASSES)
+        into->targets = allocate(data->labels.list.count * model_classes(m), sizeof *into->targets);
+    for (int64_t i = 0; i < data->labels.list.count; i++) {
+        const char *label = data->labels.list.items[i];
+        if (m->head == FEINT_HEAD_CLASSES)
+            into->answers[i] = lexicon_label(&m->lexicon, label);
+        else
+            into->answers[i] =
+                head_read_targets(m, label, into->targets + i * model_classes(m)) ? 0 : -1;
+    }
     for (int split = 0; split < FEINT_SPLITS; split++) {
         for (int64_t i = 0; i < data->splits[split].count; i++) {
             const int32_t label = data->splits[split].items[i].label;
@@ -115,15 +135,36 @@ feint_status classify(model *m, batch *input, feint_classification *result)
                         ANY_COLUMNS);
 }
 
+/* NULL unless the batch's `index`th example has targets. */
+static const float *targets_of(const batch *input, int64_t index)
+{
+    const corpus *from = input->corpus;
+    const int32_t label = batch_example(input, index)->label;
+    return from->targets && label >= 0 ? from->targets + label * model_classes(from->model) : NULL;
+}
+
+static feint_tensor *losses_of(model *m, const batch *input, feint_tensor *logits)
+{
+    const feint_tape *t = &m->tape->table;
+    const int64_t count = input->expected.count, classes = model_classes(m);
+    if (m->head == FEINT_HEAD_CLASSES)
+        return t->cross_entropy(t, logits, t->integers(t, input->expected.items, count, 1));
+    float *targets = pool_zeroed(&m->tape->memory, count * classes, sizeof *targets);
+    for (int64_t i = 0; i < count; i++) {
+        const float *own = targets_of(input, i);
+        if (own)
+            memcpy(targets + i * classes, own, (size_t)classes * sizeof *targets);
+    }
+    return head_losses(m, logits, t->floats(t, targets, count, classes));
+}
+
 static feint_status forward_pass(model *m, batch *input, teacher_forcing forcing, forward *result)
 {
     (void)forcing;
-    const feint_tape *t = &m->tape->table;
     feint_classification made;
     FEINT_TRY(classify(m, input, &made));
-    feint_tensor *expected = t->integers(t, input->expected.items, input->expected.count, 1);
-    *result = (forward){t->cross_entropy(t, made.logits, expected), made.log_attention,
-                        input->table.segments, input->marks.items};
+    *result = (forward){losses_of(m, input, made.logits), made.log_attention, input->table.segments,
+                        input->marks.items};
     return m->tape->status;
 }
 
@@ -145,7 +186,7 @@ static feint_status decide(model *m, batch *input, last_decisions *result)
 
 /* The fields that follow from the logits. `scratch` has room for the classes. */
 static feint_outcome outcome_of(model *m, const float *logits, const int64_t *expected,
-                                double *scratch)
+                                const float *targets, double *scratch)
 {
     pool *memory = &m->tape->memory;
     const int64_t classes = model_classes(m);
@@ -156,6 +197,10 @@ static feint_outcome outcome_of(model *m, const float *logits, const int64_t *ex
     if (m->outside && isnan(log_total))
         *predicted = NO_ANSWER;
     *loss = *expected < 0 ? NAN : (float)(log_total - logits[*expected]);
+    if (m->head != FEINT_HEAD_CLASSES)
+        head_outputs(m, logits, classes, scratch);
+    if (targets)
+        *loss = (float)head_loss(m, logits, targets);
     for (int64_t k = 0; k < classes; k++)
         probabilities[k] = (float)scratch[k];
     return (feint_outcome){.size = sizeof(feint_outcome),
@@ -163,7 +208,8 @@ static feint_outcome outcome_of(model *m, const float *logits, const int64_t *ex
                            .expected = expected,
                            .predicted = predicted,
                            .losses = loss,
-                           .probabilities = probabilities};
+                           .probabilities = probabilities,
+                           .targets = targets};
 }
 
 static feint_status compute_outcomes(model *m, batch *input, bool forced, outcomes *result)
@@ -182,7 +228,8 @@ static feint_status compute_outcomes(model *m, batch *input, bool forced, outcom
     double *scratch = pool_zeroed(&t->memory, classes, sizeof *scratch);
     for (int64_t i = 0; i < input->examples.count; i++) {
         feint_outcome *each = &result->of[i];
-        *each = outcome_of(m, result->logits + i * classes, &input->expected.items[i], scratch);
+        *each = outcome_of(m, result->logits + i * classes, &input->expected.items[i],
+                           targets_of(input, i), scratch);
         each->heads = heads;
         each->keys = offsets[i + 1] - offsets[i];
         each->attention = attention ? attention + offsets[i] * heads : NULL;

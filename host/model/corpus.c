@@ -62,6 +62,7 @@ void corpus_close(corpus *open)
     free(open->pieces.items);
     encoded_free(&open->encoded);
     free(open->answers);
+    free(open->targets);
     *open = (corpus){0};
 }
 

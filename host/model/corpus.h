@@ -12,6 +12,7 @@ typedef struct corpus {
     LIST(int64_t) pieces;
     encoded_data encoded; /* in place of those two, with a text tokenizer */
     int64_t *answers;     /* the class of each label, or the target id of each spelling */
+    float *targets;       /* [labels, outputs] if the head has them; `answers` is then 0, or -1 */
 } corpus;
 
 /* Refuses a label that the model does not know, with its file and line. The model and the data

@@ -22,6 +22,7 @@ typedef struct model {
     const feint_text_tokenizer *text_tokenizer;
     const feint_pretrained *pretrained;
 
+    int32_t head; /* a FEINT_HEAD_...; classes, unless a classifier says otherwise */
     lexicon lexicon;
     feint_vocabulary input;
     tape *tape;

@@ -53,7 +53,7 @@ static feint_status read_config(const char *from, reader_search *into)
 {
     char *folder = NULL;
     if (from[0] != '/')
-        FEINT_TRY(hub_folder(from, (const char *const[]){CONFIG_FILE, NULL}, no_names, &folder));
+        FEINT_TRY(hub_files(from, (const char *const[]){CONFIG_FILE, NULL}, NULL, &folder));
     else if (!is_folder(from))
         return fail(FEINT_BAD_INPUT, "model.from: there is no folder %s", from);
     char *path = path_join(folder ? folder : from, CONFIG_FILE);

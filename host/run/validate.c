@@ -38,6 +38,7 @@ static feint_status try_model(stage *instance, const char *origin, const dataset
     if (first_random_parameter(m))
         (void)snprintf(found->random_parameter, sizeof found->random_parameter, "%s",
                        first_random_parameter(m));
+    found->head = m->head;
     found->parameters = parameters_count_elements(m->tape);
     /* An outside model's classes are not known until it is called. */
     feint_status status = m->outside ? FEINT_OK : check_training_examples(data, m->generator);
@@ -130,6 +131,8 @@ feint_status validate_run(const config *run, const model_summary *summary,
     FEINT_TRY(check_splits(run, summary, watched));
     FEINT_TRY(check_early_stopping(run, watched, context));
     FEINT_TRY(audit_check(run));
+    for (const section *each = NULL; (each = config_next(run, "metric", each));)
+        FEINT_TRY(metric_check_head(each->plugin, each->label, summary->head));
     for (int i = 0; i < COUNT_OF(kinds); i++)
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
             if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))

@@ -10,6 +10,7 @@ typedef struct model_summary {
     digest data, origin; /* the origin's is empty if the model starts fresh */
     uint32_t offers;     /* FEINT_NEEDS_... */
     int64_t examples[FEINT_SPLITS];
+    int32_t head; /* FEINT_HEAD_... */
     int64_t parameters;
     char random_parameter[128]; /* the first that no file holds; empty if there is none */
 } model_summary;

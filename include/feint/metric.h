@@ -32,6 +32,12 @@ typedef struct feint_outcome {
     /* Since 1.1, for a metric that has a `group_column`: the example's place in `groups`, or -1 if
      * its cell is empty. */
     int64_t group;
+
+    /* Since 1.1, and NULL unless the example is labelled and the model has a head for several
+     * labels or for a number. [classes]: 1 or 0 for each label, or that number. `probabilities` are
+     * then each label's own, or the number that is predicted; the loss is the mean binary
+     * cross-entropy, or the squared error; and `expected` is only 0, or -1 without a label. */
+    const float *targets;
 } feint_outcome;
 
 /* Takes a metric's results. Valid for the call that it is passed to. */
@@ -68,6 +74,10 @@ enum {
     /* Since 1.1: it also gets a classifier's examples that have no label. Their `expected` is -1,
      * and their loss NaN. */
     FEINT_METRIC_TAKES_UNLABELLED = 2,
+
+    /* Since 1.1: it also scores a head for several labels, or for a number; see `targets`. */
+    FEINT_METRIC_TAKES_LABEL_SETS = 4,
+    FEINT_METRIC_TAKES_NUMBERS = 8,
 };
 
 typedef struct feint_metric {

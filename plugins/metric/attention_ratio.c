@@ -68,6 +68,7 @@ const feint_plugin attention_ratio_plugin = {
     .summary = "The percentage of attention on marked words; /max takes the head with the "
                "most, and /base is what uniform attention would give.",
     .interfaces =
-        METRIC_INTERFACE(.flags = FEINT_METRIC_LOWER_IS_BETTER | FEINT_METRIC_TAKES_UNLABELLED,
+        METRIC_INTERFACE(.flags = FEINT_METRIC_LOWER_IS_BETTER | FEINT_METRIC_TAKES_UNLABELLED |
+                                  ANY_HEAD,
                          .statistics = ratio_statistics, .add = ratio_add, .finish = ratio_finish),
 };

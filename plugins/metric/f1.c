@@ -31,7 +31,12 @@ static feint_status f1_add(void *self, const feint_outcome *outcome, double *sta
 {
     const struct f1 *f1 = self;
     struct class_totals *totals = (struct class_totals *)statistics;
-    for (int64_t i = 0; i < outcome->decisions; i++) {
+    for (int64_t k = 0; outcome->targets && k < f1->classes; k++) {
+        totals[k].expected += outcome->targets[k];
+        totals[k].predicted += gives_label(outcome, k);
+        totals[k].right += outcome->targets[k] > 0 && gives_label(outcome, k);
+    }
+    for (int64_t i = 0; !outcome->targets && i < outcome->decisions; i++) {
         const int64_t expected = outcome->expected[i], predicted = outcome->predicted[i];
         if (!is_class(f1, expected) || !is_class(f1, predicted))
             return feint_fail(f1->host, FEINT_BAD_INPUT,
@@ -77,5 +82,6 @@ const feint_plugin f1_plugin = {
         struct f1, average, "macro", "macro|weighted",
         "macro gives one vote to each class that is expected or predicted; weighted gives a class "
         "as many votes as it has examples.")),
-    .interfaces = METRIC_INTERFACE(.statistics = f1_statistics, .add = f1_add, .finish = f1_finish),
+    .interfaces = METRIC_INTERFACE(.flags = FEINT_METRIC_TAKES_LABEL_SETS,
+                                   .statistics = f1_statistics, .add = f1_add, .finish = f1_finish),
 };

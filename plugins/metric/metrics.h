@@ -6,7 +6,15 @@
 #include <math.h>
 #include <stdbool.h>
 
-extern const feint_plugin f1_plugin, attention_ratio_plugin, group_gap_plugin;
+extern const feint_plugin f1_plugin, attention_ratio_plugin, group_gap_plugin, correlation_plugin;
+
+enum { ANY_HEAD = FEINT_METRIC_TAKES_LABEL_SETS | FEINT_METRIC_TAKES_NUMBERS };
+
+/* Of a head for several labels: whether it gives the kth. */
+static inline bool gives_label(const feint_outcome *outcome, int64_t k)
+{
+    return outcome->probabilities[k] > 0.5F;
+}
 
 /* How many statistics a struct of doubles holds. */
 #define STATISTICS_IN(type) ((int64_t)(sizeof(type) / sizeof(double)))

@@ -30,6 +30,8 @@ static const family_case cases[] = {
     {"llama", "causal", {ASKED, "chat=chatml"}},
     {"mistral", "causal", {0}},
     {"qwen2", "causal", {ASKED}},
+    {"bert-labels", "bert", {0}},
+    {"bert-number", "bert", {0}},
 };
 
 static void open_case(rig *r, const family_case *c, const json_t *facts, const char *folder,

@@ -199,10 +199,11 @@ def answer_logits(tokenizer: Any, logits: Any, answers: list[str]) -> Any:
     sums = []
     for answer in answers:
         forms = {answer, answer.lower(), answer.capitalize(), answer.upper()}
-        spelt = tokenizer(
-            [gap + form for form in forms for gap in ("", " ")], add_special_tokens=False
-        )
-        ids = {pieces[0] for pieces in spelt.input_ids if len(pieces) == 1}
+        ids = set()
+        for text in (gap + form for form in forms for gap in ("", " ")):
+            made = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+            if [end for _, end in made.offset_mapping] == [len(text)]:
+                ids.add(made.input_ids[0])
         sums.append(logits[sorted(ids)].logsumexp(0))
     return torch.stack(sums)
 
@@ -255,6 +256,9 @@ def write(case: Case) -> None:
             found["loss"] += loss.item()
         variant = "restricted" if restrict else "plain"
         facts[variant] = found
+        if model.config.problem_type == "regression":
+            both = torch.tensor([found["logits"], [float(label) for label in case.labels]])
+            facts["correlation"] = 100 * both.corrcoef()[0, 1].item()
         gradients |= {f"{variant}.{k}": v.grad.float() for k, v in model.named_parameters()}
     (FOLDER / f"{case.name}.json").write_text(json.dumps(facts) + "\n")
     safetensors.torch.save_file(gradients, FOLDER / f"{case.name}.safetensors")

@@ -10,7 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +81,14 @@ class Checks:
             f"[model]\nplugin = bert\nfrom = {checkpoint}\nrestrict = false\nmax_pieces = 512\n",
         )
 
+    def with_head(self, name: str) -> Path:
+        """A copy of a checkpoint, with a head that `transformers` drew."""
+        folder = self.scratch / "with-head"
+        torch.manual_seed(1)
+        classifier(name).save_pretrained(folder)
+        Tokenizers.from_pretrained(name).save_pretrained(folder)
+        return folder
+
     def predict(self, run: Path, texts: list[str]) -> list[dict[str, Any]]:
         output = self.call("predict", run, text="".join(f"{text}\n" for text in texts))
         return [json.loads(line) for line in output.removesuffix("\n").split("\n")]
@@ -107,11 +115,12 @@ class Checks:
         return worst <= tolerance and same == len(texts)
 
     def bert(self) -> bool:
-        """bert-base as published, under the new head that feint drew."""
-        run = self.load("bert", BERT, ("LABEL_0", "LABEL_1"))
-        model = classifier(BERT)
-        model.classifier = classifier(run).classifier
-        return self.compare(run, model, Tokenizers.from_pretrained(BERT), "gender", False)
+        """bert-base as published, under a new head."""
+        folder = self.with_head(BERT)
+        run = self.load("bert", folder, ("LABEL_0", "LABEL_1"))
+        return self.compare(
+            run, classifier(folder), Tokenizers.from_pretrained(BERT), "gender", False
+        )
 
     def distilbert(self) -> bool:
         """A head that somebody else trained."""
@@ -140,18 +149,20 @@ class Checks:
         rows = "".join(f"{label}\t{text}\n" for label, text in zip(labels, texts, strict=True))
         for split in ("train", "dev", "test"):
             (self.scratch / f"{split}.txt").write_text(rows if split == "train" else "0\ta\n")
+        start = self.with_head(BERT)
         pipeline = (
-            f"[source]\nplugin = gender\ndir = .\n[model]\nplugin = bert\nfrom = {BERT}\n"
+            f"[source]\nplugin = gender\ndir = .\n[model]\nplugin = bert\nfrom = {start}\n"
+            "restrict = true\n"
             "hidden_dropout = 0\nattention_dropout = 0\nhead_dropout = 0\n"
             f"[train]\nshuffle = false\nbatch_size = {BATCH}\n"
         )
-        model = classifier(self.run("before", pipeline + "epochs = 0\n"))
+        model = classifier(start)
         tokenizer = Tokenizers.from_pretrained(BERT)
         adam = torch.optim.Adam(model.parameters(), lr=5e-5)
         for done, (text, label) in enumerate(zip(texts, labels, strict=True), start=1):
             with torch.enable_grad():
                 logits, _ = classify(model, tokenizer, text, True)
-                (-logits.log_softmax(dim=0)[model.config.label2id[str(label)]] / BATCH).backward()
+                (-logits.log_softmax(dim=0)[label] / BATCH).backward()
             if done % BATCH == 0:
                 adam.step()
                 adam.zero_grad()
@@ -194,22 +205,22 @@ CHECKS: dict[str, Callable[[Checks], bool]] = {
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=CHECKS, action="append")
+def main(checks: Mapping[str, Callable[[Checks], bool]], description: str | None) -> int:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", choices=checks, action="append")
     parser.add_argument("--feint", type=Path, default=Path(__file__).parents[2] / "build/feint")
     arguments = parser.parse_args()
     quieten: Any = transformers.logging
     quieten.set_verbosity_error()
     quieten.disable_progress_bar()
     failures = 0
-    for name in arguments.only or CHECKS:
+    for name in arguments.only or checks:
         with tempfile.TemporaryDirectory(prefix="feint-oracle-") as scratch, torch.no_grad():
-            passed = CHECKS[name](Checks(arguments.feint, Path(scratch)))
+            passed = checks[name](Checks(arguments.feint, Path(scratch)))
         print(f"{name}: {'pass' if passed else 'FAIL'}", flush=True)
         failures += not passed
     return int(failures > 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(CHECKS, __doc__))

@@ -26,7 +26,7 @@ static void spell(buffer *into, const char *answer, int spelling)
     }
 }
 
-/* -1 unless the text is one known piece. */
+/* -1 unless the text is one known piece, with nothing dropped. */
 static feint_status piece_of(const transformer *model, const buffer *text, int64_t *id)
 {
     if (text->failed)
@@ -34,7 +34,8 @@ static feint_status piece_of(const transformer *model, const buffer *text, int64
     feint_encoded_text made = {.size = sizeof made};
     const tokenizer_input input = {.text = buffer_text(text), .no_template = true};
     FEINT_TRY(tokenizer_encode(model->tokenizer, &input, &made));
-    const bool is_one = made.count == 1 && made.pieces[0].id != tokenizer_unknown(model->tokenizer);
+    const bool is_one = made.count == 1 && made.pieces[0].end == text->length &&
+                        made.pieces[0].id != tokenizer_unknown(model->tokenizer);
     *id = is_one ? made.pieces[0].id : -1;
     return FEINT_OK;
 }

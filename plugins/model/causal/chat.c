@@ -38,24 +38,20 @@ static const chat_format *known_by(const char *template)
     return NULL;
 }
 
-/* Gives NULL for a template that is not known. */
-static feint_status from_template(const transformer *model, const char *path,
-                                  const chat_format **found)
+feint_status chat_read_template(const feint_host *host, const feint_folder *folder, char **template)
 {
-    const json_t *stated = member(tokenizer_settings(model->tokenizer), "chat_template");
-    *found = stated ? known_by(json_string_value(stated)) : &formats[0];
-    if (access(path, F_OK) != 0)
-        return FEINT_OK;
-    char *text;
+    buffer path = {0};
     int64_t length;
-    FEINT_TRY(model->host->read_text(model->host, path, &text, &length));
-    *found = known_by(text);
-    model->host->release_text(model->host, text);
-    return FEINT_OK;
+    buffer_format(&path, "%s/" CHAT_TEMPLATE_FILE, folder->path);
+    feint_status status = path.failed ? out_of_memory(host) : FEINT_OK;
+    if (status == FEINT_OK && access(path.bytes, F_OK) == 0)
+        status = host->read_text(host, path.bytes, template, &length);
+    buffer_free(&path);
+    return status;
 }
 
-feint_status chat_find(const transformer *model, const feint_folder *folder, int32_t choice,
-                       const chat_format **found)
+feint_status chat_find(const transformer *model, const feint_folder *folder, const char *template,
+                       int32_t choice, const chat_format **found)
 {
     const char *recorded = text_or(member(model->config, RECORD_KEY), "chat", "");
     for (int32_t i = 0; i < FORMATS; i++) {
@@ -63,13 +59,11 @@ feint_status chat_find(const transformer *model, const feint_folder *folder, int
         if (choice == UNSET ? equal(recorded, formats[i].name) : choice == i)
             return FEINT_OK;
     }
-    buffer path = {0};
-    buffer_format(&path, "%s/" CHAT_TEMPLATE_FILE, folder->path);
-    const feint_status status =
-        path.failed ? out_of_memory(model->host) : from_template(model, path.bytes, found);
-    buffer_free(&path);
-    if (status != FEINT_OK || *found)
-        return status;
+    const json_t *stated = member(tokenizer_settings(model->tokenizer), "chat_template");
+    *found = template || stated ? known_by(template ? template : json_string_value(stated))
+                                : &formats[0];
+    if (*found)
+        return FEINT_OK;
     return feint_fail(
         model->host, FEINT_BAD_INPUT,
         "%s: its chat template is not recognised; set model.chat to one of " CHAT_CHOICES

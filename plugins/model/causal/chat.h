@@ -7,6 +7,8 @@
 /* The choices of the option `chat`, in the order of the formats. */
 #define CHAT_CHOICES "none|chatml|smollm2|qwen2|qwen2.5|llama2|llama3|mistral|zephyr"
 
+#define CHAT_TEMPLATE_FILE "chat_template.jinja"
+
 typedef struct chat_format {
     const char *name;
     const char *before, *after; /* one user message, up to where the answer begins */
@@ -14,11 +16,13 @@ typedef struct chat_format {
     const char *sign;           /* by which it is known in a chat template, or NULL */
 } chat_format;
 
-/* The format that `choice` names. If that is UNSET: the one that the folder records, or that its
- * chat template is known by, or none if it has no template. */
-feint_status chat_find(const transformer *model, const feint_folder *folder, int32_t choice,
-                       const chat_format **found);
+/* The folder's CHAT_TEMPLATE_FILE, for the host's `release_text`; left NULL if there is none. */
+feint_status chat_read_template(const feint_host *host, const feint_folder *folder,
+                                char **template);
 
-#define CHAT_TEMPLATE_FILE "chat_template.jinja"
+/* The format that `choice` names. If that is UNSET: the one that the folder records, or that its
+ * chat template is known by, or none if it has no template, in that file or among its settings. */
+feint_status chat_find(const transformer *model, const feint_folder *folder, const char *template,
+                       int32_t choice, const chat_format **found);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct causal {
     int32_t chat;
 
     /* With a prompt. */
+    char *chat_template; /* may be NULL */
     const chat_format *format;
     buffer before, after; /* each text */
     answer_pieces answer_pieces;
@@ -78,7 +79,8 @@ static feint_status open_for_prompt(causal *model, const feint_folder *folder)
     body->head = HEAD_CLASSES;
     transformer_inherit(body, "restrict", &body->restricted);
     body->restricted = body->restricted == true;
-    FEINT_TRY(chat_find(body, folder, model->chat, &model->format));
+    FEINT_TRY(chat_read_template(body->host, folder, &model->chat_template));
+    FEINT_TRY(chat_find(body, folder, model->chat_template, model->chat, &model->format));
     FEINT_TRY(read_prompt(model));
     return answers_find(body, model->answers, &model->answer_pieces);
 }
@@ -116,6 +118,10 @@ static const char *const *labels(void *self)
 static feint_status save(void *self, const feint_folder *folder, const char *const *classes)
 {
     const causal *model = self;
+    const char *template = model->chat_template;
+    if (template) /* without the line end that reading gave it */
+        FEINT_TRY(folder->write(folder, CHAT_TEMPLATE_FILE, template,
+                                (int64_t)strlen(template) - (*template != 0)));
     return model->prompt ? transformer_export(&model->body, folder, NULL, model->format->name)
                          : transformer_export(&model->body, folder, classes, NULL);
 }
@@ -213,6 +219,8 @@ static void destroy(void *self)
     buffer_free(&model->before);
     buffer_free(&model->after);
     free(model->pieces);
+    if (model->chat_template)
+        model->body.host->release_text(model->body.host, model->chat_template);
 }
 
 static const feint_classifier classifier = {
