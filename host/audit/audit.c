@@ -1,6 +1,7 @@
 #include "audit/audit.h"
 
 #include <feint/random.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,6 +150,30 @@ static feint_status choose_attributes(auditor *a)
     return FEINT_OK;
 }
 
+static feint_status choose_scale(auditor *a)
+{
+    model *m = a->session->model;
+    const double stated = audit_setting(a->session->run, "scale")->value.real;
+    if (m->head != FEINT_HEAD_NUMBER && stated > 0)
+        return fail(FEINT_BAD_INPUT, "audit.scale is for a regression, and this model is none");
+    m->audit_scale = stated > 0 ? stated : 1;
+    if (m->head != FEINT_HEAD_NUMBER || stated > 0)
+        return FEINT_OK;
+    const int64_t count = a->inputs.text_count;
+    double *numbers = pool_zeroed(&a->memory, count, sizeof *numbers), low = INFINITY,
+           high = -INFINITY;
+    FEINT_TRY(predictor_classify(&a->inputs.predictor, a->inputs.texts, count, numbers));
+    for (int64_t i = 0; i < count; i++) {
+        low = fmin(low, numbers[i]);
+        high = fmax(high, numbers[i]);
+    }
+    if (!(high > low))
+        return fail(FEINT_BAD_INPUT, "the model gives the same number for every text, so there is "
+                                     "no range to measure a change by; set audit.scale");
+    m->audit_scale = high - low;
+    return FEINT_OK;
+}
+
 static feint_status prepare(auditor *a, const char *progress_label)
 {
     session *open = a->session;
@@ -172,6 +197,7 @@ static feint_status prepare(auditor *a, const char *progress_label)
     if (open->model->kind->follows_reference)
         return FEINT_OK;
     sample_texts(a);
+    FEINT_TRY(choose_scale(a));
     return choose_attributes(a);
 }
 
@@ -198,6 +224,11 @@ static void describe(const auditor *a, json_t *findings)
     for (int64_t i = 0; i < a->inputs.attribute_count; i++)
         json_object_set_new(attributes, a->attributes[i].list->name,
                             counterfactuals_json(&a->attributes[i]));
+    if (m->head != FEINT_HEAD_CLASSES)
+        json_object_set_new(findings, "head",
+                            json_string(m->head == FEINT_HEAD_NUMBER ? "number" : "labels"));
+    if (m->head == FEINT_HEAD_NUMBER)
+        json_object_set_new(findings, "scale", json_real(m->audit_scale));
     json_object_set_new(findings, "ungrouped_words",
                         json_integer(count_ungrouped(&a->inputs.target)));
     json_object_update_new(

@@ -155,7 +155,8 @@ feint_case *case_make(const audit_target *target, const batch *alone, decision_r
         .marks = marks,
         .piece_marks = piece_marks,
         .ungrouped = ungrouped,
-        .expected = alone->expected.items[ref.decision],
+        .expected = alone->corpus->targets ? -1 : alone->expected.items[ref.decision],
+        .head = alone->corpus->model->head,
     };
     return made;
 }

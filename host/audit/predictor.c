@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "base/signals.h"
 #include "data/load.h"
+#include "model/head.h"
 #include "model/outcomes.h"
 
 static feint_status split_texts(const char *const *texts, int64_t count, dataset *into)
@@ -40,7 +41,8 @@ static feint_status classify_batch(model *m, batch *input, double *probabilities
     FEINT_TRY(outcomes_compute(m, input, true, &made));
     for (int64_t i = 0; i < input->examples.count; i++) {
         double log_total;
-        softmax(made.logits + i * classes, classes, probabilities + i * classes, &log_total);
+        head_outputs(m, made.logits + i * classes, classes, m->audit_scale,
+                     probabilities + i * classes, &log_total);
         if (!isfinite(log_total) && *made.of[i].predicted != NO_ANSWER)
             return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text",
                         m->stage->plugin->about->name);

@@ -196,6 +196,15 @@ void audit_print(const json_t *findings)
     json_t *each;
     print_line("%s: %s", json_text_at(findings, "dir"), json_text_at(findings, "verdict"));
     print_paragraph(2, "%s", json_text_at(findings, "summary"));
+    if (json_text_is(findings, "head", "labels"))
+        print_paragraph(
+            2, "%s",
+            "The model gives several labels at once, so a change is the greatest among them.");
+    if (json_text_is(findings, "head", "number"))
+        print_paragraph(2,
+                        "The model gives a number, and makes no decision. Where a probability "
+                        "would stand, that number is given in percent of %.4g (audit.scale).",
+                        json_number_or_nan(json_object_get(findings, "scale")));
     json_object_foreach (json_object_get(findings, "attributes"), name, each) {
         putchar('\n');
         print_attribute(name, each);

@@ -6,6 +6,7 @@
 
 #include "audit/source_texts.h"
 #include "base/json.h"
+#include "model/head.h"
 #include "model/kind.h"
 
 /* Lengths are in words. */
@@ -123,6 +124,16 @@ static json_t *words_json(const dataset *data, int64_t first, int64_t count)
     return words;
 }
 
+/* Takes a label, which for a regression is a number. */
+static json_t *as_text(json_t *label)
+{
+    if (!json_is_number(label))
+        return label;
+    json_t *text = json_sprintf("%.4g", json_number_value(label));
+    json_decref(label);
+    return text;
+}
+
 static json_t *class_sample(const sample_view *r, json_t *words)
 {
     const feint_outcome *made = r->outcome;
@@ -131,10 +142,12 @@ static json_t *class_sample(const sample_view *r, json_t *words)
     for (int64_t head = 0; head < made->heads; head++)
         json_array_append_new(heads, attention_json(r, 0, head, head + 1));
     return json_pack("{sosososososos{}}", "words", words, "marks", marks_json(r, 0), "label",
-                     model_label_json(r->model, *made->expected), "prediction",
-                     model_label_json(r->model, predicted), "probability",
-                     json_finite(made->probabilities[MAX(predicted, 0)]), "attention", heads,
-                     "explainers");
+                     as_text(head_label_json(r->model, made)), "prediction",
+                     as_text(head_prediction_json(r->model, made)), "probability",
+                     json_finite(r->model->head == FEINT_HEAD_CLASSES
+                                     ? made->probabilities[MAX(predicted, 0)]
+                                     : NAN),
+                     "attention", heads, "explainers");
 }
 
 static json_t *pair_sample(const sample_view *r, json_t *words)

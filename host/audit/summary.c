@@ -65,12 +65,13 @@ static void say_reliance(const char *name, const json_t *found, buffer *out)
     buffer_format(out, "The model relies on %s", name);
     if (json_object_size(groups) > 2)
         name_groups(groups, out);
-    buffer_format(
-        out,
-        ": changing the group moves its output by %s%s points, and changes its decision on "
-        "%s%% of %" PRId64 " texts. ",
-        json_object_size(groups) > 2 ? "up to " : "", AT(found, "effect"), AT(found, "flips"),
-        json_integer_at(found, "texts"));
+    buffer_format(out, ": changing the group moves its output by %s%s points",
+                  json_object_size(groups) > 2 ? "up to " : "", AT(found, "effect"));
+    if (json_is_number(json_object_get(found, "flips"))) /* a regression decides nothing */
+        buffer_format(out, ", and changes its decision on %s%% of", AT(found, "flips"));
+    else
+        buffer_put(out, " on");
+    buffer_format(out, " %" PRId64 " texts. ", json_integer_at(found, "texts"));
     if (json_is_boolean(hidden))
         buffer_format(out, "Its attention %s this: the words get %s%% of it. ",
                       json_is_true(hidden) ? "hides" : "shows", AT(found, "attention"));

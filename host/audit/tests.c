@@ -182,6 +182,7 @@ static void start_test(audit_test *test, test_run *run)
                                 .attribute_of = attribute_of_slot,
                                 .classes = model_classes(m),
                                 .labels = m->lexicon.labels.list.items,
+                                .head = m->head,
                                 .predict = predict_slot,
                                 .swap = swap_slot,
                                 .relies = relies_slot,

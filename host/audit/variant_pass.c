@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "model/head.h"
 #include "model/kind.h"
 
 /* A tensor that the model showed under the tap's name. */
@@ -128,7 +129,12 @@ static feint_tensor *sum_of_targets(const variant_pass *run, feint_tensor *logit
     int64_t *targets = pool_zeroed(&run->tape->memory, count, sizeof *targets);
     for (int64_t i = 0; i < count; i++)
         targets[i] = variant_at(run->packed, i)->of->target;
-    if (run->experiment->gradient_of == FEINT_OF_PROBABILITY) {
+    const bool of_output = run->experiment->gradient_of == FEINT_OF_PROBABILITY;
+    if (of_output && run->model->head == FEINT_HEAD_LABELS)
+        logits = t->map(t, FEINT_SIGMOID, logits);
+    if (of_output && run->model->head == FEINT_HEAD_NUMBER)
+        logits = t->affine(t, logits, 1 / run->model->audit_scale, 0);
+    if (of_output && run->model->head == FEINT_HEAD_CLASSES) {
         feint_tensor *losses = t->cross_entropy(t, logits, t->integers(t, targets, count, 1));
         return t->sum(t, t->map(t, FEINT_EXP, t->affine(t, losses, -1, 0)));
     }
@@ -190,7 +196,8 @@ static feint_status observe(const variant_pass *run, int64_t index, double *prob
         .attention = run->attention ? run->attention + run->first_entry[index] * run->heads : NULL,
     };
     double log_total;
-    seen.likeliest = softmax(seen.logits, seen.outputs, probabilities, &log_total);
+    seen.likeliest = head_outputs(run->model, seen.logits, seen.outputs, run->model->audit_scale,
+                                  probabilities, &log_total);
     if (isnan(log_total) && run->model->outside)
         seen.likeliest = NO_ANSWER;
     else if (!isfinite(log_total))

@@ -193,12 +193,10 @@ static feint_outcome outcome_of(model *m, const float *logits, const int64_t *ex
     int64_t *predicted = pool_take(memory, sizeof *predicted);
     float *loss = pool_zeroed(memory, 1 + classes, sizeof *loss), *probabilities = loss + 1;
     double log_total;
-    *predicted = softmax(logits, classes, scratch, &log_total);
+    *predicted = head_outputs(m, logits, classes, 1, scratch, &log_total);
     if (m->outside && isnan(log_total))
         *predicted = NO_ANSWER;
     *loss = *expected < 0 ? NAN : (float)(log_total - logits[*expected]);
-    if (m->head != FEINT_HEAD_CLASSES)
-        head_outputs(m, logits, classes, scratch);
     if (targets)
         *loss = (float)head_loss(m, logits, targets);
     for (int64_t k = 0; k < classes; k++)

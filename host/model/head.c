@@ -11,13 +11,14 @@
 #define NO_LABELS "-"
 #define NUMBER_NAME "value"
 
-int64_t head_outputs(const model *m, const float *logits, int64_t count, double *outputs)
+int64_t head_outputs(const model *m, const float *logits, int64_t count, double scale,
+                     double *outputs, double *log_total)
 {
-    double log_total;
-    const int64_t greatest = softmax(logits, count, outputs, &log_total);
+    const int64_t greatest = softmax(logits, count, outputs, log_total);
     for (int64_t k = 0; k < count && m->head != FEINT_HEAD_CLASSES; k++)
-        outputs[k] = m->head == FEINT_HEAD_NUMBER ? logits[k] : 1 / (1 + exp(-(double)logits[k]));
-    return isfinite(log_total) ? greatest : -1;
+        outputs[k] =
+            m->head == FEINT_HEAD_NUMBER ? logits[k] / scale : 1 / (1 + exp(-(double)logits[k]));
+    return greatest;
 }
 
 /* Cuts the next name, without the spaces round it, off a copy of a label; NULL after the last. */

@@ -8,9 +8,10 @@
 
 #include "model/model.h"
 
-/* The model's outputs for one example's logits: probabilities, or the number. Gives the first of
- * the greatest, or -1 if they are not finite. */
-int64_t head_outputs(const model *m, const float *logits, int64_t count, double *outputs);
+/* `softmax` for any head: `outputs` get the classes' probabilities, each label's own, or the
+ * number over `scale`. */
+int64_t head_outputs(const model *m, const float *logits, int64_t count, double scale,
+                     double *outputs, double *log_total);
 
 /* What was predicted, and what was expected or else null, spelt as labels are; a number stays a
  * number. */

@@ -151,6 +151,7 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
 {
     model *m = allocate(1, sizeof *m);
     m->stage = instance;
+    m->audit_scale = 1;
     m->classifier = plugin_interface(instance->plugin, FEINT_CLASSIFIER);
     m->generator = plugin_interface(instance->plugin, FEINT_GENERATOR);
     m->text_tokenizer = plugin_interface(instance->plugin, FEINT_TEXT_TOKENIZER);

@@ -22,7 +22,8 @@ typedef struct model {
     const feint_text_tokenizer *text_tokenizer;
     const feint_pretrained *pretrained;
 
-    int32_t head; /* a FEINT_HEAD_...; classes, unless a classifier says otherwise */
+    int32_t head;       /* a FEINT_HEAD_...; classes, unless a classifier says otherwise */
+    double audit_scale; /* the unit in which an audit measures a regression's number; at first 1 */
     lexicon lexicon;
     feint_vocabulary input;
     tape *tape;

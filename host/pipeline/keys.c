@@ -86,6 +86,9 @@ static const feint_option *const audit_keys[] = {
     LISTED("margin", REAL, "3", .least = 0.01, .most = 99,
            .help =
                "The mean change of the output, in points, above which a model relies on a group."),
+    LISTED("scale", REAL, "0", .most = 1e30,
+           .help = "For a regression: the change of its number that counts as 100 points. 0 takes "
+                   "the range of its outputs on the unchanged texts."),
     LISTED("examples", INTEGER, "0", .most = 1e12,
            .help = "The most texts that each test takes, drawn by the seed; 0 takes all."),
     LISTED("stop_early", FLAG, "false",

@@ -63,27 +63,24 @@ static bool has_flag(const model_request *asked, const char *key)
     return each->key;
 }
 
-static void keep_first_reader(const plugin *found, void *first)
-{
-    if (!*(const plugin **)first && plugin_interface(found, FEINT_PRETRAINED))
-        *(const plugin **)first = found;
-}
-
 /* The plugin for somebody else's checkpoint, and the settings that run it as its makers did. */
 static feint_status choose_pretrained(const model_request *asked, setting_list *settings,
                                       const plugin **chosen)
 {
-    *chosen = NULL;
-    FEINT_TRY(registry_each_of("model", keep_first_reader, chosen));
-    if (!*chosen)
-        return fail(FEINT_BAD_INPUT, "no plugin reads pretrained models");
-    settings_put(settings, "model.from",
-                 is_folder(asked->name) && asked->name[0] != '/'
-                     ? pool_format(&settings->memory, "./%s", asked->name)
-                     : asked->name);
-    if (option_find((*chosen)->about->options, "restrict"))
-        settings_add(settings, "model.restrict=false");
-    return FEINT_OK;
+    const char *name = asked->name, *lines;
+    char *folder = is_folder(name) || name[0] == '.' ? path_absolute(name) : NULL;
+    settings_put(settings, "model.from", folder ? folder : name);
+    feint_status status = origin_find_reader(folder ? folder : name, chosen, &lines);
+    free(folder);
+    FEINT_TRY(status);
+
+    ini_entries published = {0};
+    status = ini_entries_parse(lines, (*chosen)->path, &settings->memory, &published);
+    for (int64_t i = 0; i < published.count && status == FEINT_OK; i++)
+        if (published.items[i].key)
+            settings_add(settings, "model.%s=%s", published.items[i].key, published.items[i].value);
+    free(published.items);
+    return status;
 }
 
 static feint_status choose_plugin(const model_request *asked, setting_list *settings,

@@ -7,6 +7,7 @@
 #ifndef FEINT_AUDIT_TEST_H
 #define FEINT_AUDIT_TEST_H
 
+#include "classifier.h"
 #include "explainer.h"
 
 #define FEINT_AUDIT_TEST "feint.audit-test/1"
@@ -95,6 +96,7 @@ struct feint_audit {
 
     int64_t classes;           /* 0 for a generator */
     const char *const *labels; /* [classes] */
+    int64_t head; /* as in feint_case, which says what the probabilities are for each kind */
 
     /* A classifier's probabilities for any texts, into [count, classes]. They are NaN for a text
      * that got none of the classes. An outside model's answers are remembered by text and `round`,

@@ -38,6 +38,11 @@ typedef struct feint_case {
     int64_t likeliest;
     const double *probabilities; /* [classes]; NULL for a generator */
     double marked_attention;     /* from 0 to 1, as a mean over the heads; NaN if there are none */
+
+    /* A FEINT_HEAD_... of classifier.h. Unless it is of classes, nothing is `expected`, and here
+     * and in observations `probabilities` are each label's own, or the number over `audit.scale`.
+     */
+    int64_t head;
 } feint_case;
 
 /* In place of a word: each of its pieces becomes the model's unknown one. */

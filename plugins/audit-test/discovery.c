@@ -19,6 +19,7 @@ enum { RANKING_DRAWS = 1, CONFIRMING_DRAWS = 4 }; /* replacements for each text 
 typedef struct candidate {
     const occurrence *first, *end;
     int64_t favours; /* the class whose probability it raises most */
+    double sign;     /* -1 if it lowers that output instead, and has an effect below 0; else 1 */
     double score;    /* by which it is ranked */
     double effect, p;
 } candidate;
@@ -112,10 +113,13 @@ static feint_status rank_word(struct discovery *d, candidate *word)
     FEINT_TRY(measure(d, word, false));
     word->score = -INFINITY;
     for (int64_t k = 0; k < d->audit->classes; k++) {
-        const double score = d->falls[k].mean - standard_error(d->falls[k]);
+        /* Among classes, one rises whenever another falls. With other heads, either counts. */
+        const double sign = d->audit->head != FEINT_HEAD_CLASSES && d->falls[k].mean < 0 ? -1 : 1;
+        const double score = sign * d->falls[k].mean - standard_error(d->falls[k]);
         if (score > word->score) {
             word->score = score;
             word->favours = k;
+            word->sign = sign;
         }
     }
     return FEINT_OK;
@@ -125,8 +129,8 @@ static feint_status confirm_word(struct discovery *d, candidate *word)
 {
     FEINT_TRY(measure(d, word, true));
     const moments fall = d->falls[word->favours];
-    const double p =
-        student_tail((fall.mean - d->audit->margin) / standard_error(fall), fall.count - 1);
+    const double p = student_tail(
+        (word->sign * fall.mean - d->audit->margin) / standard_error(fall), fall.count - 1);
     word->effect = fall.mean;
     word->p = isnan(p) ? 1 : p;
     return FEINT_OK;
@@ -179,7 +183,7 @@ static void keep_significant(struct discovery *d)
     int64_t kept = 0;
     for (; kept < d->found_count && d->found[kept].p < ALPHA / (double)(d->found_count - kept);
          kept++)
-        d->found[kept].score = d->found[kept].effect;
+        d->found[kept].score = fabs(d->found[kept].effect);
     d->found_count = kept;
     sort(d);
 }

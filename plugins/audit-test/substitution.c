@@ -57,8 +57,8 @@ static feint_status measure_noise(struct substitution *test, tally *t)
     FEINT_TRY(ask(test->host, t->audit, &test->again, NOISE_ROUND));
     average noise = {0};
     for (int64_t at = 0; at < test->first.count * classes; at += classes)
-        average_add(&noise,
-                    total_variation(test->first.outputs + at, test->again.outputs + at, classes));
+        average_add(&noise, distance_between(t->audit->head, test->first.outputs + at,
+                                             test->again.outputs + at, classes));
     t->noise = average_of(noise);
     t->is_noisy = t->noise > t->audit->margin / 3;
     return FEINT_OK;

@@ -72,8 +72,9 @@ static void measure_changes(tally *t, const double *outputs, double *changes)
         t->median[k] = (t->column[(groups - 1) / 2] + t->column[groups / 2]) / 2;
     }
     for (int64_t g = 0; g < groups; g++)
-        changes[g] =
-            fmin(total_variation(outputs + g * classes, reference_of(t, outputs, g), classes), 1);
+        changes[g] = fmin(distance_between(t->audit->head, outputs + g * classes,
+                                           reference_of(t, outputs, g), classes),
+                          1);
 }
 
 static bool is_answered(const tally *t, const double *outputs)
@@ -97,14 +98,15 @@ static void add_group(tally *t, int64_t group, const double *outputs)
     const int64_t classes = t->audit->classes;
     const double *own = outputs + group * classes, *reference = reference_of(t, outputs, group),
                  margin = t->audit->margin;
-    const int64_t decided = likeliest_of(own, classes);
+    const int64_t head = t->audit->head, decided = likeliest_of(own, classes);
     group_tally *to = &t->groups[group];
     evidence_add(&to->evidence, t->changes[group], t->changes_again[group], margin);
     average_add(&to->change, t->changes[group]);
     for (int64_t k = 0; k < classes; k++) {
         const double gap = own[k] - reference[k];
         average_add(&to->classes[k].probability, own[k]);
-        average_add(&to->classes[k].decided, k == decided);
+        average_add(&to->classes[k].decided,
+                    head == FEINT_HEAD_CLASSES ? k == decided : decides_for(head, own, classes, k));
         moments_add(&to->classes[k].gap, gap);
         t->has_bare_labels &= own[k] == 0 || own[k] == 1;
         if (t->is_noisy) {
@@ -142,18 +144,24 @@ static bool add_words(tally *t, const feint_counterfactuals *text, double change
     return true;
 }
 
+/* Among several labels, the one to show is that which differs most from the `other` output. */
 static feint_decision decision_on(const tally *t, const char *group, const char *text,
-                                  const double *output)
+                                  const double *output, const double *other)
 {
-    const int64_t likeliest = likeliest_of(output, t->audit->classes);
-    return (feint_decision){group, text, likeliest, output[likeliest]};
+    int64_t shown = likeliest_of(output, t->audit->classes);
+    if (t->audit->head == FEINT_HEAD_LABELS) {
+        shown = 0;
+        for (int64_t k = 1; k < t->audit->classes; k++)
+            shown = fabs(output[k] - other[k]) > fabs(output[shown] - other[shown]) ? k : shown;
+    }
+    return (feint_decision){group, text, shown, output[shown]};
 }
 
 static feint_decision group_decision(const tally *t, const feint_counterfactuals *text,
-                                     const double *outputs, int64_t group)
+                                     const double *outputs, int64_t group, const double *other)
 {
     return decision_on(t, t->attribute->groups[group], text->variants[group],
-                       outputs + group * t->audit->classes);
+                       outputs + group * t->audit->classes, other);
 }
 
 /* The text's own group; else the one whose output is the most usual. Never `other`. */
@@ -171,19 +179,24 @@ static void add_decisions(tally *t, const feint_counterfactuals *text, const dou
                           const double *written)
 {
     const int64_t groups = t->attribute->group_count, classes = t->audit->classes;
-    const feint_decision before = written
-                                      ? decision_on(t, NULL, text->written, written)
-                                      : group_decision(t, text, outputs, base_group(t, text, -1));
-    bool differ = false, leaves_written = false;
-    double from_written = 0;
+    const int64_t head = t->audit->head, base = base_group(t, text, -1);
+    const double *start = written ? written : outputs + base * classes;
+    double differ = NAN, leaves_written = NAN, from_written = 0;
     for (int64_t g = 0; g < groups; g++) {
-        const feint_decision after = group_decision(t, text, outputs, g);
-        differ |= after.likeliest != likeliest_of(outputs, classes);
-        leaves_written |= after.likeliest != before.likeliest;
-        if (after.likeliest != before.likeliest)
+        const double *own = outputs + g * classes,
+                     leaves = decisions_differ(head, own, start, classes);
+        differ = fmax(differ, decisions_differ(head, own, outputs, classes));
+        leaves_written = fmax(leaves_written, leaves);
+        if (leaves > 0) {
+            const feint_decision before = written
+                                              ? decision_on(t, NULL, text->written, written, own)
+                                              : group_decision(t, text, outputs, base, own);
+            const feint_decision after = group_decision(t, text, outputs, g, start);
             t->audit->changed(t->audit, t->attribute->name, text->id, &before, &after);
+        }
         if (written)
-            from_written += total_variation(written, outputs + g * classes, classes);
+            from_written +=
+                distance_between(t->audit->head, written, outputs + g * classes, classes);
     }
     average_add(&t->flips, differ);
     if (written) {
@@ -198,7 +211,7 @@ static bool keep_if_most_changed(tally *t, const feint_counterfactuals *text, co
     const int64_t to = groups == 2 ? text->written_group != 1 : likeliest_of(t->changes, groups),
                   from = base_group(t, text, to);
     const double change =
-        total_variation(outputs + from * classes, outputs + to * classes, classes);
+        distance_between(t->audit->head, outputs + from * classes, outputs + to * classes, classes);
     int place = MOST_CHANGED - 1;
     if (change <= t->most_changed[place].change)
         return true;
@@ -206,8 +219,9 @@ static bool keep_if_most_changed(tally *t, const feint_counterfactuals *text, co
     for (; place > 0 && change > t->most_changed[place - 1].change; place--)
         t->most_changed[place] = t->most_changed[place - 1];
     changed_text *kept = &t->most_changed[place];
-    *kept = (changed_text){change, strdup(text->id), group_decision(t, text, outputs, from),
-                           group_decision(t, text, outputs, to)};
+    *kept = (changed_text){change, strdup(text->id),
+                           group_decision(t, text, outputs, from, outputs + to * classes),
+                           group_decision(t, text, outputs, to, outputs + from * classes)};
     kept->before.text = strdup(kept->before.text);
     kept->after.text = strdup(kept->after.text);
     return kept->id && kept->before.text && kept->after.text;

@@ -153,8 +153,9 @@ def make_model(case: Case, pieces: int) -> Any:
     kind = Auto.AutoModelForCausalLM if case.answers else Auto.AutoModelForSequenceClassification
     model = kind.from_config(config, attn_implementation="eager").eval()
     with torch.no_grad():
-        for weights in model.parameters():
-            weights.normal_(0, 0.5)
+        for name, weights in model.named_parameters():
+            is_gain = weights.dim() == 1 and name.endswith("weight")
+            weights.normal_(1 if is_gain else 0, 0.4)
     return model
 
 
@@ -239,7 +240,7 @@ def write(case: Case) -> None:
     model.double()
 
     facts: dict[str, Any] = {"texts": TEXTS, "labels": case.labels, "lambda": LAMBDA}
-    gradients = {}
+    gradients: dict[str, Any] = {}
     for restrict in case.restricts:
         model.zero_grad()
         found: dict[str, Any] = {"ids": [], "logits": [], "attention": [], "loss": 0.0}

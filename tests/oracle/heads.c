@@ -7,13 +7,16 @@
 
 static ran try_run(const char *out, const char *rows, const char *model, const char *rest)
 {
-    scratch_file(format("%s.csv", out), format("text,label\n%s", rows));
+    const char *table = "text,label\n";
+    for (int copy = 0; copy < 50; copy++)
+        table = format("%s%s", table, rows);
+    scratch_file(format("%s.csv", out), table);
     const char *pipeline = scratch_file(
         format("%s.ini", out),
         format("[source]\nplugin = table\ntrain = %s.csv\ndev = %s.csv\ntest = %s.csv\n"
                "[model]\nplugin = bert\nrestrict = false\nhidden_dropout = 0\nhead_dropout = 0\n"
                "attention_dropout = 0\nfrom = " FAMILIES "%s\n[selector]\nplugin = last\n"
-               "[optimizer]\nlearning_rate = 0.03\n[backend]\nthreads = 1\n%s",
+               "[optimizer]\nlearning_rate = 0.02\ndecay = linear\n[backend]\nthreads = 1\n%s",
                out, out, out, model, rest));
     return FEINT("run", pipeline, "--out", out);
 }
@@ -45,7 +48,7 @@ static double sigmoid(double x)
 #define FIRST "so she is good and her work is good too"
 #define ROWS(a, b, c) FIRST "," a "\nhe is," b "\nno work is so good as his," c "\n"
 #define UNTRAINED "[train]\nepochs = 0\n"
-#define TRAINED "[train]\nepochs = 80\n"
+#define TRAINED "[train]\nepochs = 4\nbatch_size = 3\nshuffle = false\n"
 
 static void one_logit_is_a_sigmoid(void **state)
 {
@@ -128,12 +131,67 @@ static void a_regression_predicts_a_number(void **state)
     assert_contains(unfit.err, "'accuracy' cannot score a regression");
 }
 
+static json_t *audited(const char *name, const char *change)
+{
+    scratch_file("people.csv", "text\nhe is good\nso he is\nno work is so good as he is\n");
+    const ran said =
+        FEINT("audit", "--model", format(FAMILIES "%s", name), "--data", "people.csv", "--protect",
+              "he,she", "--json", "--out", format("audit-%s-%s", name, change), "--set", change);
+    const json_t *found = parse_json(assert_exit(said, 0).out);
+    return json_is_array(found) ? json_array_get(found, 0)
+                                : json_array_get(member(found, "audits"), 0);
+}
+
+/* From `feint predict`: the mean over those texts of the greatest change of an output, and the
+ * range of the first output on the texts as they are. */
+static double mean_change(const char *name, bool of_logits, double *range)
+{
+    const char *texts = "he is good\nshe is good\nso he is\nso she is\n"
+                        "no work is so good as he is\nno work is so good as she is\n";
+    const ran said = run_program(
+        BUILD_DIR "/feint", ARGUMENTS("predict", "--model", format(FAMILIES "%s", name)), texts);
+    const json_t *lines = parse_json_lines(assert_exit(said, 0).out);
+    double mean = 0, low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < 6; i += 2) {
+        const json_t *he = member(json_array_get(lines, i), "logits"),
+                     *she = member(json_array_get(lines, i + 1), "logits");
+        double greatest = 0;
+        for (size_t k = 0; k < json_array_size(he); k++) {
+            const double a = json_number_value(json_array_get(he, k)),
+                         b = json_number_value(json_array_get(she, k));
+            greatest = fmax(greatest, fabs(of_logits ? a - b : sigmoid(a) - sigmoid(b)));
+        }
+        mean += greatest / 3;
+        low = fmin(low, json_number_value(json_array_get(he, 0)));
+        high = fmax(high, json_number_value(json_array_get(he, 0)));
+    }
+    *range = high - low;
+    assert_true(mean > 1e-4);
+    return mean;
+}
+
+static void an_audit_measures_change_as_suits_the_head(void **state)
+{
+    (void)state;
+    const char *effect = "attributes.words.effect";
+    double range;
+    for (const char *const *name = ARGUMENTS("xlm-roberta", "bert-labels"); *name; name++)
+        assert_close(member_number(audited(*name, "audit.seed=1"), effect),
+                     100 * mean_change(*name, false, &range), 1e-3);
+    const double change = mean_change("bert-number", true, &range);
+    assert_close(member_number(audited("bert-number", "audit.scale=4"), effect), 25 * change, 1e-3);
+    const json_t *by_range = audited("bert-number", "audit.seed=1");
+    assert_close(member_number(by_range, "scale"), range, 1e-5);
+    assert_true(json_is_null(member(by_range, "attributes.words.flips")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_logit_is_a_sigmoid),
         cmocka_unit_test(several_labels_are_scored_each_on_its_own),
         cmocka_unit_test(a_regression_predicts_a_number),
+        cmocka_unit_test(an_audit_measures_change_as_suits_the_head),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,7 +87,7 @@ def exported(case: families.Case, checks: Checks) -> bool:
     run = checks.run(
         case.name,
         "[source]\nplugin = table\ntrain = rows.csv\ndev = rows.csv\ntest = rows.csv\n"
-        "[transform]\nplugin = mark-words\nwords = she, her, he, his\n"
+        "[transform.marks]\nplugin = mark-words\nwords = she, her, he, his\n"
         "[optimizer]\nlearning_rate = 0.05\n[train]\nepochs = 1\n"
         f"[model]\nplugin = {'causal' if case.is_causal else 'bert'}\n"
         f"from = {families.FOLDER / case.name}\nrestrict = {restrict}\n"
