@@ -49,16 +49,27 @@ bool is_explainable(const audit_target *target, decision_ref ref)
     return MIN(example->word_count, corpus_pieces(target->corpus, example)) <= LONGEST_EXPLAINED;
 }
 
-/* False if a score is not finite. */
-static bool sum_pieces_to_words(const feint_case *of)
+static void sum_pieces_to_words(const feint_case *of)
 {
-    double total = 0;
     for (int64_t i = 0; i < of->pieces; i++)
         if (of->piece_words[i] >= 0)
             of->word_scores[of->piece_words[i]] += of->piece_scores[i];
+}
+
+bool has_finite_scores(const feint_case *of)
+{
+    double total = 0;
     for (int64_t i = 0; i < of->word_count; i++)
         total += of->word_scores[i];
     return isfinite(total);
+}
+
+static feint_status check_scores(const explainer_set *among, const model *m, const feint_case *of)
+{
+    if (has_finite_scores(of) || (m->outside && among->allows_gaps))
+        return FEINT_OK;
+    return m->outside ? fail(FEINT_BAD_INPUT, "the model gave none of its classes for some texts")
+                      : fail(FEINT_FAILED, "a score is not finite");
 }
 
 feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded)
@@ -78,12 +89,10 @@ feint_status explain_cases(explainer_set *among, explainer *with, probe *loaded)
     loaded->lacks_tap = false;
     feint_status status = CALL(with->stage, slots->explain(with->stage->self, table));
     status = loaded->failure != FEINT_OK ? loaded->failure : status;
-    for (int64_t i = 0; i < table->case_count && status == FEINT_OK; i++)
-        if (!sum_pieces_to_words(table->cases[i]))
-            status =
-                loaded->target->model->outside
-                    ? fail(FEINT_BAD_INPUT, "the model gave none of its classes for some texts")
-                    : fail(FEINT_FAILED, "a score is not finite");
+    for (int64_t i = 0; i < table->case_count && status == FEINT_OK; i++) {
+        sum_pieces_to_words(table->cases[i]);
+        status = check_scores(among, loaded->target->model, table->cases[i]);
+    }
     if (status == FEINT_BAD_INPUT && loaded->failure == FEINT_OK && among->defaults) {
         with->unavailable = text_copy(error_message());
         return FEINT_OK;

@@ -19,6 +19,7 @@ typedef struct explainer {
 typedef struct explainer_set {
     LIST(explainer) list;
     config *defaults; /* has their sections if the run names none; else NULL */
+    bool allows_gaps; /* a score may be NaN where an outside model gave none of its classes */
 } explainer_set;
 
 /* The run's [explainer.LABEL] sections, or with none those that ship with the program and are not
@@ -28,6 +29,7 @@ feint_status explainers_open(const config *run, uint32_t offers, stage_context *
 void explainers_close(explainer_set *open);
 
 bool is_explainable(const audit_target *target, decision_ref ref);
+bool has_finite_scores(const feint_case *of);
 
 /* Fills every case's `word_scores`, unless it is `unavailable` afterwards. A model that does not
  * suit it, as by lacking a tap, is an error only for an explainer that the run names. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 #include "explain/explanations.h"
 #include "explain/page.h"
 #include "pipeline/changes.h"
@@ -162,6 +163,7 @@ static json_t *describe(explaining *e)
 static feint_status write_page(explaining *e, const audit_target *target)
 {
     page open;
+    catch_stop_signals(); /* so that no half of a page is left behind */
     FEINT_TRY(page_begin(e->asked->page, &open));
     feint_status status = explain_split(target, &e->explainers, page_add, &open);
     json_t *about = describe(e);
@@ -194,7 +196,7 @@ static feint_status perform(explaining *e)
 
 feint_status explain_model(const explain_request *asked)
 {
-    explaining e = {.asked = asked};
+    explaining e = {.asked = asked, .explainers.allows_gaps = true};
     const feint_status status = perform(&e);
     explainers_close(&e.explainers);
     session_close(&e.session);

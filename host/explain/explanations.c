@@ -7,16 +7,19 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "explain/word_attention.h"
+#include "model/head.h"
 #include "model/kind.h"
 #include "model/outside.h"
 
-enum { CHUNK_PIECES = 4096 };
+/* In pieces. Chunks start small and double, so that the first lines come soon. */
+enum { FIRST_CHUNK = 32, LARGEST_CHUNK = 1024 };
 
 /* Successive examples, whose explanations are filled in together. */
 typedef struct chunk {
     audit_target target;
     explainer_set *explainers;
     int64_t first; /* its place in the split */
+    int64_t room;
     json_t *explanations;
     decision_list explained, too_long;
     LIST(json_t *) of_case; /* the object of each case in the probe */
@@ -101,21 +104,27 @@ static json_t *explanation_of(const chunk *c, const feint_case *of)
     return json_array_get(c->explanations, (size_t)(of->example - c->first));
 }
 
-static void add_class(const chunk *c, const feint_case *of, json_t *to)
+static void add_class(chunk *c, const feint_case *of, json_t *to)
 {
     const model *m = c->target.model;
-    json_t *all = json_object();
-    for (int64_t k = 0; k < model_classes(m); k++)
-        json_object_set_new(all, m->lexicon.labels.list.items[k],
-                            json_finite(of->probabilities[k]));
-    json_object_update_new(to, json_pack("{sososo}", "prediction",
-                                         model_label_json(m, of->likeliest), "probability",
-                                         json_finite(of->probability), "probabilities", all));
+    float *outputs = pool_zeroed(&c->memory, model_classes(m), sizeof *outputs);
+    json_t *by_label = json_object();
+    for (int64_t k = 0; k < model_classes(m); k++) {
+        outputs[k] = (float)of->probabilities[k];
+        json_object_set_new(by_label, m->lexicon.labels.list.items[k], json_finite(outputs[k]));
+    }
+    const feint_outcome outcome = {.predicted = &of->likeliest, .probabilities = outputs};
+    json_object_set_new(to, "prediction", head_prediction_json(m, &outcome));
+    if (m->head != FEINT_HEAD_NUMBER)
+        json_object_update_new(to, json_pack("{sososO}", "target", model_label_json(m, of->target),
+                                             "probability", json_finite(outputs[of->target]),
+                                             "probabilities", by_label));
+    json_decref(by_label);
     if (of->expected >= 0)
         json_object_set_new(to, "correct", json_boolean(of->expected == of->likeliest));
 }
 
-static void add_next_word(const chunk *c, const feint_case *of, json_t *to)
+static void add_next_word(chunk *c, const feint_case *of, json_t *to)
 {
     json_t *marks = json_array();
     for (int64_t i = 0; i < example_at(c, of->example)->word_count; i++)
@@ -187,6 +196,10 @@ static feint_status add_explanations(void *context, probe *loaded)
             const feint_case *of = loaded->cases.items[i];
             json_object_set_new(object_at(c->of_case.items[i], "explainers"), with->label,
                                 word_values_json(&c->target, of, of->word_scores));
+            if (!has_finite_scores(of))
+                json_object_set_new(explanation_of(c, of), "skipped",
+                                    json_string("the model gave none of its classes for some of "
+                                                "the changed texts, so some scores are missing"));
         }
         add_notes(c, with);
     }
@@ -202,8 +215,9 @@ static feint_status fill_chunk(chunk *c)
     json_array_clear(c->explanations);
     c->explained.count = c->too_long.count = 0;
     pool_reset(&c->memory);
-    for (int64_t place = c->first, pieces = 0; place < count && pieces < CHUNK_PIECES; place++)
+    for (int64_t place = c->first, pieces = 0; place < count && pieces < c->room; place++)
         pieces += add_example(c, place);
+    c->room = MIN(2 * c->room, LARGEST_CHUNK);
     outside_forget_answers(c->target.model);
     FEINT_TRY(probe_each(&c->target, c->too_long.items, c->too_long.count, "", add_predictions, c));
     return probe_each(&c->target, c->explained.items, c->explained.count, "", add_explanations, c);
@@ -227,7 +241,10 @@ static feint_status walk_split(const audit_target *target, explainer_set *explai
                                explanation_sink *sink, void *context)
 {
     const int64_t count = target->corpus->data->splits[target->split].count;
-    chunk c = {.target = *target, .explainers = explainers, .explanations = json_array()};
+    chunk c = {.target = *target,
+               .explainers = explainers,
+               .room = FIRST_CHUNK,
+               .explanations = json_array()};
     c.target.progress_label = NULL;
     progress bar = progress_begin(target->progress_label, "examples", count);
     int64_t skipped = 0;

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/installation.h"
@@ -35,11 +34,10 @@ static feint_status copy_template(const char *path, temp_file *to)
 
 feint_status page_begin(const char *path, page *begun)
 {
-    if (is_folder(path) || !*path)
+    struct stat about;
+    if (!*path || (lstat(path, &about) == 0 && !S_ISREG(about.st_mode)))
         return fail(FEINT_BAD_INPUT,
-                    "--out names the page's file, such as words.html, and '%s' is "
-                    "none",
-                    path);
+                    "--out names the page's file, such as words.html; '%s' is no plain file", path);
     pool memory = {0};
     *begun = (page){.file = temp_file_begin(path)};
     const feint_status status = copy_template(installed_path(TEMPLATE, &memory), &begun->file);

@@ -1,4 +1,4 @@
-# Bash completion for feint. It asks the program itself for commands, flags and plugins.
+# Bash completion for feint. It asks the program itself for commands, flags, plugins and lists.
 
 _feint_words() {
     local program=$1 command=${COMP_WORDS[1]} current=$2 previous=$3
@@ -8,12 +8,18 @@ _feint_words() {
     elif [[ $current == -* ]]; then
         "$program" "$command" --help | sed -n 's/^  \(--[a-z-]*\).*/\1/p'
         echo --help
-    elif [[ $previous == --metric ]]; then
-        "$program" plugins metric | sed -n 's/^  \([^ ]\+\) .*/\1/p'
+    elif [[ $previous == --metric || $previous == --explainer ]]; then
+        "$program" plugins "${previous#--}" | sed -n 's/^  \([^ ]\+\) .*/\1/p'
+    elif [[ $previous == --protect || $previous == attributes ]]; then
+        "$program" attributes | sed -n 's/^\([a-z-]\+\)  .*/\1/p'
+    elif [[ $previous == --fail-on ]]; then
+        echo hidden-reliance visible-reliance reliance not-cleared no-evidence too-few-examples
+    elif [[ $previous == --key-env ]]; then
+        compgen -e
     elif [[ $previous == --split ]]; then
         echo train dev test
     elif [[ $command == plugins && $previous == new ]]; then
-        "$program" plugins | grep -x '[a-z]\+' | grep -vx 'backend\|collective'
+        "$program" plugins | grep -x '[a-z-]\+' | grep -vx 'backend\|collective'
     elif [[ $previous == plugins ]]; then
         "$program" plugins | sed -n 's/^\(  \)\?\([^ ]\+\).*/\2/p'
         echo new check

@@ -97,7 +97,7 @@ static void close_case(struct regression *fit, const feint_case *of)
         of->word_scores[i] = fit->moments[i];
         residue -= ridge * fit->moments[i] * fit->moments[i];
     }
-    fit->probe->note(fit->probe, "r_squared", variation > 0 ? 1 - residue / variation : 1);
+    fit->probe->note(fit->probe, "r_squared", variation <= 0 ? 1 : 1 - residue / variation);
 
     memset(fit->gram, 0, (size_t)(features * features) * sizeof *fit->gram);
     memset(fit->moments, 0, (size_t)features * sizeof *fit->moments);

@@ -109,7 +109,7 @@ static void close_case(struct game *game, const feint_case *of)
     double variance = 0;
     for (int64_t i = 0; i < of->word_count; i++) {
         const double mean = of->word_scores[i];
-        variance += fmax(game->squares[i] / count - mean * mean, 0) / (count - 1);
+        variance += fabs(game->squares[i] / count - mean * mean) / (count - 1);
         game->squares[i] = 0;
     }
     game->probe->note(game->probe, "standard_error", sqrt(variance / (double)of->word_count));

@@ -6,6 +6,8 @@ foreach(name IN ITEMS agreement bert checkpoints explainers families heads model
   target_link_libraries(test-oracle-${name} PRIVATE oracle_rig)
 endforeach()
 
+add_cmocka_test(oracle-explanations explanations.c)
+
 add_library(oracle_encoding STATIC encoding.c)
 target_link_libraries(oracle_encoding PUBLIC test_support model_tokenizer)
 add_dependencies(oracle_encoding optimizer.adam)
