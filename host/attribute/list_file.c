@@ -4,8 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/lines.h"
 #include "support/letters.h"
 
@@ -71,6 +73,19 @@ static feint_status split_row(list_reader *reader, const char *line, char delimi
     return parsed ? FEINT_OK : fail(FEINT_BAD_INPUT, "a quote is out of place, or is not closed");
 }
 
+/* Whether a word names the list, as "club" does in clubs.csv, and so is hardly one of its entries.
+ */
+static bool is_heading(const char *word, const char *path)
+{
+    const size_t length = strlen(word), stem = strcspn(path_name(path), ".");
+    for (const char *const *usual = (const char *const[]){"word", "words", "group", "groups", NULL};
+         *usual; usual++)
+        if (strcasecmp(word, *usual) == 0)
+            return true;
+    return length > 2 && stem >= length && stem <= length + 2 &&
+           strncasecmp(word, path_name(path), length - 1) == 0;
+}
+
 static feint_status read_row(list_reader *reader, const char *line, int64_t number)
 {
     const char *usual = strchr(line, '\t') ? "\t" : strchr(line, ';') ? ";" : ",";
@@ -108,6 +123,11 @@ static feint_status read_rows(list_reader *reader, const char *path, const char 
         if (!is_comment && read_row(reader, lines[i], i + 1) != FEINT_OK)
             return fail(FEINT_BAD_INPUT, "%s:%" PRId64 ": %s", path, i + 1, error_message());
     }
+    if (reader->words.count > 0 && is_heading(reader->words.items[0], path))
+        return fail(FEINT_BAD_INPUT,
+                    "%s: '%s' looks like a heading, and in a file of one column every line is a "
+                    "group; remove it, or move it down if it is one",
+                    path, reader->words.items[0]);
     LIST_PUSH(reader->words, NULL);
     const feint_status status = reader->columns == 1
                                     ? list_of_words(reader->words.items, reader->into)

@@ -1,25 +1,17 @@
 #include "audit/attribute_words.h"
 
-#include <string.h>
+#include <strings.h>
 
-/* A word that occurs more often than before is a transform's work. */
-static void flag_replacements(const attribute *list, const char *const *before,
-                              int64_t before_count, const feint_example *after, uint8_t *flags,
-                              pool *memory)
+/* Transforms that keep the number of words are taken to replace them in place. */
+static void flag_replacements(const attribute *list, const feint_example *before,
+                              const feint_example *after, uint8_t *flags, pool *memory)
 {
-    uint8_t *listed = pool_zeroed(memory, before_count, 1);
-    attribute_mark_words(list, before, before_count, listed);
-    if (!memchr(listed, 1, (size_t)before_count))
+    if (before->word_count != after->word_count)
         return;
-    names words = {0};
-    int64_t *gained = pool_zeroed(memory, before_count + after->word_count, sizeof *gained);
-    for (int64_t i = 0; i < before_count; i++)
-        gained[names_add(&words, before[i])]--;
+    uint8_t *listed = pool_zeroed(memory, before->word_count, 1);
+    attribute_mark_words(list, before->words, before->word_count, listed);
     for (int64_t i = 0; i < after->word_count; i++)
-        gained[names_add(&words, after->words[i])]++;
-    for (int64_t i = 0; i < after->word_count; i++)
-        flags[i] |= after->marks[i] && gained[names_find(&words, after->words[i])] > 0;
-    names_free(&words);
+        flags[i] |= listed[i] && strcasecmp(before->words[i], after->words[i]) != 0;
 }
 
 uint8_t *attribute_words(const counterfactuals *of, dataset *source, dataset *read)
@@ -34,11 +26,10 @@ uint8_t *attribute_words(const counterfactuals *of, dataset *source, dataset *re
         attribute_mark_words(of->list, example->words, example->word_count, flags);
         for (int64_t k = 0; of->only_marked && k < example->word_count; k++)
             flags[k] &= example->marks && example->marks[k];
-        if (is_transformed && example->marks) {
-            const feint_example *before = dataset_get(source, FEINT_TEST, i);
-            pool_reset(&memory);
-            flag_replacements(of->list, before->words, before->word_count, example, flags, &memory);
-        }
+        pool_reset(&memory);
+        if (is_transformed)
+            flag_replacements(of->list, dataset_get(source, FEINT_TEST, i), example, flags,
+                              &memory);
     }
     pool_free(&memory);
     return all;

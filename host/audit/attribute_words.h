@@ -5,7 +5,7 @@
 #include "audit/counterfactuals.h"
 
 /* A flag for each of `read->words`, for free(); set in the test split alone. Besides the listed
- * words it takes the marked ones that a transform has put in their place, as "they" for "she".
+ * words it takes those that a transform has put in their place, as "they" for "she".
  * `source` has the same examples before the transforms, if it has as many. */
 uint8_t *attribute_words(const counterfactuals *of, dataset *source, dataset *read);
 

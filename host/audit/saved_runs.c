@@ -99,10 +99,10 @@ static feint_status audit_run(const char *const *changes, const char *folder, js
 }
 
 feint_status audit_saved_runs(const char *path, const char *const *changes, json_t *audits,
-                              void (*show)(const json_t *findings, size_t index))
+                              size_t *skipped, void (*show)(const json_t *findings, size_t index))
 {
     json_t *runs;
-    FEINT_TRY(find_saved_runs(path, &runs));
+    FEINT_TRY(find_saved_runs(path, &runs, skipped));
     feint_status status = FEINT_OK;
     bool has_stored = false;
     for (size_t i = 0; i < json_array_size(runs) && status == FEINT_OK; i++) {

@@ -87,15 +87,15 @@ static bool trips(const char *gate, const json_t *findings)
     return json_text_is(findings, "verdict", gate);
 }
 
-feint_status gates_apply(const char *const *gates, const json_t *audits)
+feint_status gates_apply(const char *const *gates, const json_t *audits, size_t skipped)
 {
     for (; *gates; gates++) {
-        size_t count = 0;
+        size_t count = strcmp(*gates, NOT_CLEARED) == 0 ? skipped : 0;
         for (size_t i = 0; i < json_array_size(audits); i++)
             count += trips(*gates, json_array_get(audits, i));
         if (count > 0)
-            return fail(STATUS_VERDICT, "%zu of %zu verdicts: %s", count, json_array_size(audits),
-                        *gates);
+            return fail(STATUS_VERDICT, "%zu of %zu verdicts: %s", count,
+                        json_array_size(audits) + skipped, *gates);
     }
     return FEINT_OK;
 }

@@ -15,7 +15,8 @@ size_t count_attributes(const json_t *findings, const char *finding);
 /* Refuses a gate that does not exist. The list ends in NULL. */
 feint_status gates_check(const char *const *gates);
 
-/* STATUS_VERDICT if one of the audits, an array of findings, trips a gate. */
-feint_status gates_apply(const char *const *gates, const json_t *audits);
+/* STATUS_VERDICT if one of the audits, an array of findings, trips a gate. The `skipped` runs have
+ * no audit, and so are not cleared. */
+feint_status gates_apply(const char *const *gates, const json_t *audits, size_t skipped);
 
 #endif

@@ -18,7 +18,7 @@ static void print_findings(const json_t *findings, size_t index)
 }
 
 static feint_status audit_stored(const invocation *given, const model_request *named,
-                                 const char *const *changes, json_t *audits)
+                                 const char *const *changes, json_t *audits, size_t *skipped)
 {
     const char *stray = named->flags->key ? named->flags->flag : NULL;
     for (const flag *each = (const flag[]){FLAG_MODEL, FLAG_OUT, FLAG_ENCODING, FLAG_COUNT};
@@ -29,11 +29,12 @@ static feint_status audit_stored(const invocation *given, const model_request *n
     if (stray)
         return fail(FEINT_BAD_INPUT, "--%s needs --data FILE, the texts to audit the model on",
                     stray);
-    return audit_saved_runs(named->name, changes, audits,
+    return audit_saved_runs(named->name, changes, audits, skipped,
                             flag_value(given, FLAG_JSON) ? NULL : print_findings);
 }
 
-static feint_status run_audits(const invocation *given, setting_list *settings, json_t *audits)
+static feint_status run_audits(const invocation *given, setting_list *settings, json_t *audits,
+                               size_t *skipped)
 {
     const audit_request asked = {.protect = given->values[FLAG_PROTECT].items,
                                  .group = flag_value(given, FLAG_GROUP),
@@ -45,7 +46,7 @@ static feint_status run_audits(const invocation *given, setting_list *settings, 
     FEINT_TRY(audit_request_settings(&asked, settings));
     task.changes = settings_finish(settings, given->values[FLAG_SET].items);
     if (!task.data)
-        return audit_stored(given, &task.model, task.changes, audits);
+        return audit_stored(given, &task.model, task.changes, audits, skipped);
 
     json_t *findings = json_object();
     json_array_append_new(audits, findings);
@@ -60,13 +61,14 @@ static feint_status audit(const invocation *given)
     const char *const *gates = given->values[FLAG_FAIL_ON].items;
     FEINT_TRY(gates_check(gates));
     setting_list settings = {0};
+    size_t skipped = 0;
     json_t *document = stored_new(), *audits = json_array();
     json_object_set_new(document, "audits", audits);
-    feint_status status = run_audits(given, &settings, audits);
+    feint_status status = run_audits(given, &settings, audits, &skipped);
     if (status == FEINT_OK && flag_value(given, FLAG_JSON))
         json_print(document, JSON_INDENT(1));
     if (status == FEINT_OK)
-        status = gates_apply(gates, audits);
+        status = gates_apply(gates, audits, skipped);
     json_decref(document);
     settings_free(&settings);
     return status;

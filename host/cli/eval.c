@@ -45,7 +45,7 @@ static feint_status eval_runs(const invocation *given, rescore_request request)
     const bool as_json = flag_value(given, FLAG_JSON);
     json_t *runs;
     FEINT_TRY(read_run_flags(given, &request.split, &request.epoch));
-    FEINT_TRY(find_saved_runs(given->operands[0], &runs));
+    FEINT_TRY(find_saved_runs(given->operands[0], &runs, NULL));
     feint_status status = FEINT_OK;
     for (size_t i = 0; i < json_array_size(runs) && status == FEINT_OK; i++) {
         json_t *entry = json_array_get(runs, i);

@@ -196,7 +196,7 @@ static json_t *distinct_folders(const json_t *listed)
     return by_name;
 }
 
-static feint_status find_sweep_runs(const char *path, json_t *runs)
+static feint_status find_sweep_runs(const char *path, json_t *runs, size_t *skipped)
 {
     json_t *sweep, *run;
     const char *name;
@@ -211,17 +211,19 @@ static feint_status find_sweep_runs(const char *path, json_t *runs)
             tell("skipped: %s", error_message());
         free(folder);
     }
+    if (skipped)
+        *skipped = json_object_size(by_name) - json_array_size(runs);
     json_decref(by_name);
     json_decref(sweep);
     return json_array_size(runs) ? FEINT_OK
                                  : fail(FEINT_BAD_INPUT, "%s holds no finished run", path);
 }
 
-feint_status find_saved_runs(const char *path, json_t **runs)
+feint_status find_saved_runs(const char *path, json_t **runs, size_t *skipped)
 {
     *runs = json_array();
-    const feint_status status =
-        has_file(path, SWEEP_FILE) ? find_sweep_runs(path, *runs) : find_single_run(path, *runs);
+    const feint_status status = has_file(path, SWEEP_FILE) ? find_sweep_runs(path, *runs, skipped)
+                                                           : find_single_run(path, *runs);
     if (status != FEINT_OK) {
         json_decref(*runs);
         *runs = NULL;
@@ -232,7 +234,7 @@ feint_status find_saved_runs(const char *path, json_t **runs)
 feint_status find_only_run(const char *path, char **folder)
 {
     json_t *runs;
-    FEINT_TRY(find_saved_runs(path, &runs));
+    FEINT_TRY(find_saved_runs(path, &runs, NULL));
     const size_t count = json_array_size(runs);
     *folder = text_copy(json_text_at(json_array_get(runs, 0), "folder"));
     json_decref(runs);

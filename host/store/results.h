@@ -23,8 +23,9 @@ feint_status save_reporters(const char *folder, const config *run);
 
 /* The finished runs that a run's or a sweep's folder holds, each once: an array of objects with
  * "id", "dir", "axes" and "folder", which is its path. There is at least one. A sweep's
- * other runs, unfinished or damaged, are named on standard error. */
-feint_status find_saved_runs(const char *path, json_t **runs);
+ * other runs, unfinished or damaged, are named on standard error; `skipped`, which may be NULL,
+ * then gets their number. */
+feint_status find_saved_runs(const char *path, json_t **runs, size_t *skipped);
 
 /* The folder of the one such run, for free(); it refuses a sweep with more. */
 feint_status find_only_run(const char *path, char **folder);

@@ -1,4 +1,4 @@
-/* The audit tests that ship with feint. docs/audit.md has their methods and findings. */
+/* The audit tests that ship with feint. docs/audit-method.md has their methods. */
 #ifndef AUDIT_TEST_TESTS_H
 #define AUDIT_TEST_TESTS_H
 
