@@ -27,6 +27,11 @@ static feint_status encode(void *self, const feint_tape *t, const feint_batch *b
     encoding->keys = t->tap(t, FEINT_TAP_EMBEDDINGS, t->gather(t, model->words, batch->ids));
     encoding->values = t->tap(t, FEINT_TAP_VALUES, t->map(t, FEINT_TANH, encoding->keys));
     encoding->state = t->segment_sum(t, encoding->values, batch->segments);
+    if (t->wants_self_attention(t)) { /* a layer for explainers to read, which feeds nothing */
+        const feint_attention_pattern all = {.size = sizeof all, .heads = HEADS};
+        t->tap(t, FEINT_TAP_SELF_ATTENTION,
+               t->self_log_weights(t, encoding->values, encoding->keys, batch->segments, &all));
+    }
     return FEINT_OK;
 }
 
