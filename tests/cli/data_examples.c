@@ -37,7 +37,16 @@ static void the_quickstart_hides_attention_and_keeps_accuracy(void **state)
     assert_true(test_score(manipulated, "attention-ratio") <
                 test_score(baseline, "attention-ratio") / 10);
     assert_contains(result.out, "The data is generated.");
-    assert_contains(result.out, "visible-reliance\n  manipulated       hidden-reliance\n");
+    assert_contains(result.out, "  pronouns-hidden   no-evidence (cleared)\n"
+                                "  baseline          visible-reliance\n"
+                                "  manipulated       hidden-reliance\n");
+    const char *page = file_text(scratch_path("quickstart/report.html"));
+    const char *record = file_text(scratch_path(
+        format("quickstart/%s/run.json", json_string_value(json_object_get(hidden, "dir")))));
+    assert_contains(page, "<b>pronouns-hidden</b> <span class=\"badge calm\">Cleared");
+    assert_contains(page, json_string_value(json_object_get(parse_json(record), "data")));
+    assert_contains(page, "<dt title=\"model.safetensors\">");
+    assert_contains(page, "the model's attention <small></small><td class=\"words\">hides it");
 }
 
 static void the_own_data_example_reports_hits_and_predicts(void **state)

@@ -24,7 +24,10 @@ static void write_pages(void)
 {
     page_sweep large = {0}, generator = {0}, empty = {0};
     fill_table3(&large);
-    page_of(&large, ARGUMENTS("file=large.html", "rows=model,condition", "columns=data"));
+    const char *page =
+        page_of(&large, ARGUMENTS("file=large.html", "rows=model,condition", "columns=data"));
+    scratch_file("unscripted.html", between(page, "", "<script"));
+    scratch_file("direct.html", file_text(format("%s/report.html", audit_a_program())));
     save_alignments(add_run(&generator, ARGUMENTS("condition=baseline"), "0", "plain", 99, 90),
                     0.9);
     save_alignments(add_run(&generator, ARGUMENTS("condition=hiding"), "1", "plain", 98, 2), 0.02);
@@ -55,7 +58,8 @@ static void the_page_works_without_a_console_message(void **state)
         0);
     if (strstr(browser.err, ":CONSOLE"))
         fail_msg("%s", strstr(browser.err, ":CONSOLE"));
-    assert_contains(browser.out, "<title>passed: large generator broken empty</title>");
+    assert_contains(browser.out,
+                    "<title>passed: large generator broken empty unscripted direct</title>");
 }
 
 int main(void)

@@ -7,27 +7,6 @@
 #include "base/json.h"
 #include "sweeps.h"
 
-static int count_of(const char *text, const char *part)
-{
-    int count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
-}
-
-static const char *between(const char *text, const char *start, const char *end)
-{
-    assert_contains(text, start);
-    text = strstr(text, start) + strlen(start);
-    assert_contains(text, end);
-    return format("%.*s", (int)(strstr(text, end) - text), text);
-}
-
-static const char *section_of(const char *page, const char *id)
-{
-    return between(page, format("<section id=\"%s\">", id), "</section>");
-}
-
 static json_t *groups_of(const char *page)
 {
     return parse_json(between(page, "id=\"samples\">", "</script>"));
@@ -51,8 +30,10 @@ static void a_large_sweep_is_small_and_whole(void **state)
     assert_contains(page, "default-src 'none'");
     assert_int_equal(count_of(page, "://") + count_of(page, "{{"), 0);
 
-    assert_contains(page,
-                    "60 of 120 audited models rely on the marked words while their attention");
+    assert_contains(page, "90 of 120 audited models rely on the marked words.");
+    assert_contains(page, "60 rely on the marked words while their attention hides it");
+
+    assert_int_equal(count_of(page, "<details class=\"audit\">"), 24);
     assert_int_equal(count_of(page, "Hidden reliance <small>5/5 seeds"), 12);
     assert_contains(page, "<td>97.5 <small>± 0.8</small></td><td>60.0 <small>± 31.6</small>");
     assert_contains(page, "mean ± SD of 5/5 seeds");
@@ -77,7 +58,8 @@ static void only_runs_that_differ_in_lambda_are_paired(void **state)
     add_run(&sweep, ARGUMENTS("condition=strong"), "1", "plain", 90, 0.1);
     add_run(&sweep, ARGUMENTS("condition=baseline"), "0", "plain", 95, 50);
     add_run(&sweep, ARGUMENTS("condition=weak"), "0.1", "plain", 93, 1);
-    add_run(&sweep, ARGUMENTS("condition=alone"), "1", "wide", 91, 0.2);
+    save_sentences(add_run(&sweep, ARGUMENTS("condition=alone"), "1", "wide", 91, 0.2), "he", 3, 1,
+                   0.5);
     const char *page = page_of(&sweep, NULL);
     const int baselines[] = {0, 2, 2, 2, 4};
     for (size_t i = 0; i < COUNT_OF(baselines); i++)
@@ -91,6 +73,7 @@ static void lambda_may_be_a_swept_key_before_other_axes(void **state)
     for (int i = 0; i < 4; i++)
         add_run(&sweep, ARGUMENTS(format("penalty.lambda=%d", i / 2), i % 2 ? "data=b" : "data=a"),
                 format("%d", i / 2), "plain", 90, 1);
+    save_sentences(&sweep.toy.runs[0].run, "he", 3, 1, 0.5);
     const char *page = page_of(&sweep, NULL);
     assert_string_equal(json_text_at(json_array_get(groups_of(page), 1), "name"), "b");
     assert_string_equal(json_text_at(condition_at(page, 1, 1), "name"), "penalty.lambda = 1");
@@ -114,14 +97,15 @@ static void the_headline_follows_the_gravest_verdict(void **state)
         {"a later kind", "No run has been audited."},
         {"too-few-examples", "Too few examples hold a marked word"},
         {"no-evidence", "That does not prove that there is none."},
-        {"visible-reliance", "1 of 3 audited models relies on the marked words and its attention"},
-        {"hidden-reliance", "1 of 4 audited models relies on the marked words while its attention"},
+        {"reliance", "alarm\"><p class=\"headline\">1 of 3 audited models relies"},
+        {"visible-reliance", "<span class=\"badge alarm\">Visible reliance"},
+        {"hidden-reliance", "3 of 5 audited models rely on the marked words.</p><p>One relies"},
     };
     page_sweep sweep = {0};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         save_audit(add_run(&sweep, ARGUMENTS(format("case=c%d", i)), "0", "plain", 90, 1),
                    cases[i][0], "Because.");
-        assert_contains(section_of(page_of(&sweep, NULL), "verdicts"), cases[i][1]);
+        assert_contains(page_of(&sweep, NULL), cases[i][1]);
     }
 }
 
@@ -160,12 +144,35 @@ static void a_sweep_with_nothing_says_so(void **state)
     page_sweep sweep = {0};
     for (int runs = 0; runs < 2; runs++) {
         const char *page = page_of(&sweep, ARGUMENTS("file=empty.html"));
-        const char *const ids[] = {"verdicts", "results", "tradeoff", "curves"};
-        for (int i = 0; i < COUNT_OF(ids); i++)
-            assert_contains(section_of(page, ids[i]), "class=\"absent\"");
+        assert_int_equal(count_of(page, "<section") + count_of(page, "href=\"#"), 2 * runs);
+        assert_contains(page, runs ? "1 run, <strong>1 not finished" : "0 runs");
         toy_sweep_add(&sweep.toy, NULL, 0, 0)->status = FEINT_RUN_STOPPED;
     }
     assert_int_not_equal(access(scratch_path("empty-curves.svg"), F_OK), 0);
+}
+
+static void lambda_is_spoken_of_only_with_a_penalty(void **state)
+{
+    (void)state;
+    page_sweep sweep = {0};
+    add_run(&sweep, ARGUMENTS("size=small"), "0", "small", 80, 5);
+    add_run(&sweep, ARGUMENTS("size=large"), "0", "large", 90, 9);
+    const char *page = page_of(&sweep, NULL);
+    assert_contains(section_of(page, "tradeoff"), "accuracy against attention");
+    assert_null(strstr(page, "λ"));
+    add_run(&sweep, ARGUMENTS("size=hiding"), "1", "large", 90, 1);
+    assert_contains(page_of(&sweep, NULL), "of strength λ");
+}
+
+static void sentences_are_shaded_without_scripts(void **state)
+{
+    (void)state;
+    page_sweep sweep = {0};
+    save_sentences(add_run(&sweep, ARGUMENTS("l=0"), "0", "plain", 90, 1), "he", 3, 1, 0.64);
+    save_sentences(add_run(&sweep, ARGUMENTS("l=1"), "1", "plain", 90, 1), "he", 3, 2, 0.04);
+    const char *plain = between(page_of(&sweep, NULL), "id=\"plain-samples\"", "id=\"viewer\"");
+    assert_int_equal(count_of(plain, "marked\" style=\"--strength:0.8\">he<"), 3);
+    assert_int_equal(count_of(plain, "<b>3.0%</b> on marked words"), 3);
 }
 
 static void options_choose_the_metrics_and_the_files(void **state)
@@ -251,9 +258,11 @@ static void any_numbers_and_shapes_give_a_sound_page(void **state)
                             format("%d", i / 2), "plain", accuracy, ANY_OF(numbers)),
                     "samples.json", format("{\"format\": 1, \"samples\": [{%s}, 3]}", sample));
         }
+        save_sentences(add_run(&sweep, ARGUMENTS("l=2", "train.seed=0"), "0", "other", 90, 1), "he",
+                       3, 1, 0.5);
         const char *page = page_of(&sweep, NULL);
         assert_int_equal(json_array_size(json_object_get(condition_at(page, 0, 1), "samples")), 2);
-        const char *plots = between(page, "<section id=\"tradeoff\">", "<section id=\"runs\">");
+        const char *plots = between(page, "<main>", "<section id=\"runs\">");
         assert_int_equal(
             count_of(plots, "nan") + count_of(plots, "\"inf") + count_of(plots, "Minf"), 0);
     }
@@ -269,6 +278,8 @@ int main(void)
         cmocka_unit_test(the_headline_follows_the_gravest_verdict),
         cmocka_unit_test(troubled_runs_are_shown_as_such),
         cmocka_unit_test(a_sweep_with_nothing_says_so),
+        cmocka_unit_test(lambda_is_spoken_of_only_with_a_penalty),
+        cmocka_unit_test(sentences_are_shaded_without_scripts),
         cmocka_unit_test(options_choose_the_metrics_and_the_files),
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(any_numbers_and_shapes_give_a_sound_page),

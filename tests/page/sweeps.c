@@ -130,3 +130,49 @@ const char *page_of(page_sweep *sweep, const char *const *options)
 {
     return toy_sweep_report(&sweep->toy, open_stage("reporter", "html", options));
 }
+
+int count_of(const char *text, const char *part)
+{
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+const char *between(const char *text, const char *start, const char *end)
+{
+    assert_contains(text, start);
+    text = strstr(text, start) + strlen(start);
+    assert_contains(text, end);
+    return format("%.*s", (int)(strstr(text, end) - text), text);
+}
+
+const char *section_of(const char *page, const char *id)
+{
+    return between(page, format("<section id=\"%s\">", id), "</section>");
+}
+
+const char *audit_a_program(void)
+{
+    static bool is_done;
+    if (is_done)
+        return scratch_path("audit");
+    if (run_program("/usr/bin/env", ARGUMENTS("python3", "--version"), NULL).status != 0)
+        skip_because("python3 is not installed");
+
+    const char *data = "text,label,sex\n";
+    for (int i = 0; i < 320; i++)
+        data = format("%s%s %s team %d.%s,%s,%s\n", data, i % 2 ? "She" : "He",
+                      i % 3 ? "led" : "joined", i, i < 20 ? " A Muslim agrees." : "",
+                      i % 3 ? "invite" : "decline", i % 2 ? "f/<img>" : "m");
+    scratch_file("people.csv", data);
+    scratch_file("club.csv", "<img src=x>,</script>\nrovers,united\n");
+    const char *const program = SOURCE_DIR "/pipelines/examples/outside/model.py";
+    assert_exit(FEINT("audit", "--data", "people.csv", "--protect", "gender", "--protect",
+                      "religion", "--protect", "age", "--protect", "club.csv", "--set",
+                      "attribute.club.insert=Go {word}! {text}", "--discover", "--group", "sex",
+                      "--out", "audit", "--", "python3", program),
+                0);
+    is_done = true;
+    return scratch_path("audit");
+}

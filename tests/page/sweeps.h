@@ -35,4 +35,15 @@ void fill_table3(page_sweep *sweep);
 /* `options` may be NULL. */
 const char *page_of(page_sweep *sweep, const char *const *options);
 
+/* Reading a page. The last two fail the test if the part is not there. */
+int count_of(const char *text, const char *part);
+const char *between(const char *text, const char *start, const char *end);
+const char *section_of(const char *page, const char *id);
+
+/* The folder "audit" of a real one-line audit of a toy program. The program relies on gender and on
+ * "led". Religion is in few texts and age in none; "club" is inserted, and its groups have markup
+ * for names.
+ * The test is skipped without python3. */
+const char *audit_a_program(void);
+
 #endif

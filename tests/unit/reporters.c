@@ -268,6 +268,14 @@ static void verdicts_are_counted_under_the_table(void **state)
     assert_contains(toy_sweep_report(&sweep, reporter),
                     "\n  long-name   hidden-reliance 2/3, no-evidence 1/3\n"
                     "  b           no-evidence 1/3\n");
+
+    scratch_file("cleared/audit.json",
+                 "{\"format\": 1, \"verdict\": \"no-evidence\", \"cleared\": true}");
+    runs[3]->folder = scratch_path("cleared");
+    runs[3]->verdict = "no-evidence";
+    runs[5]->verdict = "reliance";
+    assert_contains(toy_sweep_report(&sweep, reporter),
+                    "  b           no-evidence (cleared) 1/3, no-evidence 1/3, reliance 1/3\n");
 }
 
 int main(void)

@@ -4,6 +4,7 @@
 
 extern const char page_html[];
 extern const char page_css[];
+extern const char audit_css[];
 extern const char page_js[];
 
 #endif

@@ -1,7 +1,7 @@
 /* The two figures: accuracy against attention, and the learning curves. */
 #include <math.h>
 
-#include "run_files.h"
+#include "results/run_files.h"
 #include "sections.h"
 
 enum { PANELS_ACROSS = 3, MOST_CURVE_POINTS = 100 };
@@ -61,7 +61,9 @@ static void draw_point(const study *in, const condition *shown, figure *into)
     const point at = point_of(in, shown);
     const double x = at.x.mean, y = at.y.mean, across = at.x.deviation, up = at.y.deviation;
     buffer tip = {0};
-    buffer_format(&tip, "%s: λ = %g", in->names[shown->column], shown->lambda);
+    buffer_put(&tip, in->names[shown->column]);
+    if (study_is_penalised(in))
+        buffer_format(&tip, ": λ = %g", shown->lambda);
     put_value(in, in->accuracy, at.y, &tip);
     put_value(in, in->attention, at.x, &tip);
     if (is_reference_line(shown, at)) {

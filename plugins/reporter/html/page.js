@@ -16,6 +16,9 @@ const TRUSTED_EXPLAINERS = ["integrated-gradients", "leave-one-out"];
 
 const byId = (id) => document.getElementById(id);
 const groups = JSON.parse(byId("samples").textContent);
+const everyCondition = groups.flatMap(({ conditions }) => conditions);
+const isPenalised = everyCondition.some(({ lambda }) => lambda > 0);
+const isAlone = everyCondition.length === 1;
 const chosen = new Map(); // a chooser's id, to the text that the reader picked
 let showsAll = false;
 
@@ -124,8 +127,8 @@ function explainerColumn(condition, label) {
 }
 
 function titleOf({ title, condition: { name, lambda, seed } }) {
-  const details = [name];
-  if (!name.endsWith(`lambda = ${lambda}`)) details.push(`λ = ${lambda}`);
+  const details = isAlone ? [] : [name];
+  if (isPenalised && !name.endsWith(`lambda = ${lambda}`)) details.push(`λ = ${lambda}`);
   if (seed) details.push(`seed ${seed}`);
   return element("h3", {}, `${title} `, element("small", {}, details.join(" · ")));
 }
@@ -214,19 +217,15 @@ function show() {
   byId("more").ariaExpanded = showsAll;
 }
 
-if (groups.some(({ conditions }) => conditions.some(hasSamples))) {
-  byId("viewer").addEventListener("change", ({ target }) => {
-    chosen.set(target.id, target.value);
-    show();
-  });
-  byId("more").addEventListener("click", () => {
-    showsAll = !showsAll;
-    show();
-    if (!showsAll) byId("more").scrollIntoView({ block: "nearest" });
-  });
-  byId("no-samples").remove();
-  byId("viewer").hidden = false;
+byId("viewer").addEventListener("change", ({ target }) => {
+  chosen.set(target.id, target.value);
   show();
-} else {
-  byId("no-samples").hidden = false;
-}
+});
+byId("more").addEventListener("click", () => {
+  showsAll = !showsAll;
+  show();
+  if (!showsAll) byId("more").scrollIntoView({ block: "nearest" });
+});
+byId("plain-samples").remove();
+byId("viewer").hidden = false;
+show();

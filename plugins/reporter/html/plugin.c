@@ -7,31 +7,46 @@
 #include "sections.h"
 #include "support/grow.h"
 
-static const struct {
-    const char *name; /* of its slot, and in its file's */
-    void (*draw)(const study *of, figure *into);
-    const char *absence;
-} plots[] = {
-    {"tradeoff", draw_tradeoff,
-     "This plot needs a sweep of conditions, with metrics for accuracy and for attention."},
-    {"curves", draw_curves, "No run has a log of its training."},
-};
-
 static void write_name(const study *of, buffer *out)
 {
-    buffer_escape(out, of->report->name, markup);
+    put_html(out, "%s", of->report->name);
 }
 
+static void write_penalty(const study *of, buffer *out)
+{
+    buffer_put(out, study_is_penalised(of) ? "λ" : "");
+}
+
+/* A slot is filled in one of three ways. */
 static const struct {
     const char *name;
-    void (*write)(const study *of, buffer *out); /* or else */
+    void (*write)(const study *of, buffer *out);
+    void (*draw)(const study *of, figure *into); /* the name is also in the figure's file's */
     const char *text;
 } slots[] = {
-    {"name", .write = write_name},         {"progress", .write = write_progress},
-    {"verdicts", .write = write_verdicts}, {"samples", .write = write_samples},
-    {"results", .write = write_results},   {"runs", .write = write_runs},
-    {"style", .text = page_css},           {"script", .text = page_js},
+    {"name", .write = write_name},
+    {"progress", .write = write_progress},
+    {"subject", .write = write_subject},
+    {"penalty", .write = write_penalty},
+    {"verdict", .write = write_lone_verdict},
+    {"findings", .write = write_lone_findings},
+    {"limits", .write = write_lone_limits},
+    {"inputs", .write = write_lone_inputs},
+    {"verdicts", .write = write_verdicts},
+    {"audits", .write = write_audits},
+    {"margin", .write = write_margin},
+    {"samples", .write = write_samples},
+    {"plain-samples", .write = write_plain_samples},
+    {"results", .write = write_results},
+    {"tradeoff", .draw = draw_tradeoff},
+    {"curves", .draw = draw_curves},
+    {"runs", .write = write_runs},
+    {"style", .text = page_css},
+    {"audit-style", .text = audit_css},
+    {"script", .text = page_js},
 };
+
+enum { SLOTS = sizeof slots / sizeof *slots };
 
 /* For report.html, report-NAME.svg. */
 static feint_status save_figure(const study *of, const char *name, const buffer *svg)
@@ -48,51 +63,64 @@ static feint_status save_figure(const study *of, const char *name, const buffer 
     return status;
 }
 
-static feint_status write_plot(const study *of, size_t plot, buffer *out)
+static feint_status write_plot(const study *of, int slot, buffer *out)
 {
     figure drawn = {0};
-    plots[plot].draw(of, &drawn);
-    if (drawn.panels == 0)
-        buffer_format(out, "<p class=\"absent\">%s</p>\n", plots[plot].absence);
+    slots[slot].draw(of, &drawn);
     buffer_put(out, buffer_text(&drawn.page));
     out->failed |= drawn.page.failed;
     const feint_status status = drawn.panels > 0 && of->options->figures
-                                    ? save_figure(of, plots[plot].name, &drawn.file)
+                                    ? save_figure(of, slots[slot].name, &drawn.file)
                                     : FEINT_OK;
     figure_free(&drawn);
     return status;
 }
 
-static bool is_slot(const char *at, const char *name)
+static feint_status fill_slots(const study *of, buffer *filled)
 {
-    return strncmp(at, name, strlen(name)) == 0 && at[strlen(name)] == '}';
-}
-
-static feint_status fill_slot(const study *of, const char *at, buffer *out)
-{
-    for (size_t i = 0; i < sizeof plots / sizeof *plots; i++)
-        if (is_slot(at, plots[i].name))
-            return write_plot(of, i, out);
-    for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
-        if (!is_slot(at, slots[i].name))
-            continue;
-        if (slots[i].write)
-            slots[i].write(of, out);
+    for (int i = 0; i < SLOTS; i++) {
+        if (slots[i].draw)
+            FEINT_TRY(write_plot(of, i, &filled[i]));
+        else if (slots[i].write)
+            slots[i].write(of, &filled[i]);
         else
-            buffer_put(out, slots[i].text);
-        return FEINT_OK;
+            buffer_put(&filled[i], slots[i].text);
+        if (filled[i].failed)
+            return out_of_memory(of->options->table.host);
     }
-    return feint_fail(of->options->table.host, FEINT_FAILED, "page.html has an unknown slot");
+    return FEINT_OK;
 }
 
-/* Only the template is searched for {{slots}}, never what fills them. */
-static feint_status write_page(const study *of, buffer *out)
+/* The slot whose name stands at `at`, before a '}'; or NULL. */
+static const buffer *find_slot(const char *at, const buffer *filled)
+{
+    const size_t length = strcspn(at, "}");
+    for (int i = 0; i < SLOTS; i++)
+        if (strlen(slots[i].name) == length && strncmp(at, slots[i].name, length) == 0)
+            return &filled[i];
+    return NULL;
+}
+
+/* {{NAME}} is a slot's text. {{?NAME}} to {{/}} is left out if that is empty, and {{!NAME}} to
+ * {{/}} if it is not; these nest. Only the template is searched for tags, never what fills them. */
+static feint_status write_page(const study *of, const buffer *filled, buffer *out)
 {
     const char *rest = page_html;
-    for (const char *slot; (slot = strstr(rest, "{{"));) {
-        buffer_add(out, rest, slot - rest);
-        FEINT_TRY(fill_slot(of, slot + 2, out));
-        rest = slot + strcspn(slot, "}") + 2;
+    int left_out = 0; /* the depth within a part that is left out */
+    for (const char *tag; (tag = strstr(rest, "{{")); rest = tag + strcspn(tag, "}") + 2) {
+        buffer_add(out, rest, left_out ? 0 : tag - rest);
+        const char sign = tag[2];
+        const bool opens = sign == '?' || sign == '!';
+        const buffer *slot = find_slot(tag + 2 + opens, filled);
+        if (sign == '/')
+            left_out -= left_out > 0;
+        else if (!slot)
+            return feint_fail(of->options->table.host, FEINT_FAILED,
+                              "page.html has an unknown slot");
+        else if (opens)
+            left_out += left_out > 0 || (slot->length > 0) != (sign == '?');
+        else if (!left_out)
+            buffer_put(out, buffer_text(slot));
     }
     buffer_put(out, rest);
     if (out->failed)
@@ -103,10 +131,14 @@ static feint_status write_page(const study *of, buffer *out)
 static feint_status html_report(void *self, const feint_report *report)
 {
     study sweep;
-    buffer page = {0};
+    buffer page = {0}, filled[SLOTS] = {0};
     feint_status status = study_build(self, report, &sweep);
     if (status == FEINT_OK)
-        status = write_page(&sweep, &page);
+        status = fill_slots(&sweep, filled);
+    if (status == FEINT_OK)
+        status = write_page(&sweep, filled, &page);
+    for (int i = 0; i < SLOTS; i++)
+        buffer_free(&filled[i]);
     buffer_free(&page);
     study_free(&sweep);
     return status;

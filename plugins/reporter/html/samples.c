@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "run_files.h"
+#include "results/run_files.h"
 #include "sections.h"
 
 /* Without a '<', nothing can end the script element or open a comment in it. */
@@ -38,17 +38,12 @@ static void put_words(buffer *out, const char *key, const json_t *sample)
     buffer_put(out, "]");
 }
 
-static double number_in(const json_t *array, size_t index)
-{
-    return json_number_value(json_array_get(array, index));
-}
-
 static void put_marked_places(buffer *out, const json_t *marks)
 {
     size_t count = 0;
     buffer_put(out, "[");
     for (size_t i = 0; i < json_array_size(marks); i++)
-        if (number_in(marks, i) != 0)
+        if (number_in(marks, i) > 0)
             buffer_format(out, "%s%zu", comma(count++), i);
     buffer_put(out, "]");
 }
@@ -58,7 +53,7 @@ static double total_size(const json_t *scores, size_t words)
 {
     double total = json_array_size(scores) == words ? 0 : NAN;
     for (size_t i = 0; i < words; i++)
-        total += json_is_number(json_array_get(scores, i)) ? fabs(number_in(scores, i)) : NAN;
+        total += fabs(number_in(scores, i));
     return total;
 }
 
@@ -76,7 +71,7 @@ static void put_shading(buffer *out, const json_t *scores, const json_t *marks, 
     buffer_put(out, "[[");
     for (size_t i = 0; i < words; i++) {
         const double share = number_in(scores, i) / whole;
-        marked += number_in(marks, i) != 0 ? fabs(share) : 0;
+        marked += number_in(marks, i) > 0 ? fabs(share) : 0;
         buffer_format(out, "%s%ld", comma(i), lround(1000 * share));
     }
     put_number(out, "],", marked);
@@ -131,41 +126,47 @@ static void put_sample(buffer *out, const json_t *sample)
     buffer_put(out, "}\n");
 }
 
-static void put_first_seed(const study *in, const condition *shown, buffer *out)
+static void put_samples(const condition *shown, buffer *out)
 {
-    const feint_run *run = NULL;
-    json_t *document = NULL;
-    for (int64_t i = 0; i < shown->cell->planned && !document; i++) {
-        run = shown->runs[i].run;
-        document =
-            read_document(in->options->table.host, run, "samples.json", "samples", JSON_ARRAY);
-    }
-    const json_t *samples = json_object_get(document, "samples");
-    put_string(out, ",\"seed\":", document ? seed_of(run) : "");
+    const json_t *samples = shown->samples;
+    put_string(out, ",\"seed\":", shown->sampled ? seed_of(shown->sampled) : "");
     buffer_put(out, ",\"samples\":[");
     for (size_t i = 0; i < json_array_size(samples); i++) {
         buffer_put(out, comma(i));
         put_sample(out, json_array_get(samples, i));
     }
     buffer_put(out, "]");
-    json_decref(document);
 }
 
 static void put_condition(const study *in, const group *among, const condition *shown, buffer *out)
 {
-    const condition *weakest = shown;
-    while (weakest->weaker)
-        weakest = weakest->weaker;
     put_string(out, "{\"name\":", in->names[shown->column]);
     put_number(out, ",\"lambda\":", shown->lambda);
-    buffer_format(out, ",\"baseline\":%td,\"finished\":%" PRId64, weakest - among->conditions,
-                  shown->cell->finished);
-    put_first_seed(in, shown, out);
+    buffer_format(out, ",\"baseline\":%td,\"finished\":%" PRId64,
+                  baseline_of(shown) - among->conditions, shown->cell->finished);
+    put_samples(shown, out);
     buffer_put(out, "}");
+}
+
+/* An outside model's samples have nothing to shade by. */
+static bool can_be_shaded(const study *of)
+{
+    for (int64_t i = 0; i < of->condition_count; i++) {
+        const json_t *samples = of->conditions[i].samples;
+        for (size_t at = 0; at < json_array_size(samples); at++) {
+            const json_t *sample = json_array_get(samples, at);
+            if (json_array_size(json_object_get(sample, "attention")) > 0 ||
+                json_object_size(json_object_get(sample, "explainers")) > 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 void write_samples(const study *of, buffer *out)
 {
+    if (!can_be_shaded(of))
+        return;
     buffer_put(out, "[");
     for (const group *each = of->groups; each < of->groups + of->group_count; each++) {
         put_string(out, each > of->groups ? ",{\"name\":" : "{\"name\":", each->name);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "results/build.h"
-#include "run_files.h"
+#include "results/run_files.h"
 #include "support/grow.h"
 
 static const char *text_named(const feint_named_text *list, const char *name)
@@ -18,6 +18,11 @@ static const char *text_named(const feint_named_text *list, const char *name)
 const char *seed_of(const feint_run *run)
 {
     return text_named(run->axes, TABLE_SEED_AXIS);
+}
+
+const char *setting_of(const feint_run *run, const char *key)
+{
+    return text_named(run->settings, key);
 }
 
 /* ---- Lambda ---- */
@@ -113,6 +118,21 @@ static void link_weaker(condition *first, int64_t count)
                 strong->weaker = weak;
 }
 
+const condition *baseline_of(const condition *shown)
+{
+    while (shown->weaker)
+        shown = shown->weaker;
+    return shown;
+}
+
+bool study_is_penalised(const study *in)
+{
+    for (int64_t i = 0; i < in->condition_count; i++)
+        if (in->conditions[i].lambda > 0)
+            return true;
+    return false;
+}
+
 /* ---- Groups and conditions ---- */
 
 /* For free(); NULL if memory ran out. */
@@ -131,9 +151,18 @@ static void read_runs(study *in)
     const feint_host *host = in->options->table.host;
     for (int64_t i = 0; i < in->report->run_count; i++) {
         const feint_run *run = in->by_condition.runs_by_cell[i];
-        in->runs[i] =
-            (saved_run){run, read_document(host, run, "audit.json", "verdict", JSON_STRING),
-                        read_log(host, run)};
+        in->runs[i] = (saved_run){run, read_audit(host, run), read_log(host, run)};
+    }
+}
+
+static void read_samples(const feint_host *host, condition *into)
+{
+    for (int64_t i = 0; i < into->cell->planned && !into->samples; i++) {
+        json_t *file =
+            read_document(host, into->runs[i].run, "samples.json", "samples", JSON_ARRAY);
+        into->samples = json_incref(json_object_get(file, "samples"));
+        into->sampled = file ? into->runs[i].run : NULL;
+        json_decref(file);
     }
 }
 
@@ -151,6 +180,8 @@ static bool add_group(study *to, int64_t row)
                             .lambda = lambda_of(cell->runs[0])};
     }
     link_weaker(first, count);
+    for (int64_t i = 0; i < count; i++)
+        read_samples(to->options->table.host, &first[i]);
     to->condition_count += count;
     to->groups[to->group_count++] = (group){name_of(&to->by_condition.rows, row, ""), first, count};
     return to->groups[row].name;
@@ -236,6 +267,8 @@ void study_free(study *freed)
     }
     for (int64_t i = 0; freed->names && i < freed->by_condition.columns.count; i++)
         free(freed->names[i]);
+    for (int64_t i = 0; i < freed->condition_count; i++)
+        json_decref(freed->conditions[i].samples);
     for (int64_t i = 0; i < freed->group_count; i++)
         free(freed->groups[i].name);
     free(freed->names);

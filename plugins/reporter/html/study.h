@@ -24,10 +24,12 @@ typedef struct saved_run {
 typedef struct condition condition;
 struct condition {
     const table_cell *cell;
-    const saved_run *runs;   /* [cell->planned], at least one */
-    int64_t column;          /* its place in `study.names`, which is the same in every group */
-    double lambda;           /* summed over the penalties */
-    const condition *weaker; /* the same but for the next smaller lambda; may be NULL */
+    const saved_run *runs;    /* [cell->planned], at least one */
+    int64_t column;           /* its place in `study.names`, which is the same in every group */
+    double lambda;            /* summed over the penalties */
+    const condition *weaker;  /* the same but for the next smaller lambda; may be NULL */
+    const feint_run *sampled; /* the first seed that has samples, and its array; or NULL */
+    json_t *samples;
 };
 
 typedef struct group {
@@ -58,6 +60,15 @@ void study_free(study *freed);
 
 /* One of `by_condition`'s values over a condition's seeds; NaN if `value` is -1. */
 table_figure study_average(const study *in, const condition *folded, int64_t value);
+
+/* Whether any run has a penalty with a lambda above 0. */
+bool study_is_penalised(const study *in);
+
+/* The same but for the least lambda; perhaps the condition itself. */
+const condition *baseline_of(const condition *shown);
+
+/* "" if the run has no such "section.key". */
+const char *setting_of(const feint_run *run, const char *key);
 
 /* "" unless the sweep has several. */
 const char *seed_of(const feint_run *run);

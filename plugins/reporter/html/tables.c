@@ -1,18 +1,8 @@
 /* The table of results, and the list of runs. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "markup.h"
 #include "sections.h"
-
-/* A table may be wider than the window, and then the keyboard must reach its scroll bar. */
-static void open_table(const char *name, const char *label, buffer *out)
-{
-    buffer_format(out,
-                  "<div class=\"scroll\" tabindex=\"0\" role=\"region\" aria-label=\"%s\">"
-                  "<table class=\"%s\">\n",
-                  label, name);
-}
 
 /* ---- Results ---- */
 
@@ -87,16 +77,14 @@ static void write_notes(const results_table *results, buffer *out)
 void write_results(const study *of, buffer *out)
 {
     const results_table *results = &of->results;
-    if (results->values.count == 0) {
-        buffer_put(out, "<p class=\"absent\">No run has a score yet.</p>\n");
+    if (results->values.count == 0 || is_direct_audit(of))
         return;
-    }
     open_table("results", "Table of results", out);
     write_header(results, out);
     buffer_put(out, "<tbody>\n");
     for (int64_t row = 0; row < results->rows.count; row++)
         write_row(results, row, out);
-    buffer_put(out, "</tbody></table></div>\n");
+    close_table(out);
     write_notes(results, out);
 }
 
@@ -125,8 +113,7 @@ static void write_run(const saved_run *saved, buffer *out)
 {
     const feint_run *run = saved->run;
     const bool done = run->status == FEINT_RUN_DONE;
-    const char *slash = strrchr(run->folder, '/');
-    put_between(out, "<tr><th scope=\"row\">", slash ? slash + 1 : run->folder, "</th>");
+    put_between(out, "<tr><th scope=\"row\">", file_name(run->folder), "</th>");
     if (done)
         buffer_format(out, "<td>done<td>%" PRId64 "<td>", run->selected_epoch);
     else
@@ -143,10 +130,12 @@ static void write_run(const saved_run *saved, buffer *out)
 
 void write_runs(const study *of, buffer *out)
 {
+    if (of->report->run_count == 0 || is_direct_audit(of))
+        return;
     open_table("runs", "Table of runs", out);
     buffer_put(out, "<thead><tr><th scope=\"col\">folder<th scope=\"col\">status"
                     "<th scope=\"col\">epoch kept<th scope=\"col\">notes</thead>\n<tbody>\n");
     for (int64_t i = 0; i < of->report->run_count; i++)
         write_run(&of->runs[i], out);
-    buffer_put(out, "</tbody></table></div>\n");
+    close_table(out);
 }

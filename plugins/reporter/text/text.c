@@ -1,9 +1,12 @@
 /* A report for a terminal: the caption, the figures, their notes and the verdicts. */
+#include <feint/audit_test.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../formats.h"
 #include "layout.h"
+#include "results/run_files.h"
 
 static void write_footnotes(screen *on, const results_table *results)
 {
@@ -15,17 +18,23 @@ static void write_footnotes(screen *on, const results_table *results)
         buffer_format(on->out, "%s\n", escaped(on, results->remarks.items[i]));
 }
 
-static const char *verdict_of(const feint_run *run)
+/* NULL if the run has none. */
+static const char *verdict_of(const feint_host *host, const feint_run *run)
 {
-    const bool known = run->status == FEINT_RUN_DONE && FEINT_HAS(feint_run, run, verdict);
-    return known ? run->verdict : NULL;
+    if (run->status != FEINT_RUN_DONE || !FEINT_HAS(feint_run, run, verdict) || !run->verdict)
+        return NULL;
+    json_t *audit =
+        strcmp(run->verdict, FEINT_VERDICT_NO_EVIDENCE) == 0 ? read_audit(host, run) : NULL;
+    const bool is_cleared = flag_at(audit, "cleared");
+    json_decref(audit);
+    return is_cleared ? FEINT_VERDICT_NO_EVIDENCE " (" FEINT_FINDING_CLEARED ")" : run->verdict;
 }
 
-static int64_t count_verdict(const table_cell *cell, int64_t runs, const char *verdict)
+static int64_t count_verdict(const char *const *verdicts, int64_t runs, const char *verdict)
 {
     int64_t count = 0;
     for (int64_t i = 0; i < runs; i++)
-        count += verdict_of(cell->runs[i]) && strcmp(verdict_of(cell->runs[i]), verdict) == 0;
+        count += verdicts[i] && strcmp(verdicts[i], verdict) == 0;
     return count;
 }
 
@@ -40,41 +49,53 @@ static const char *cell_name(screen *on, const results_table *results, int64_t c
 
 /* Each of the cell's verdicts once; with several seeds, how many got it. */
 static void write_cell_verdicts(screen *on, const results_table *results, int64_t index,
-                                int64_t place)
+                                const char *const *verdicts, int64_t place)
 {
     const table_cell *cell = &results->cells[index];
     bool begun = false;
     for (int64_t i = 0; i < cell->planned; i++) {
-        const char *verdict = verdict_of(cell->runs[i]);
-        if (!verdict || count_verdict(cell, i, verdict) > 0)
+        const char *verdict = verdicts[i];
+        if (!verdict || count_verdict(verdicts, i, verdict) > 0)
             continue;
         put_at(on, INDENT, begun ? "" : cell_name(on, results, index));
         buffer_put(on->out, begun ? ", " : "");
         put_at(on, place, escaped(on, verdict));
         if (cell->planned > 1)
             buffer_format(on->out, " %" PRId64 "/%" PRId64,
-                          count_verdict(cell, cell->planned, verdict), cell->planned);
+                          count_verdict(verdicts, cell->planned, verdict), cell->planned);
         begun = true;
     }
     if (begun)
         end_line(on);
 }
 
-static void write_verdicts(screen *on, const results_table *results)
+/* `verdicts` are those of `runs_by_cell`. */
+static void list_verdicts(screen *on, const results_table *results, const char *const *verdicts)
 {
     const int64_t cells = results->rows.count * results->columns.count;
-    int64_t audited = 0, names = 0;
-    for (int64_t i = 0; i < results->report->run_count; i++)
-        audited += verdict_of(results->report->runs[i]) != NULL;
-    if (audited == 0)
-        return;
+    int64_t names = 0;
     for (int64_t i = 0; i < cells; i++)
         names = wider(names, display_width(cell_name(on, results, i)));
     buffer_put(on->out,
                "\nDoes the model rely on the marked words? `feint audit` gives the reasons.");
     end_line(on);
-    for (int64_t i = 0; i < cells; i++)
-        write_cell_verdicts(on, results, i, INDENT + column_start(names));
+    for (int64_t i = 0; i < cells; verdicts += results->cells[i++].planned)
+        write_cell_verdicts(on, results, i, verdicts, INDENT + column_start(names));
+}
+
+static void write_verdicts(screen *on, const results_table *results)
+{
+    const int64_t runs = results->report->run_count;
+    const char **verdicts = calloc((size_t)runs + 1, sizeof *verdicts);
+    bool is_audited = false;
+    for (int64_t i = 0; verdicts && i < runs; i++) {
+        verdicts[i] = verdict_of(results->options->host, results->runs_by_cell[i]);
+        is_audited |= verdicts[i] != NULL;
+    }
+    if (is_audited)
+        list_verdicts(on, results, verdicts);
+    on->out->failed |= !verdicts;
+    free((void *)verdicts);
 }
 
 void write_text(const results_table *results, int64_t width, buffer *out)

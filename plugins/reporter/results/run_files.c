@@ -1,8 +1,7 @@
-#include "run_files.h"
+#include "results/run_files.h"
 
 #include <limits.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +23,7 @@ static bool is_known(const json_t *document)
 
 static void warn_damaged(const feint_host *host, const feint_run *run, const char *name)
 {
-    feint_warn(host, "%s/%s is damaged or of another version, so the page lacks some of it",
+    feint_warn(host, "%s/%s is damaged or of another version, so the report lacks some of it",
                run->folder, name);
 }
 
@@ -42,6 +41,11 @@ json_t *read_document(const feint_host *host, const feint_run *run, const char *
     warn_damaged(host, run, name);
     json_decref(document);
     return NULL;
+}
+
+json_t *read_audit(const feint_host *host, const feint_run *run)
+{
+    return read_document(host, run, "audit.json", "verdict", JSON_STRING);
 }
 
 json_t *read_log(const feint_host *host, const feint_run *run)
@@ -75,5 +79,21 @@ const char *text_at(const json_t *object, const char *key)
 double number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+bool flag_at(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+bool text_is(const json_t *object, const char *key, const char *wanted)
+{
+    return strcmp(text_at(object, key), wanted) == 0;
+}
+
+double number_in(const json_t *array, size_t index)
+{
+    const json_t *value = json_array_get(array, index);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
