@@ -1,0 +1,101 @@
+"""The program's other commands."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ._audit import prompt_flags
+from ._models import caller_for
+from ._process import Settings, StrPath, call, flags, scratch_folder, setting_flags
+from ._results import Results, read_results
+from ._table import checked_texts, items, lines
+
+
+def run(
+    pipeline: StrPath,
+    *,
+    settings: Settings | None = None,
+    only: Mapping[str, Any] | None = None,
+    out: StrPath | None = None,
+    jobs: int | None = None,
+) -> Results:
+    """Runs a pipeline's file, or a shipped one such as "quickstart", and prints its tables.
+
+    `only` keeps one point of each axis that it names. `out` is `runs/NAME` by default.
+    """
+    name = Path(os.fspath(pipeline).removesuffix(".gz")).stem
+    folder = Path("runs", name) if out is None else Path(out)
+    points = [f"--only={axis}={point}" for axis, point in (only or {}).items()]
+    arguments = [*flags(out=folder, jobs=jobs), *points, *setting_flags(settings)]
+    sys.stdout.write(call(["run", *arguments, "--", os.fspath(pipeline)]))
+    return load_results(folder)
+
+
+def load_results(folder: StrPath) -> Results:
+    """Reads what `run`, or `feint run`, has left in a folder."""
+    return read_results(Path(folder).absolute())
+
+
+def predict(
+    model: Any,
+    texts: Any,
+    *,
+    classes: Any = None,
+    prompt: str | None = None,
+    answers: Sequence[str] | None = None,
+    settings: Settings | None = None,
+) -> list[dict[str, Any]]:
+    """What `feint predict` prints for each text. The arguments are those of `audit`."""
+    texts = checked_texts(texts)
+    if texts and isinstance(texts[0], tuple) and not _is_run(model):
+        settings = {"source.text": "text, second", **(settings or {})}
+    with scratch_folder() as scratch, caller_for(model, classes) as call_model:
+        arguments = ["predict", *prompt_flags(prompt, answers, scratch), *setting_flags(settings)]
+        printed = call_model(arguments, lines(texts))
+    return [json.loads(line) for line in printed.split("\n")[:-1]]
+
+
+def score(
+    hypotheses: Any,
+    *references: Any,
+    metrics: str | Sequence[str],
+    settings: Settings | None = None,
+) -> dict[str, float]:
+    """Computes text metrics, such as "chrf", against one or more sets of references.
+
+    The hypotheses, and each set, are a list of texts or a file with a text on each line.
+    """
+    chosen = [metrics] if isinstance(metrics, str) else items(metrics, "metrics")
+    with scratch_folder() as scratch:
+        arguments = [f"--metric={metric}" for metric in chosen] + setting_flags(settings)
+        for number, texts in enumerate(references, 1):
+            arguments += flags(ref=_file_of(texts, scratch / f"references-{number}"))
+        outputs = _file_of(hypotheses, scratch / "hypotheses")
+        return json.loads(call(["score", "--json", *arguments, outputs]))
+
+
+def attributes(name: str) -> dict[str, list[str]]:
+    """A built-in list, as the dict from groups to words that `protect` takes."""
+    table = call(["attributes", "--", name]).splitlines()
+    rows = csv.reader(line for line in table if not line.startswith("#"))
+    return {group: words for group, *words in zip(*rows, strict=True)}
+
+
+def _is_run(model: Any) -> bool:
+    """A run's own source knows whether it reads pairs."""
+    records = ("run.json", "sweep.json")
+    return isinstance(model, str | os.PathLike) and any(Path(model, r).is_file() for r in records)
+
+
+def _file_of(given: Any, path: Path) -> str:
+    if isinstance(given, str | os.PathLike):
+        return os.path.abspath(given)
+    texts = checked_texts(given, path.name)
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("give each set of references as an argument of its own, a list of texts")
+    path.write_bytes(lines(texts, path.name).encode())
+    return str(path)
