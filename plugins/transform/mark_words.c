@@ -1,4 +1,5 @@
 /* Marks the words and phrases of a list. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "phrases.h"
@@ -13,9 +14,12 @@ struct mark_words {
     const feint_host *host;
     const char *const *words;
     const char *file, *encoding;
-    int32_t add;
+    int32_t add, only_marked;
 
     phrase_list phrases;
+    uint8_t *listed; /* with `only_marked`: a flag for each word of the current example */
+    int64_t capacity;
+    bool has_kept;
 };
 
 /* Commas, semicolons and tabs separate the entries of a line, except within double quotes. */
@@ -74,16 +78,34 @@ static feint_status read_list(struct mark_words *marker)
     return FEINT_OK;
 }
 
+static feint_status keep_listed(struct mark_words *marker, example_copy *copy)
+{
+    const int64_t count = copy->example.word_count;
+    if (!grow(marker->listed, marker->capacity, count))
+        return out_of_memory(marker->host);
+    memset(marker->listed, 0, (size_t)count);
+    if (!phrases_mark(&marker->phrases, copy->words, count, marker->listed))
+        return out_of_memory(marker->host);
+    for (int64_t i = 0; i < count; i++) {
+        copy->marks[i] &= marker->listed[i];
+        marker->has_kept |= copy->marks[i];
+    }
+    return FEINT_OK;
+}
+
 static feint_status mark(void *self, example_copy *copy)
 {
     struct mark_words *marker = self;
     feint_example *example = &copy->example;
     if (!marker->add) {
-        memset(copy->marks, 0, (size_t)example->word_count);
         example->links = NULL;
         example->link_count = 0;
     }
     example->marks = copy->marks;
+    if (marker->only_marked)
+        return keep_listed(marker, copy);
+    if (!marker->add)
+        memset(copy->marks, 0, (size_t)example->word_count);
     if (!phrases_mark(&marker->phrases, example->words, example->word_count, copy->marks))
         return out_of_memory(marker->host);
     return FEINT_OK;
@@ -114,6 +136,9 @@ static feint_status report(struct mark_words *marker)
         return feint_fail(marker->host, FEINT_BAD_INPUT,
                           "none of the words to mark occurs in the data: no hits for '%s'%s",
                           list->items[0].written, list->count > 1 ? " or any other entry" : "");
+    if (marker->only_marked && !marker->has_kept)
+        return feint_fail(marker->host, FEINT_BAD_INPUT,
+                          "`only_marked` leaves no marks: no listed word was marked before");
     note_hits(marker->host, list->items, list->count < MOST_REPORTED ? list->count : MOST_REPORTED);
     if (list->count > MOST_REPORTED)
         feint_say(marker->host, FEINT_NOTE,
@@ -137,12 +162,17 @@ static feint_status create(void *self)
     const struct mark_words *marker = self;
     if (!marker->file && !(marker->words && marker->words[0]))
         return feint_fail(marker->host, FEINT_BAD_INPUT, "mark-words needs 'words' or 'file'");
+    if (marker->add && marker->only_marked)
+        return feint_fail(marker->host, FEINT_BAD_INPUT,
+                          "mark-words takes 'add' or 'only_marked', but not both");
     return FEINT_OK;
 }
 
 static void destroy(void *self)
 {
-    phrases_free(&((struct mark_words *)self)->phrases);
+    struct mark_words *marker = self;
+    phrases_free(&marker->phrases);
+    free(marker->listed);
 }
 
 static const feint_plugin mark_words = {
@@ -161,7 +191,9 @@ static const feint_plugin mark_words = {
         ENCODING_OPTION(struct mark_words),
         FEINT_FLAG(
             struct mark_words, add, "false",
-            "Keeps the marks and links that the data has already, and does not replace them.")),
+            "Keeps the marks and links that the data has already, and does not replace them."),
+        FEINT_FLAG(struct mark_words, only_marked, "false",
+                   "Marks a listed word only where it is marked already.")),
     .interfaces = TRANSFORM(apply),
     .create = create,
     .destroy = destroy,

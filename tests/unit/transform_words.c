@@ -85,6 +85,21 @@ static void phrases_are_marked_whole(void **state)
     assert_string_equal(marked("a b, b c, B  C", "a b c b"), "[a] [b] [c] b");
 }
 
+static void only_marked_narrows_the_marks(void **state)
+{
+    (void)state;
+    const char *const *options = ARGUMENTS("words=good, bad", "only_marked=true");
+    assert_string_equal(transformed("mark-words", options, "[a] [good] [film] good bad"),
+                        "a [good] film good bad");
+    assert_refused(
+        try_transform("mark-words", options, examples_from(ARGUMENTS("[a] good")), 0).status,
+        "leaves no marks");
+    assert_refused(try_transform("mark-words", ARGUMENTS("words=a", "only_marked=true", "add=true"),
+                                 examples_from(ARGUMENTS("[a]")), 0)
+                       .status,
+                   "not both");
+}
+
 static void marks_are_replaced_unless_added(void **state)
 {
     (void)state;
@@ -164,6 +179,7 @@ int main(void)
         cmocka_unit_test(splitting_loses_nothing),
         cmocka_unit_test(words_are_marked_whatever_surrounds_them),
         cmocka_unit_test(phrases_are_marked_whole),
+        cmocka_unit_test(only_marked_narrows_the_marks),
         cmocka_unit_test(marks_are_replaced_unless_added),
         cmocka_unit_test(a_word_list_is_read_as_people_write_it),
         cmocka_unit_test(marking_nothing_is_refused),
