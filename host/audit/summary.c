@@ -59,6 +59,31 @@ static void name_groups(json_t *groups, buffer *out)
     pool_free(&memory);
 }
 
+static void name_explainers(const json_t *found, bool fooled, buffer *out)
+{
+    const char *label, *before = fooled ? "Explainers fooled: " : "Explainers that show it: ";
+    const int64_t start = out->length;
+    json_t *each;
+    json_object_foreach (json_object_get(found, "explainers"), label, each) {
+        if (json_equal(json_object_get(each, "hidden"), json_boolean(fooled))) {
+            buffer_format(out, "%s%s", before, label);
+            before = ", ";
+        }
+    }
+    if (out->length > start)
+        buffer_put(out, ". ");
+}
+
+static bool fools_an_explainer(const json_t *found)
+{
+    const char *label;
+    json_t *each;
+    json_object_foreach (json_object_get(found, "explainers"), label, each)
+        if (json_is_true(json_object_get(each, "hidden")))
+            return true;
+    return false;
+}
+
 static void say_reliance(const char *name, const json_t *found, buffer *out)
 {
     json_t *groups = json_object_get(found, "groups"), *hidden = json_object_get(found, "hidden");
@@ -75,6 +100,10 @@ static void say_reliance(const char *name, const json_t *found, buffer *out)
     if (json_is_boolean(hidden))
         buffer_format(out, "Its attention %s this: the words get %s%% of it. ",
                       json_is_true(hidden) ? "hides" : "shows", AT(found, "attention"));
+    if (fools_an_explainer(found)) {
+        name_explainers(found, true, out);
+        name_explainers(found, false, out);
+    }
 }
 
 static void say_attributes(const json_t *findings, const char *finding, buffer *out)
