@@ -6,6 +6,7 @@
 
 #include "check/fixture.h"
 #include "data/load.h"
+#include "data/swapper.h"
 
 static feint_status require_equal(const dataset *first, const dataset *second)
 {
@@ -72,6 +73,9 @@ static feint_status apply_with_new_instance(check_context *test, uint32_t flags,
     stage *instance;
     FEINT_TRY(check_context_open(test, &instance));
     const feint_transform *table = plugin_interface(instance->plugin, FEINT_TRANSFORM);
+    swapper *swaps;
+    if (!(flags & FEINT_TRANSFORM_PREDICTING))
+        FEINT_TRY(lend_swaps(instance, &test->run, &swaps));
     const dataset *before = *data;
     *data = strict_dataset();
     return CALL(instance, table->apply(instance->self, &before->table, &(*data)->table, flags));

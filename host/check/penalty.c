@@ -11,7 +11,7 @@ enum { ROWS = 6, ENTRIES = 16, HEADS = 3, RANKS = 3, MOST_SUMMED = 1024 };
 static const int64_t offsets[ROWS + 1] = {0, 4, 4, 7, 9, 10, ENTRIES};
 static const float permissible[ENTRIES] = {1, 0, 1, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1};
 
-/* The second rank has no rows. */
+/* The second rank has no rows. For the second interface, a row is one of the sample's examples. */
 static const int64_t first_rows[RANKS + 1] = {0, 3, 3, ROWS};
 
 typedef struct penalty_fixture {
@@ -20,12 +20,33 @@ typedef struct penalty_fixture {
     stage *penalty;
     float scores[ENTRIES * HEADS], reference[ENTRIES * HEADS];
     feint_tensor *watched, *share;
+
+    /* The second interface works on a model, and its gradient is that of the word vectors. */
+    bool sees_pass;
+    penalty term;
+    int64_t all_rows;
 } penalty_fixture;
+
+static feint_status open_with_model(check_context *test, penalty_fixture *made)
+{
+    model_fixture *on = &made->model_fixture;
+    FEINT_TRY(fixture_open_stand_in(test, test->about->needs & FEINT_NEEDS_TARGETS, on));
+    made->tape = on->model->tape;
+    made->watched = &made->tape->parameters.list.items[0]->tensor;
+    FEINT_TRY(parameters_add_gradients(made->tape, false));
+    batch_fill_range(&on->input, &on->corpus, FEINT_TRAIN, 0, ROWS);
+    made->all_rows = on->input.expected.count;
+    made->term = (penalty){.stage = made->penalty, .lambda = 1};
+    return skip_if_refused(penalty_start(&made->term, &test->run, on->data));
+}
 
 static feint_status penalty_fixture_open(check_context *test, penalty_fixture *made)
 {
-    FEINT_TRY(fixture_start_device(test, &made->model_fixture));
     FEINT_TRY(check_context_open(test, &made->penalty));
+    made->sees_pass = plugin_interface(made->penalty->plugin, FEINT_PASS_PENALTY);
+    if (made->sees_pass)
+        return open_with_model(test, made);
+    FEINT_TRY(fixture_start_device(test, &made->model_fixture));
     for (uint64_t i = 0; i < COUNT_OF(made->scores); i++) {
         made->scores[i] = (float)(3 * feint_random_uniform(1, i));
         made->reference[i] = (float)(3 * feint_random_uniform(2, i));
@@ -34,8 +55,22 @@ static feint_status penalty_fixture_open(check_context *test, penalty_fixture *m
     return tape_attach(made->tape, &made->model_fixture.device, &made->model_fixture.ranks);
 }
 
-/* The penalty's share for the rows from `first` to before `end`. */
-static feint_status take_share(penalty_fixture *on, int64_t first, int64_t end, double *result)
+static feint_status record_on_pass(penalty_fixture *on, int64_t first, int64_t end)
+{
+    model_fixture *with = &on->model_fixture;
+    parameters_touch(on->tape);
+    FEINT_TRY(tape_begin(on->tape, (tape_mode){.recording = true, .parameter_gradients = true}));
+    parameters_clear_gradients(on->tape);
+    batch_fill_range(&with->input, &with->corpus, FEINT_TRAIN, first, end - first);
+    objective goal;
+    FEINT_TRY(
+        skip_if_refused(objective_compute(with->model, &with->input, (teacher_forcing){.rate = 1},
+                                          on->all_rows, &on->term, 1, &goal)));
+    on->share = goal.penalties;
+    return FEINT_OK;
+}
+
+static feint_status record_on_attention(penalty_fixture *on, int64_t first, int64_t end)
 {
     const feint_tape *t = &on->tape->table;
     const feint_penalty *table = plugin_interface(on->penalty->plugin, FEINT_PENALTY);
@@ -61,6 +96,13 @@ static feint_status take_share(penalty_fixture *on, int64_t first, int64_t end, 
                         (on->share = table->share(on->penalty->self, t, &attention), FEINT_OK)));
     if (t->rows(on->share) != 1 || t->columns(on->share) != 1)
         return fail(FEINT_FAILED, "`share` must give one number, [1, 1]");
+    return FEINT_OK;
+}
+
+/* The penalty's share for the rows from `first` to before `end`. */
+static feint_status take_share(penalty_fixture *on, int64_t first, int64_t end, double *result)
+{
+    FEINT_TRY((on->sees_pass ? record_on_pass : record_on_attention)(on, first, end));
     const float *value = tape_read(on->tape, on->share);
     *result = value ? *value : NAN;
     return on->tape->status;
@@ -101,8 +143,12 @@ static feint_status check_gradient(check_context *test)
 {
     penalty_fixture on;
     FEINT_TRY(penalty_fixture_open(test, &on));
-    return check_finite_differences(
-        &(gradient_check){on.scores, COUNT_OF(on.scores), take_whole, take_gradient, &on});
+    gradient_check moved = {on.scores, COUNT_OF(on.scores), take_whole, take_gradient, &on};
+    if (on.sees_pass) {
+        moved.values = on.watched->view.data;
+        moved.count = on.watched->view.rows * on.watched->view.columns;
+    }
+    return check_finite_differences(&moved);
 }
 
 /* A collective for ranks that take turns. Each round answers with the totals of the round before,

@@ -8,6 +8,7 @@
 #include "data/attribute_marks.h"
 #include "data/line_reader.h"
 #include "data/spans.h"
+#include "data/swapper.h"
 #include "fetch/datasets.h"
 #include "pipeline/needs.h"
 
@@ -19,8 +20,12 @@ static feint_status apply_transforms(const config *run, const attribute_set *att
         mark_attributes(attributes, each, *data);
         FEINT_TRY(section_check_needs(each, dataset_offers(*data)));
         FEINT_TRY(section_open(each, context, &transform));
-        const feint_status status = data_transform(transform, 0, data);
+        swapper *swaps = NULL;
+        feint_status status = lend_swaps(transform, run, &swaps);
+        if (status == FEINT_OK)
+            status = data_transform(transform, 0, data);
         stage_close(transform);
+        swapper_free(swaps);
         FEINT_TRY(status);
     }
     mark_attributes(attributes, NULL, *data);

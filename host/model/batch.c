@@ -14,6 +14,18 @@ int64_t draw_of(int64_t example, int64_t position)
     return (example << 24) + position;
 }
 
+int64_t example_draw(const batch *from, int64_t index, int64_t position)
+{
+    return draw_of((from->original_places ? from->original_places : from->examples.items)[index],
+                   position);
+}
+
+int64_t draw_position(const batch *from, int64_t index, int64_t at)
+{
+    return from->original_positions ? from->original_positions[at]
+                                    : at - from->offsets.items[index];
+}
+
 static void add_piece(batch *into, int64_t *at, const uint8_t *marks, encoded_piece piece)
 {
     into->ids.items[*at] = piece.id;
@@ -115,9 +127,9 @@ void batch_upload(batch *filled, const feint_tape *t)
     for (int64_t i = 0; i < examples; i++) {
         for (int64_t at = table->offsets[i]; at < table->offsets[i + 1]; at++) {
             values[at] = filled->ids.items[at];
-            values[pieces + at] = draw_of(filled->examples.items[i], at - table->offsets[i]);
+            values[pieces + at] = example_draw(filled, i, draw_position(filled, i, at));
         }
-        values[2 * pieces + i] = draw_of(filled->examples.items[i], 0);
+        values[2 * pieces + i] = example_draw(filled, i, 0);
     }
     feint_tensor *all = t->integers(t, values, 2 * pieces + examples, 1);
     table->ids = t->slice_rows(t, all, 0, pieces);

@@ -30,6 +30,10 @@ typedef struct batch {
     LIST(int64_t) expected; /* [decisions]: a class or -1, or a target word */
     batch_steps steps;      /* empty for a classifier */
 
+    /* For changed copies of another batch's examples, so that they get its dropout: their places
+     * in the split, [examples], and their pieces' positions there, [pieces]. Otherwise NULL. */
+    const int64_t *original_places, *original_positions;
+
     /* During a pass: the decision that the model is making, or -1 while a generator encodes. */
     int64_t current_decision;
 } batch;
@@ -48,6 +52,12 @@ const stored_example *batch_example(const batch *from, int64_t index);
 
 /* What dropout is keyed by: an example's place in its split, and a position within it. */
 int64_t draw_of(int64_t example, int64_t position);
+
+/* The same for a batch's `index`th example, or for its original. */
+int64_t example_draw(const batch *from, int64_t index, int64_t position);
+
+/* The position that keys a piece of that example; `at` is its place among the batch's pieces. */
+int64_t draw_position(const batch *from, int64_t index, int64_t at);
 
 void batch_free(batch *from);
 

@@ -164,7 +164,7 @@ static feint_status forward_pass(model *m, batch *input, teacher_forcing forcing
     feint_classification made;
     FEINT_TRY(classify(m, input, &made));
     *result = (forward){losses_of(m, input, made.logits), made.log_attention, input->table.segments,
-                        input->marks.items};
+                        input->marks.items, .logits = made.logits};
     return m->tape->status;
 }
 

@@ -136,9 +136,12 @@ static feint_status forward_pass(model *m, batch *input, teacher_forcing forcing
     const feint_tape *t = &m->tape->table;
     unrolled pass;
     FEINT_TRY(unroll(m, input, forcing, &pass));
-    result->log_attention = pass.log_attention;
-    result->segments = t->segments(t, input->steps.row_offsets.items, NULL, input->expected.count);
-    result->marks = input->steps.entry_marks.items;
+    *result = (forward){
+        .log_attention = pass.log_attention,
+        .segments = t->segments(t, input->steps.row_offsets.items, NULL, input->expected.count),
+        .marks = input->steps.entry_marks.items,
+        .step_logits = pass.logits,
+    };
     FEINT_TRY(unrolled_project(m, input, &pass));
     result->losses = losses_of(m, input, &pass);
     return m->tape->status;

@@ -18,6 +18,9 @@ typedef struct forward {
     feint_tensor *log_attention; /* [entries, heads] */
     feint_tensor *segments;      /* one for each decision */
     const uint8_t *marks;        /* [entries] */
+
+    feint_tensor *logits;       /* a classifier's, [decisions, outputs] */
+    feint_tensor **step_logits; /* or a generator's, one for each step; joining them is costly */
 } forward;
 
 /* Each example's last decision, given the reference's words before it. */

@@ -43,7 +43,7 @@ static feint_tensor *upload_references(const feint_tape *t, const batch *input)
         for (int64_t i = 0; i < input->steps.batch_sizes.items[step]; i++) {
             values[first_row[step] + i] =
                 step ? input->expected.items[first_row[step - 1] + i] : FEINT_SOS;
-            values[rows + first_row[step] + i] = draw_of(input->examples.items[i], step);
+            values[rows + first_row[step] + i] = example_draw(input, i, step);
         }
     }
     return t->integers(t, values, 2 * rows, 1);

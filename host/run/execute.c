@@ -49,7 +49,7 @@ static int32_t kept_weights(const execution *e)
 static feint_status open_reference(execution *e, penalty *term)
 {
     const char *folder = NULL;
-    if (term->table->reference_run)
+    if (term->table && term->table->reference_run)
         ASK(term->stage, folder = term->table->reference_run(term->stage->self));
     if (!folder)
         return FEINT_OK;
@@ -70,7 +70,9 @@ static feint_status open_penalties(execution *e)
                         .lambda = section_setting(each, "lambda")->value.real};
         FEINT_TRY(section_open(each, &e->session.context, &term.stage));
         LIST_PUSH(e->penalties, term);
-        FEINT_TRY(open_reference(e, &e->penalties.items[e->penalties.count - 1]));
+        penalty *added = &e->penalties.items[e->penalties.count - 1];
+        FEINT_TRY(open_reference(e, added));
+        FEINT_TRY(penalty_start(added, e->run, e->session.data));
     }
     const int64_t all_marked = corpus_count_all_marked(&e->session.corpus, FEINT_TRAIN);
     if (e->penalties.count > 0 && all_marked > 0)
@@ -347,7 +349,7 @@ feint_status execute_run(const run_task *task)
         saved_model_close(&e.compared.items[i]->saved);
     }
     for (int64_t i = 0; i < e.penalties.count; i++)
-        stage_close(e.penalties.items[i].stage);
+        penalty_close(&e.penalties.items[i]);
     free(e.compared.items);
     free(e.penalties.items);
     session_close(&e.session);

@@ -13,6 +13,7 @@
 #include "model/model.h"
 #include "pipeline/keys.h"
 #include "store/record.h"
+#include "train/objective.h"
 
 static feint_status add_file(hasher *state, const char *path)
 {
@@ -88,6 +89,9 @@ static feint_status add_training(hasher *state, const config *run, const watch_l
         for (const section *each = NULL; (each = config_next(run, kinds[i], each));)
             if (strcmp(each->kind, "penalty") != 0 || penalty_is_on(each))
                 FEINT_TRY(add_section(state, each, inert));
+    for (const section *each = NULL; (each = config_next(run, "penalty", each));)
+        if (penalty_is_on(each))
+            FEINT_TRY(penalty_hash_inputs(state, each->plugin, run));
 
     /* What the selector watches decides which epoch's weights are kept. */
     for (int64_t i = 0; i < watched->keys.list.count; i++) {

@@ -40,7 +40,9 @@ static const char *settings_key(const config *run, const char *kind, const char 
 {
     const char *key = before;
     for (const section *each = NULL; (each = config_next(run, kind, each));) {
-        key = pool_format(memory, "%s[%s:%s]", key, each->plugin->path, each->plugin->about->name);
+        key = each->plugin ? pool_format(memory, "%s[%s:%s]", key, each->plugin->path,
+                                         each->plugin->about->name)
+                           : pool_format(memory, "%s[%s]", key, each->name);
         for (int64_t i = 0; i < each->count; i++)
             key = pool_format(memory, "%s%s\n", key,
                               each->settings[i].text ? each->settings[i].text : "\a");
@@ -63,8 +65,11 @@ static feint_status make_summary(planner *p, const config *run, const char *data
 static feint_status find_summary(planner *p, const config *run, model_summary *found)
 {
     pool memory = {0};
-    const char *data_key =
-        settings_key(run, "transform", settings_key(run, "source", "", &memory), &memory);
+    /* Attributes mark words, and they and `audit.swap` make the counterfactuals of transforms. */
+    const char *data_key = section_setting(config_section(run, "audit"), "swap")->text;
+    data_key = settings_key(run, "attribute", data_key ? data_key : "", &memory);
+    data_key =
+        settings_key(run, "transform", settings_key(run, "source", data_key, &memory), &memory);
     const int64_t number =
         names_add(&p->summary_keys, settings_key(run, "model", data_key, &memory));
     const feint_status status =

@@ -6,6 +6,8 @@
 
 #include "model/kind.h"
 
+struct config;
+
 /* Another model's view of the same data, whose attention a penalty compares with. */
 typedef struct reference {
     model *model;
@@ -15,10 +17,20 @@ typedef struct reference {
 
 typedef struct penalty {
     stage *stage;
-    const feint_penalty *table;
+    const feint_penalty *table; /* NULL if it has the second interface */
     double lambda;
-    reference *reference; /* may be NULL */
+    reference *reference; /* these may be NULL */
+    struct swapper *swaps;
 } penalty;
+
+/* Adds to a hash what a penalty takes from the rest of the run: the lists of its swaps. */
+feint_status penalty_hash_inputs(hasher *state, const plugin *of, const struct config *run);
+
+/* Shows an open penalty the data, and lends it the swaps that it needs. */
+feint_status penalty_start(penalty *term, const struct config *run, dataset *data);
+
+/* Closes its stage, even if starting it failed. */
+void penalty_close(penalty *term);
 
 /* This rank's shares, each [1, 1]. */
 typedef struct objective {

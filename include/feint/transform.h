@@ -2,8 +2,8 @@
 #ifndef FEINT_TRANSFORM_H
 #define FEINT_TRANSFORM_H
 
-#include "dataset.h"
 #include "plugin.h"
+#include "swaps.h"
 
 #define FEINT_TRANSFORM "feint.transform/1"
 
@@ -32,6 +32,10 @@ typedef struct feint_transform {
 
     /* Since 1.1. */
     uint64_t traits;
+
+    /* Lends counterfactuals for the call of `apply` that follows; but not while predicting. May be
+     * NULL. */
+    void (*take_swaps)(void *self, const feint_swaps *swaps);
 } feint_transform;
 
 #endif

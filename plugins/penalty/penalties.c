@@ -2,9 +2,12 @@
  * `entropy` and `divergence` shape it without regard to them. */
 #include <feint/penalty.h>
 
-struct divergence {
+enum { LAYERS_LAST, LAYERS_ALL };
+
+struct penalty {
     const feint_host *host;
-    const char *run;
+    int32_t layers;
+    const char *run; /* of `divergence` */
 };
 
 static double reciprocal(int64_t count)
@@ -75,20 +78,34 @@ static feint_tensor *divergence_share(void *self, const feint_tape *t,
 
 static const char *reference_run(void *self)
 {
-    const struct divergence *divergence = self;
+    const struct penalty *divergence = self;
     return divergence->run ? divergence->run : "";
 }
 
+static int32_t all_layers(void *self)
+{
+    return ((const struct penalty *)self)->layers == LAYERS_ALL;
+}
+
+#define LAYERS_OPTION                                                                              \
+    FEINT_CHOICE(struct penalty, layers, "last", "last|all",                                       \
+                 "With all, every layer of self-attention counts, beside the attention that "      \
+                 "decides.")
+
 #define PENALTY(...)                                                                               \
     .size = sizeof(feint_plugin), .revision = 1, .kind = "penalty",                                \
-    .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(                                                \
-        FEINT_PENALTY, (&(const feint_penalty){.size = sizeof(feint_penalty), __VA_ARGS__})))
+    .instance_size = sizeof(struct penalty),                                                       \
+    .interfaces = FEINT_INTERFACES(                                                                \
+        FEINT_INTERFACE(FEINT_PENALTY, (&(const feint_penalty){.size = sizeof(feint_penalty),      \
+                                                               .all_layers = all_layers,           \
+                                                               __VA_ARGS__})))
 
 static const feint_plugin mean = {
     PENALTY(.share = mean_share),
     .needs = FEINT_NEEDS_MARKS,
     .name = "mean",
     .summary = "Penalises attention on marked words, on average over examples and heads.",
+    .options = FEINT_OPTIONS(LAYERS_OPTION),
 };
 
 static const feint_plugin max = {
@@ -96,6 +113,7 @@ static const feint_plugin max = {
     .needs = FEINT_NEEDS_MARKS,
     .name = "max",
     .summary = "Penalises attention on marked words in each example's worst head.",
+    .options = FEINT_OPTIONS(LAYERS_OPTION),
 };
 
 static const feint_plugin pooled = {
@@ -104,23 +122,25 @@ static const feint_plugin pooled = {
     .name = "pooled",
     .summary = "Penalises the whole batch's attention on marked words, as the papers' "
                "translation experiments do.",
+    .options = FEINT_OPTIONS(LAYERS_OPTION),
 };
 
 static const feint_plugin entropy = {
     PENALTY(.share = entropy_share),
     .name = "entropy",
     .summary = "Rewards attention that is spread evenly.",
+    .options = FEINT_OPTIONS(LAYERS_OPTION),
 };
 
 static const feint_plugin divergence = {
     PENALTY(.share = divergence_share, .reference_run = reference_run),
-    .instance_size = sizeof(struct divergence),
     .name = "divergence",
     .summary = "Rewards attention that differs from another run's: adversarial attention.",
     .options = FEINT_OPTIONS(
-        FEINT_PATH(struct divergence, run,
+        FEINT_PATH(struct penalty, run,
                    "The folder of the finished run to differ from. By default, this same run "
-                   "without its penalties, which is trained first.")),
+                   "without its penalties, which is trained first."),
+        LAYERS_OPTION),
 };
 
 FEINT_LIBRARY(&mean, &max, &pooled, &entropy, &divergence);

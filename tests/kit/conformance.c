@@ -152,6 +152,37 @@ static void a_right_custom_operation_passes(void **state)
     assert_exit(check_with_fault("model", "struct model {", DOUBLING("2") "struct model {"), 0);
 }
 
+/* A penalty of the second interface: the sum of `term`, over `count`. */
+static ran check_pass_penalty(const char *before, const char *term, const char *count)
+{
+    const char *source = format(
+        "#include <feint/penalty.h>\n%s\n"
+        "static feint_tensor *share(void *self, const feint_tape *t, const feint_pass *pass) {"
+        "  feint_change none = {sizeof none}, wrong = {sizeof none, .tap = \"values\"};"
+        "  return t->affine(t, t->sum(t, t->map(t, FEINT_TANH, %s)), 1.0 / (%s), 0); }"
+        "static const feint_pass_penalty table = {sizeof table, 0, share};"
+        "static const feint_plugin about = {sizeof about, 1, .kind = \"penalty\", .name = \"p\","
+        "  .summary = \"A test.\","
+        "  .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_PASS_PENALTY, &table))};"
+        "FEINT_LIBRARY(&about);",
+        before, term, count);
+    return FEINT("plugins", "check", compile_library("pass.so", source, NULL));
+}
+
+static void faults_of_the_second_penalty_interface_are_named(void **state)
+{
+    (void)state;
+    const char *again = "pass->rerun(pass, &none)->logits", *all = "pass->all_rows";
+    assert_contains(assert_exit(check_pass_penalty("", again, all), 0).out, "0 failed, 0 skipped");
+    assert_contains(assert_exit(check_pass_penalty("", again, "pass->rows + 1"), 1).out,
+                    "divide by `all_rows`");
+    assert_contains(assert_exit(check_pass_penalty(DOUBLING("1"), again, all), 1).out,
+                    "differences give");
+    assert_contains(
+        assert_exit(check_pass_penalty("", "pass->rerun(pass, &wrong)->logits", all), 1).out,
+        "together with `replace`");
+}
+
 /* At these sizes, the first weights lie at a kink. */
 static void a_kink_is_no_fault_and_hides_none(void **state)
 {
@@ -204,6 +235,7 @@ int main(void)
         cmocka_unit_test(the_shipped_plugins_pass),
         cmocka_unit_test(planted_faults_are_named),
         cmocka_unit_test(a_right_custom_operation_passes),
+        cmocka_unit_test(faults_of_the_second_penalty_interface_are_named),
         cmocka_unit_test(a_kink_is_no_fault_and_hides_none),
         cmocka_unit_test(a_hang_is_cut_short),
         cmocka_unit_test(a_crash_while_loading_is_survived),

@@ -7,12 +7,13 @@
 #include "oracle/stored.h"
 
 #define TOLERANCE 1e-5
+#define RERUN_TOLERANCE 1e-4 /* a difference of logits magnifies their rounding */
 
 #define TWO_STEPS                                                                                  \
     "[optimizer]\nplugin = " GRADIENT_SAVER "\n[selector]\nplugin = last\n[metric.loss]\n"         \
     "[backend]\nthreads = 1\n[decoder]\nmax_words = 2\n[train]\nepochs = 1\nbatch_size = 5\n"
 
-enum { MODELS = 4, PENALTIES = 5, RUNS = MODELS * PENALTIES };
+enum { MODELS = 4, PENALTIES = 5, RUNS = MODELS * PENALTIES, RERUNS = MODELS * 4 };
 
 static const char *classifier_point(const char *name, const char *more)
 {
@@ -40,21 +41,38 @@ static const char *pairs_source(void)
 }
 
 /* Dropout and teacher forcing are at their defaults, which draw at random. */
-static const char *every_model_and_penalty(void)
+static const char *every_model(const char *name, const char *penalties)
 {
-    if (is_file(scratch_path("all.ini")))
-        return scratch_path("all.ini");
+    if (is_file(scratch_path(name)))
+        return scratch_path(name);
     return scratch_file(
-        "all.ini",
+        name,
         format(TWO_STEPS "[transform.mark-words]\nwords = w5\nenabled = false\n"
-                         "[sweep]\npenalty.plugin = mean, max, pooled, entropy, divergence\n"
-                         "%s%s%s[sweep.model.seq2seq]\n%smodel.from = %s\n"
+                         "%s%s%s%s[sweep.model.seq2seq]\n%smodel.from = %s\n"
                          "model.source_embedding = 3\nmodel.encoder_hidden = 4\n"
                          "model.target_embedding = 5\nmodel.decoder_hidden = 6\n",
-               classifier_point("embedding-attention", "model.embedding = 5\n"),
+               penalties, classifier_point("embedding-attention", "model.embedding = 5\n"),
                classifier_point("bilstm-attention", "model.embedding = 5\nmodel.hidden = 3\n"),
                classifier_point("bert", "model.restrict = false\nmodel.new_head = true\n"),
                pairs_source(), own_folder(OWN_CASE("seq2seq-additive"), (departure){0})));
+}
+
+static const char *every_model_and_penalty(void)
+{
+    return every_model("all.ini",
+                       "[sweep]\npenalty.plugin = mean, max, pooled, entropy, divergence\n");
+}
+
+/* The generator's source words are marked too, since these penalties do not follow links. */
+static const char *every_model_run_again(void)
+{
+    return every_model("again.ini",
+                       "[audit]\nswap = w5/w8\n[transform.more]\nplugin = mark-words\nwords = w5\n"
+                       "add = true\n[sweep.penalty.gradient]\npenalty.plugin = hide-gradient\n"
+                       "penalty.step = 0.5\n[sweep.penalty.swap]\npenalty.plugin = consistency\n"
+                       "[sweep.penalty.delete]\npenalty.plugin = consistency\n"
+                       "penalty.change = delete\n[sweep.penalty.layers]\n"
+                       "penalty.plugin = divergence\npenalty.layers = all\n");
 }
 
 static json_t *training_losses(const char *out, size_t index)
@@ -63,7 +81,7 @@ static json_t *training_losses(const char *out, size_t index)
 }
 
 static void compare_with_one_rank(const launch_mode *mode, int rank_count, const char *path,
-                                  size_t runs)
+                                  size_t runs, double tolerance)
 {
     const char *one = format("%s-one", path),
                *out = format("%s-%s-%d-%d", path, mode->name, mode->by_mpirun, rank_count);
@@ -78,9 +96,9 @@ static void compare_with_one_rank(const launch_mode *mode, int rank_count, const
         const json_t *record = parse_json(file_text(sweep_file(out, i, "run.json")));
         assert_close(member_number(record, "made_by.ranks"), rank_count, 0);
         assert_string_equal(member_text(record, "made_by.collective"), mode->name);
-        assert_numbers_close(training_losses(out, i), training_losses(one, i), TOLERANCE);
+        assert_numbers_close(training_losses(out, i), training_losses(one, i), tolerance);
         const double distance = weights_distance(out, i, one, i);
-        if (distance > TOLERANCE)
+        if (distance > tolerance)
             fail_msg("%s differs by %g", sweep_file(out, i, ""), distance);
         worst = fmax(worst, distance);
     }
@@ -89,12 +107,30 @@ static void compare_with_one_rank(const launch_mode *mode, int rank_count, const
 
 static void all_gradients_on_two_ranks(void **state)
 {
-    compare_with_one_rank(*state, 2, every_model_and_penalty(), RUNS);
+    compare_with_one_rank(*state, 2, every_model_and_penalty(), RUNS, TOLERANCE);
 }
 
 static void all_gradients_on_three_ranks(void **state)
 {
-    compare_with_one_rank(*state, 3, every_model_and_penalty(), RUNS);
+    compare_with_one_rank(*state, 3, every_model_and_penalty(), RUNS, TOLERANCE);
+}
+
+static void reruns_on_three_ranks(void **state)
+{
+    compare_with_one_rank(*state, 3, every_model_run_again(), RERUNS, RERUN_TOLERANCE);
+}
+
+static void reruns_in_micro_batches(void **state)
+{
+    (void)state;
+    const char *path = every_model_run_again(), *whole = "again.ini-one";
+    assert_exit(FEINT("run", path, "--out", whole), 0);
+    assert_exit(FEINT("run", path, "--out", "parts", "--set", "train.micro_batch=2"), 0);
+    for (size_t i = 0; i < RERUNS; i++) {
+        assert_numbers_close(training_losses("parts", i), training_losses(whole, i),
+                             RERUN_TOLERANCE);
+        assert_close(weights_distance("parts", i, whole, i), 0, RERUN_TOLERANCE);
+    }
 }
 
 /* Over a million weights, so that there are several buckets, each sent in several pieces. */
@@ -105,7 +141,7 @@ static void a_wide_model_goes_in_buckets(void **state)
                                      "model.encoder_hidden = 2\nmodel.decoder_hidden = 600\n"
                                      "model.source_embedding = 4\nmodel.target_embedding = 4\n",
                            pairs_source()));
-    compare_with_one_rank(*state, 3, path, 1);
+    compare_with_one_rank(*state, 3, path, 1, TOLERANCE);
 }
 
 static void the_comparison_tells_penalties_apart(void **state)
@@ -128,6 +164,9 @@ int main(void)
         TEST_WITH(mpi_ranks, all_gradients_on_three_ranks),
         TEST_WITH(mpi_gpu_ranks, all_gradients_on_two_ranks),
         TEST_WITH(own_gpu_ranks, all_gradients_on_three_ranks),
+        cmocka_unit_test(reruns_in_micro_batches),
+        TEST_WITH(own_ranks, reruns_on_three_ranks),
+        TEST_WITH(own_gpu_ranks, reruns_on_three_ranks),
         TEST_WITH(own_ranks, a_wide_model_goes_in_buckets),
         TEST_WITH(mpi_ranks, a_wide_model_goes_in_buckets),
         TEST_WITH(own_gpu_ranks, a_wide_model_goes_in_buckets),

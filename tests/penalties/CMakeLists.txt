@@ -1,0 +1,5 @@
+foreach(name IN ITEMS passes swaps terms)
+  add_cmocka_test(penalties-${name} ${name}.c models.c)
+  target_link_libraries(test-penalties-${name} PRIVATE oracle_rig)
+  add_dependencies(test-penalties-${name} feint plugins)
+endforeach()
