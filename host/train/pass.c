@@ -30,7 +30,9 @@ static feint_tensor *replaced(model_pass *pass, tape *on, const char *name, fein
 static feint_tensor *visit_tap(void *context, tape *on, const char *name, feint_tensor *x)
 {
     model_pass *pass = context;
-    if (pass->change && pass->change->tap && strcmp(pass->change->tap, name) == 0)
+    if (pass->outer_hook.visit)
+        x = pass->outer_hook.visit(pass->outer_hook.context, on, name, x);
+    if (x && pass->change && pass->change->tap && strcmp(pass->change->tap, name) == 0)
         x = replaced(pass, on, name, x);
     LIST_PUSH(pass->taps, (tapped_tensor){pool_text(&on->memory, name, strlen(name)), x});
     return x;
@@ -39,14 +41,14 @@ static feint_tensor *visit_tap(void *context, tape *on, const char *name, feint_
 feint_status pass_run(model_pass *pass)
 {
     tape *on = pass->model->tape;
-    const tap_hook hook = on->taps;
+    pass->outer_hook = on->taps;
     const bool taps_self_attention = on->taps_self_attention;
     on->taps = (tap_hook){visit_tap, pass};
     on->taps_self_attention = pass->taps_self_attention;
     pass->first_dropout_site = on->dropout_sites;
     const feint_status status =
         pass->model->kind->forward(pass->model, pass->input, pass->forcing, &pass->result);
-    on->taps = hook;
+    on->taps = pass->outer_hook;
     on->taps_self_attention = taps_self_attention;
     return status;
 }

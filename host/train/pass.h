@@ -21,6 +21,7 @@ typedef struct model_pass {
     bool taps_self_attention;
 
     forward result;
+    tap_hook outer_hook; /* the tape's own, which sees each tap first */
     LIST(tapped_tensor) taps;
     uint64_t first_dropout_site;
     feint_attention attention;
