@@ -24,6 +24,11 @@ static feint_status build(model *m, const dataset *data, const char *origin)
         head_name_outputs(m, data);
     if (data && known->words.list.count == 0 && !model_has_pieces(m))
         lexicon_count_words(known, data, false);
+    if (known->labels.list.count == 0 && m->pretrained)
+        return fail(FEINT_BAD_INPUT,
+                    "%s has no head for classifying texts, and there are no labels to train one "
+                    "on; a language model can answer a prompt instead, with --prompt and --answers",
+                    origin);
     if (known->labels.list.count < (m->head == FEINT_HEAD_NUMBER ? 1 : 2))
         return fail(FEINT_BAD_INPUT, "a classifier needs two classes or more, and there %s",
                     known->labels.list.count ? "is one" : "are none");

@@ -156,6 +156,8 @@ static void what_would_be_approximate_is_refused(void **state)
                         faults[i][2]);
     assert_contains(refusal("bert", FAMILIES "modernbert-mean", "restrict = true\n"),
                     "the mean of all pieces");
+    assert_contains(assert_exit(FEINT("predict", "--model", FAMILIES "qwen2"), 2).err,
+                    "has no head");
     assert_contains(refusal("causal", FAMILIES "mistral", ASKED),
                     "lacks the tensor lm_head.weight");
 }
@@ -189,6 +191,23 @@ static void a_prompt_is_wrapped_and_never_cut(void **state)
     const char *known = changed("qwen2", "tokenizer_config.json",
                                 "{\"chat_template\": \"You are a helpful assistant.<|im_end|>\"}");
     assert_contains(pieces(answer("causal", known, ASKED, "he")), "<|im_start|>s");
+}
+
+static void the_command_line_finds_the_plugin(void **state)
+{
+    (void)state;
+    const char *folder = FAMILIES "gpt2-answers", *prompt = FAMILIES "prompt.txt";
+    const ran asked = run_program(
+        BUILD_DIR "/feint",
+        ARGUMENTS("predict", "--model", folder, "--prompt", prompt, "--answers", "yes,no"),
+        "he is");
+    assert_true(json_equal(parse_json(assert_exit(asked, 0).out),
+                           answer("causal", folder, ASKED, "he is")));
+    folder = FAMILIES "roberta";
+    const ran plain =
+        run_program(BUILD_DIR "/feint", ARGUMENTS("predict", "--model", folder), "he is");
+    assert_true(json_equal(parse_json(assert_exit(plain, 0).out),
+                           answer("bert", folder, "restrict = false\n", "he is")));
 }
 
 static void a_faulty_prompt_or_answer_is_named(void **state)
@@ -252,6 +271,7 @@ int main(void)
         cmocka_unit_test(what_would_be_approximate_is_refused),
         cmocka_unit_test(the_older_form_of_rotary_settings_means_the_same),
         cmocka_unit_test(a_prompt_is_wrapped_and_never_cut),
+        cmocka_unit_test(the_command_line_finds_the_plugin),
         cmocka_unit_test(a_faulty_prompt_or_answer_is_named),
         cmocka_unit_test(faulty_shards_are_named),
         cmocka_unit_test(a_model_too_large_for_memory_is_refused),

@@ -74,9 +74,9 @@ static feint_status multiply(void *self, const feint_call *call)
 
 /* ---- Functions of one element ---- */
 
-enum { AFFINE = 0, SWISH = -1 }; /* beside FEINT_TANH and the others; these have factors a and b */
+enum { AFFINE = 0 }; /* beside FEINT_TANH and the others */
 
-INLINE vector value_of(int64_t function, vector x, float a, float b)
+INLINE vector value_of(int64_t function, vector x, float scale, float shift)
 {
     switch (function) {
     case FEINT_TANH:
@@ -97,15 +97,13 @@ INLINE vector value_of(int64_t function, vector x, float a, float b)
         return square_root(x);
     case FEINT_RECIPROCAL:
         return 1 / x;
-    case SWISH:
-        return x * sigmoid_of(x * (a + b * x * x));
     default:
-        return x * a + b;
+        return x * scale + shift;
     }
 }
 
 /* `y` is the value at `x`. */
-INLINE vector slope_of(int64_t function, vector x, vector y, float a, float b)
+INLINE vector slope_of(int64_t function, vector x, vector y, float scale)
 {
     switch (function) {
     case FEINT_TANH:
@@ -126,41 +124,32 @@ INLINE vector slope_of(int64_t function, vector x, vector y, float a, float b)
         return 0.5F / y;
     case FEINT_RECIPROCAL:
         return -y * y;
-    case SWISH: {
-        const vector gate = sigmoid_of(x * (a + b * x * x));
-        return gate + y * (1 - gate) * (a + 3 * b * x * x);
-    }
     default:
-        return splat(a);
+        return splat(scale);
     }
 }
 
 INLINE void apply(const feint_call *call, const share *own, int64_t function)
 {
     const span s = span_of(own, elements_of(call->in[0]));
-    const float a = (float)call->real[0], b = (float)call->real[1];
+    const float scale = (float)call->real[0], shift = (float)call->real[1];
     const float *x = at(call->in[0], 0, s.first);
     float *y = at(call->out[0], 0, s.first);
     if (!call->out_gradient) {
         FOR_EACH_VECTOR (c, n, s.count)
-            store(y + c, n, value_of(function, load(x + c, n), a, b));
+            store(y + c, n, value_of(function, load(x + c, n), scale, shift));
     } else if (call->in_gradient[0]) {
         const float *dy = at(call->out_gradient, 0, s.first);
         float *dx = at(call->in_gradient[0], 0, s.first);
         FOR_EACH_VECTOR (c, n, s.count)
             accumulate(dx + c, n,
-                       load(dy + c, n) * slope_of(function, load(x + c, n), load(y + c, n), a, b));
+                       load(dy + c, n) * slope_of(function, load(x + c, n), load(y + c, n), scale));
     }
 }
 
 static void affine_share(const feint_call *call, const share *own)
 {
     apply(call, own, AFFINE);
-}
-
-static void swish_share(const feint_call *call, const share *own)
-{
-    apply(call, own, SWISH);
 }
 
 static void map_share(const feint_call *call, const share *own)
@@ -181,6 +170,24 @@ static feint_status map(void *self, const feint_call *call)
 {
     const work job = flat_work(map_share, call->in[0], 3);
     return share_work(self, call, &job);
+}
+
+/* As a further case of `apply`, it would change how the compiler rounds the others. */
+static void swish_share(const feint_call *call, const share *own)
+{
+    const span s = span_of(own, elements_of(call->in[0]));
+    const float a = (float)call->real[0], b = (float)call->real[1];
+    FOR_EACH_VECTOR (c, n, s.count) {
+        const int64_t column = s.first + c;
+        const vector x = load(at(call->in[0], 0, column), n);
+        const vector gate = sigmoid_of(x * (a + b * x * x));
+        if (call->out_gradient)
+            accumulate_gradient(call->in_gradient[0], 0, column, n,
+                                load(at(call->out_gradient, 0, column), n) * gate *
+                                    (1 + x * (1 - gate) * (a + 3 * b * x * x)));
+        else
+            store(at(call->out[0], 0, column), n, x * gate);
+    }
 }
 
 static feint_status swish(void *self, const feint_call *call)
