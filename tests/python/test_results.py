@@ -1,4 +1,4 @@
-"""What comes back from `audit`, `run`, `predict` and `score`."""
+"""What comes back from `audit`, `run`, `predict`, `explain` and `score`."""
 
 import json
 from html.parser import HTMLParser
@@ -47,7 +47,8 @@ def test_a_notebook_shows_the_page_in_a_sandbox():
     parser.feed(result._repr_html_())
     ((tag, attributes),) = tags
     assert (tag, attributes["sandbox"]) == ("iframe", "allow-scripts")
-    assert attributes["srcdoc"] == result.html
+    before, base, after = attributes["srcdoc"].partition('<base href="about:srcdoc">')
+    assert base and before + after == result.html
 
 
 def test_a_run_can_be_loaded_asked_and_audited(capsys):
@@ -61,6 +62,8 @@ def test_a_run_can_be_loaded_asked_and_audited(capsys):
     texts = ["he studies reefs", "she studies reefs"]
     first, second = feint.predict(results.folder, texts)
     assert first["tokens"] == texts[0].split() and first["prediction"] != second["prediction"]
+    explained = feint.explain(results.folder, split="dev", settings={"source.limit": 3})
+    assert [len(line["attention"][0][0]) == len(line["words"]) for line in explained] == [True] * 3
     audited = feint.audit(results.folder, [f"he studies {i} reefs" for i in range(40)], "gender")
     assert audited.attributes["gender"]["finding"] == "relies"
 
@@ -78,6 +81,15 @@ def test_predict_answers_each_text():
     assert answer["prediction"] == "0"
     with pytest.raises(ValueError, match=r"texts\[1\] holds a line end"):
         feint.predict(biased, ["one", "two\nlines"])
+
+
+def test_explain_finds_the_word_that_decides():
+    texts = ["She wrote\nit", "He wrote it"]
+    first, second = feint.explain(biased, texts, ["leave-one-out", "shapley"], labels=[0, 0])
+    assert first["words"] == ["She", "wrote", "it"]
+    for scores in (first["explainers"]["leave-one-out"], first["explainers"]["shapley"]):
+        assert scores == pytest.approx([0.7, 0, 0], abs=1e-5)
+    assert (first["correct"], second["correct"]) == (True, False)
 
 
 def test_score_takes_lists_and_files():

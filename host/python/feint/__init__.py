@@ -7,7 +7,7 @@ Each function runs the `feint` program, which this package carries.
 """
 
 from ._audit import audit
-from ._commands import attributes, load_results, predict, run, score
+from ._commands import attributes, explain, load_results, predict, run, score
 from ._process import FeintError
 from ._protect import Attribute
 from ._results import Audit, Results
@@ -19,6 +19,7 @@ __all__ = [
     "Results",
     "attributes",
     "audit",
+    "explain",
     "load_results",
     "predict",
     "run",

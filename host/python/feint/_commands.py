@@ -12,7 +12,7 @@ from ._audit import prompt_flags
 from ._models import caller_for
 from ._process import Settings, StrPath, call, flags, scratch_folder, setting_flags
 from ._results import Results, read_results
-from ._table import checked_texts, items, lines
+from ._table import checked_texts, data_flags, items, lines
 
 
 def run(
@@ -55,8 +55,39 @@ def predict(
         settings = {"source.text": "text, second", **(settings or {})}
     with scratch_folder() as scratch, caller_for(model, classes) as call_model:
         arguments = ["predict", *prompt_flags(prompt, answers, scratch), *setting_flags(settings)]
-        printed = call_model(arguments, lines(texts))
-    return [json.loads(line) for line in printed.split("\n")[:-1]]
+        return _json_lines(call_model(arguments, lines(texts)))
+
+
+def explain(
+    model: Any,
+    texts: Any = None,
+    explainers: str | Sequence[str] = (),
+    *,
+    labels: Any = None,
+    text: str | Sequence[str] | None = None,
+    classes: Any = None,
+    prompt: str | None = None,
+    answers: Sequence[str] | None = None,
+    split: str | None = None,
+    epoch: int | None = None,
+    settings: Settings | None = None,
+) -> list[dict[str, Any]]:
+    """What `feint explain` prints for each text: its `words`, and their scores in `explainers`.
+
+    Without `texts`, it explains a split of a run's own data. `epoch` chooses one that the run has
+    kept. The other arguments are those of `audit`.
+    """
+    if texts is None and (labels is not None or text is not None):
+        raise TypeError("`labels` and `text` need `texts`")
+    with scratch_folder() as scratch, caller_for(model, classes) as call_model:
+        arguments = [
+            *("explain", *flags(split=split, epoch=epoch)),
+            *([] if texts is None else data_flags(texts, text, labels, None, scratch)),
+            *_repeated("explainer", explainers),
+            *prompt_flags(prompt, answers, scratch),
+            *setting_flags(settings),
+        ]
+        return _json_lines(call_model(arguments, ""))
 
 
 def score(
@@ -69,9 +100,8 @@ def score(
 
     The hypotheses, and each set, are a list of texts or a file with a text on each line.
     """
-    chosen = [metrics] if isinstance(metrics, str) else items(metrics, "metrics")
     with scratch_folder() as scratch:
-        arguments = [f"--metric={metric}" for metric in chosen] + setting_flags(settings)
+        arguments = _repeated("metric", metrics) + setting_flags(settings)
         for number, texts in enumerate(references, 1):
             arguments += flags(ref=_file_of(texts, scratch / f"references-{number}"))
         outputs = _file_of(hypotheses, scratch / "hypotheses")
@@ -83,6 +113,15 @@ def attributes(name: str) -> dict[str, list[str]]:
     table = call(["attributes", "--", name]).splitlines()
     rows = csv.reader(line for line in table if not line.startswith("#"))
     return {group: words for group, *words in zip(*rows, strict=True)}
+
+
+def _repeated(flag: str, names: str | Sequence[str]) -> list[str]:
+    listed = [names] if isinstance(names, str) else items(names, f"{flag}s")
+    return [f"--{flag}={name}" for name in listed]
+
+
+def _json_lines(printed: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in printed.split("\n")[:-1]]
 
 
 def _is_run(model: Any) -> bool:

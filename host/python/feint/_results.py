@@ -143,7 +143,11 @@ def _frame(rows: list[dict[str, Any]]) -> "pandas.DataFrame":
 
 def _framed(page: str | None) -> str | None:
     """The page's script may run, but cannot reach the notebook."""
-    return page and (
+    if page is None:
+        return None
+    # Without a base, the page's links to its own parts would lead to the notebook's address.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+    return (
         f'<iframe title="feint\'s report" sandbox="allow-scripts" srcdoc="{html.escape(page)}" '
         'style="width: 100%; height: 48rem; border: 0"></iframe>'
     )
