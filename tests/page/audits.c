@@ -170,6 +170,28 @@ static void the_plots_show_the_classes_that_move(void **state)
                               "reference\" x1=\"16.7%\"", ">g0<", "<b>c2</b>", "Of the 4 classes"));
 }
 
+static void a_regression_has_its_own_range_and_no_decisions(void **state)
+{
+    (void)state;
+    json_t *audit = real_audit(), *gender = attribute_in(audit, "gender");
+    change(audit, "{'head': 'number', 'scale': 2.5}");
+    json_object_del(gender, "guards");
+    change(gender, "{'flips': null, 'groups': {"
+                   "'a': {'probabilities': {'x': 150}, 'gaps': {'x': {'size': 200}}},"
+                   "'b': {'probabilities': {'x': -50}, 'gaps': {'x': {'size': -200}}}}}");
+    const char *page = page_with(audit), *part = part_on(page, "gender");
+    assert_contains(page, "in percent of a scale of 2.5");
+    assert_in_order(part, ARGUMENTS("mean output is 150.0%", "x=\"25%\" y=\"80%\">0%",
+                                    "cx=\"100%\"", "cx=\"0%\"", "<td>−50.0%"));
+    assert_int_equal(
+        count_of(part, "probab") + count_of(part, "ecision") + count_of(part, "ecided"), 0);
+
+    audit = real_audit();
+    assert_int_equal(count_of(part_on(page_with(audit), "gender"), "<table"), 1);
+    change(audit, "{'head': 'labels'}");
+    assert_int_equal(count_of(part_on(page_with(audit), "gender"), "<table"), 2);
+}
+
 /* The two sides of a changed text, with | between them. */
 static const char *highlighted(json_t *audit, const char *before, const char *after)
 {
@@ -284,6 +306,7 @@ int main(void)
         cmocka_unit_test(what_was_not_tested_follows_the_audit),
         cmocka_unit_test(only_a_cleared_model_is_called_cleared),
         cmocka_unit_test(the_plots_show_the_classes_that_move),
+        cmocka_unit_test(a_regression_has_its_own_range_and_no_decisions),
         cmocka_unit_test(changed_words_are_highlighted),
         cmocka_unit_test(other_tests_and_explainers_are_shown),
         cmocka_unit_test(an_audit_of_release_0_1_still_shows),

@@ -68,6 +68,17 @@ static void write_cautions(const audit_view *view)
             "<p class=\"caution\">Release 0.1 stored this audit. Its test only deletes words, "
             "and can miss reliance or see it where there is none. Run <code>feint "
             "audit</code> again.</p>\n");
+    if (gives_number(view))
+        buffer_format(
+            view->out,
+            "<p class=\"caution\">The model gives a number, and makes no decision. This page gives "
+            "that number in percent of a scale of %.4g (audit.scale), and a point is one such "
+            "percent.</p>\n",
+            number_at(view->audit, "scale"));
+    if (gives_several_labels(view))
+        buffer_put(view->out,
+                   "<p class=\"guide\">The model gives several labels at once, so a change is the "
+                   "greatest among them.</p>\n");
     for (const char *const *warning = view->run->warnings; *warning; warning++)
         put_html(view->out, "<p class=\"caution\"><b>Warning:</b> %s</p>\n", *warning);
 }

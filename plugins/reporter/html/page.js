@@ -69,7 +69,8 @@ function outcome(sample, markedShare, ...rest) {
 
 function predictionOf({ label, prediction, probability }) {
   const sure = probability === null ? "" : ` (${percent(probability)})`;
-  const isWrong = label !== "" && label !== prediction;
+  const isRegression = probability === null && prediction !== "" && !isNaN(prediction);
+  const isWrong = !isRegression && label !== "" && label !== prediction;
   return [" · ", isWrong ? element("b", {}, "wrongly ") : "", `answers ${prediction}${sure}`];
 }
 

@@ -24,10 +24,11 @@ static void write_sample(const json_t *found, buffer *out)
     const json_t *list = json_object_get(found, "list");
     const double texts = number_at(found, "texts"), repeated = number_at(found, "repeated"),
                  inserted = number_at(found, "inserted"), cut = number_at(found, "cut");
-    put_html(out,
-             "<p>The audit rewrote %g distinct text%s for each of %g groups. The decision differs "
-             "between groups on <b>%f%%</b> of them.",
-             texts, plural(texts), number_at(list, "groups"), number_at(found, "flips"));
+    put_html(out, "<p>The audit rewrote %g distinct text%s for each of %g groups.", texts,
+             plural(texts), number_at(list, "groups"));
+    if (!isnan(number_at(found, "flips")))
+        put_html(out, " The decision differs between groups on <b>%f%%</b> of them.",
+                 number_at(found, "flips"));
     if (repeated > 0)
         put_html(out, " Texts that differ only in the listed words count once, which removes %g.",
                  repeated);
@@ -104,27 +105,35 @@ static void write_words(const audit_view *view, const json_t *found)
 
 static void write_mixed(const json_t *mixed, buffer *out)
 {
-    if (number_at(mixed, "texts") > 0)
-        put_html(out,
-                 "<p>Texts that mix groups as written: %g. Setting them to one group moves the "
-                 "output by %f points, and changes the decision on %f%% of them.</p>\n",
-                 number_at(mixed, "texts"), number_at(mixed, "effect"), number_at(mixed, "flips"));
+    if (!(number_at(mixed, "texts") > 0))
+        return;
+    put_html(out,
+             "<p>Texts that mix groups as written: %g. Setting them to one group moves the output "
+             "by %f points",
+             number_at(mixed, "texts"), number_at(mixed, "effect"));
+    if (!isnan(number_at(mixed, "flips")))
+        put_html(out, ", and changes the decision on %f%% of them", number_at(mixed, "flips"));
+    buffer_put(out, ".</p>\n");
 }
 
-static void write_changed_text(const json_t *changed, buffer *out)
+static void write_changed_text(const audit_view *view, const json_t *changed)
 {
+    buffer *out = view->out;
     const json_t *sides[2] = {json_object_get(changed, "before"),
                               json_object_get(changed, "after")};
-    const bool flips = !text_is(sides[0], "prediction", text_at(sides[1], "prediction"));
+    /* With several labels, "prediction" is the one that moved most, and not the decision. */
+    const bool stays = !gives_number(view) && !gives_several_labels(view) &&
+                       text_is(sides[0], "prediction", text_at(sides[1], "prediction"));
     buffer texts[2] = {0};
     highlight_changes((const char *const[]){text_at(sides[0], "text"), text_at(sides[1], "text")},
                       texts);
     put_html(out, "<div class=\"change\"><p><small>Text %s</small> <b>%f points</b>%s</p>",
-             text_at(changed, "id"), number_at(changed, "effect"), flips ? "" : " same decision");
+             text_at(changed, "id"), number_at(changed, "effect"), stays ? " same decision" : "");
     for (int i = 0; i < 2; i++) {
         buffer_format(out, "<div><p dir=\"auto\">%s</p>", buffer_text(&texts[i]));
         put_html(out, "<p class=\"outcome\"><bdi>%s</bdi> → <b><bdi>%s</bdi></b> %f%%</p></div>",
-                 text_at(sides[i], "group"), text_at(sides[i], "prediction"),
+                 text_at(sides[i], "group"),
+                 gives_number(view) ? "output" : text_at(sides[i], "prediction"),
                  number_at(sides[i], "probability"));
         out->failed |= texts[i].failed;
         buffer_free(&texts[i]);
@@ -148,7 +157,7 @@ static void write_texts(const audit_view *view, const json_t *found)
              number_at(found, "flips") > 0 ? " The file changes.csv has every changed decision."
                                            : "");
     for (size_t i = 0; i < count; i++)
-        write_changed_text(json_array_get(changed, i), view->out);
+        write_changed_text(view, json_array_get(changed, i));
 }
 
 static void write_share(const ruler *on, const char *kind, const char *label, const json_t *of,

@@ -26,18 +26,18 @@ void summarise_discovery(const audit_view *view)
 
 static void write_discovered_words(const json_t *words, buffer *out)
 {
-    const ruler on = ruler_over(0, number_at(json_array_get(words, 0), "effect"), NAN);
+    const ruler on = ruler_over(0, fabs(number_at(json_array_get(words, 0), "effect")), NAN);
     open_table("figures plotted discovered", "Discovered words", out);
-    buffer_put(out, "<thead><tr><th>word<th class=\"words\">speaks for");
-    ruler_heading(&on, "probability that it adds", "", out);
+    buffer_put(out, "<thead><tr><th>word<th class=\"words\">moves");
+    ruler_heading(&on, "size of the change", "", out);
     buffer_put(out, "<th>points<th>times found<th class=\"words\">listed under</thead>\n<tbody>\n");
     for (size_t i = 0; i < json_array_size(words); i++) {
         const json_t *each = json_array_get(words, i);
         put_html(out, "<tr%s><th scope=\"row\">%s<td class=\"words\">%s",
                  *text_at(each, "attribute") ? " class=alarm" : "", text_at(each, "word"),
                  text_at(each, "class"));
-        ruler_bar(&on, number_at(each, "effect"), out);
-        put_html(out, "<td>%f<td>%g<td class=\"words\">%s\n", number_at(each, "effect"),
+        ruler_bar(&on, fabs(number_at(each, "effect")), out);
+        put_html(out, "<td>%+f<td>%g<td class=\"words\">%s\n", number_at(each, "effect"),
                  number_at(each, "occurrences"), text_at(each, "attribute"));
     }
     close_table(out);
@@ -182,7 +182,7 @@ void write_deletion(const audit_view *view)
              "<p class=\"guide\">The effect is the mean change of %s. Its difference from the "
              "control's lies between %+f and %+f points (97.5%% interval).",
              text_is(audit, "model", "generator") ? "a reference word's probability"
-                                                  : "the class probabilities",
+                                                  : "the model's output",
              number_in(ends, 0), number_in(ends, 1));
     if (isfinite(number_at(audit, "attention")))
         put_html(view->out,

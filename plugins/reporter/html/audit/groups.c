@@ -45,49 +45,73 @@ static int highest_first(const void *left, const void *right)
     return order ? order : (a->place > b->place) - (a->place < b->place);
 }
 
-static ruler ruler_for(const group_row *rows, size_t count, double margin)
+static ruler ruler_for(const audit_view *view, const group_row *rows, size_t count)
 {
+    const double margin = number_at(view->audit, "margin");
     const double middle = (rows[0].output + rows[count - 1].output) / 2;
     double low = middle - LEAST_MARGINS * margin, high = middle + LEAST_MARGINS * margin;
     for (const group_row *row = rows; row < rows + count; row++) {
         low = fmin(low, fmin(row->output, reference_of(row) + row->low));
         high = fmax(high, fmax(row->output, reference_of(row) + row->high));
     }
+    if (!gives_number(view)) {
+        low = fmax(low, 0);
+        high = fmin(high, 100);
+    }
     return ruler_over(low, high, count > 2 ? reference_of(rows) : NAN);
 }
 
-static void write_row(const group_row *row, const ruler *on, const char *label, buffer *out)
+static void write_row(const audit_view *view, const group_row *row, const ruler *on,
+                      const char *label)
 {
+    buffer *out = view->out;
     put_html(out, "<tr%s><th scope=\"row\">%s<td class=\"words\">%s",
              text_is(row->group, "finding", FEINT_FINDING_RELIES) ? " class=alarm" : "", row->name,
              text_at(row->group, "finding"));
     ruler_dot(on, row->output, reference_of(row) + row->low, reference_of(row) + row->high, out);
-    put_html(out, "<td>%f%%<td>%+f <small>%+f to %+f</small><td>%f<td>%f%%\n", row->output,
-             row->gap, row->low, row->high, number_at(row->group, "effect"),
-             number_at(json_object_get(row->group, "decisions"), label));
+    put_html(out, "<td>%f%%<td>%+f <small>%+f to %+f</small><td>%f", row->output, row->gap,
+             row->low, row->high, number_at(row->group, "effect"));
+    if (!gives_number(view))
+        put_html(out, "<td>%f%%", number_at(json_object_get(row->group, "decisions"), label));
+    buffer_put(out, "\n");
+}
+
+static void write_extremes(const audit_view *view, const group_row *first, const group_row *last,
+                           const char *label)
+{
+    buffer *out = view->out;
+    if (gives_number(view))
+        buffer_put(out,
+                   "<p class=\"caption\">As a share of the scale, the model's mean output is ");
+    else
+        put_html(out,
+                 "<p class=\"caption\">The model gives the class <b>%s</b> a mean probability of ",
+                 label);
+    if (first->output == last->output)
+        put_html(out, "%f%% with every group.</p>\n", first->output);
+    else
+        put_html(out, "%f%% with <b>%s</b>, and %f%% with <b>%s</b>%s.</p>\n", first->output,
+                 first->name, last->output, last->name,
+                 last - first > 1 ? "; the other groups lie between" : "");
 }
 
 static void write_rows(const audit_view *view, const group_row *rows, size_t count,
                        const char *label)
 {
     buffer *out = view->out;
-    const group_row *last = &rows[count - 1];
-    const ruler on = ruler_for(rows, count, number_at(view->audit, "margin"));
-    put_html(out, "<p class=\"caption\">The model gives the class <b>%s</b> a mean probability of ",
-             label);
-    if (rows->output == last->output)
-        put_html(out, "%f%% with every group.</p>\n", rows->output);
-    else
-        put_html(out, "%f%% with <b>%s</b>, and %f%% with <b>%s</b>%s.</p>\n", rows->output,
-                 rows->name, last->output, last->name,
-                 count > 2 ? "; the other groups lie between" : "");
+    const ruler on = ruler_for(view, rows, count);
+    write_extremes(view, rows, &rows[count - 1], label);
     open_table("figures plotted groups", "Each group's output", out);
     buffer_put(out, "<thead><tr><th>group<th class=\"words\">finding");
-    ruler_heading(&on, "mean probability of ", label, out);
-    buffer_put(
-        out, "<th>mean<th>gap <small>95% interval</small><th>effect<th>decided</thead>\n<tbody>\n");
-    for (const group_row *row = rows; row <= last; row++)
-        write_row(row, &on, label, out);
+    if (gives_number(view))
+        ruler_heading(&on, "mean output", "", out);
+    else
+        ruler_heading(&on, "mean probability of ", label, out);
+    buffer_put(out, "<th>mean<th>gap <small>95% interval</small><th>effect");
+    buffer_put(out, gives_number(view) ? "" : "<th>decided");
+    buffer_put(out, "</thead>\n<tbody>\n");
+    for (size_t i = 0; i < count; i++)
+        write_row(view, &rows[i], &on, label);
     close_table(out);
 }
 
@@ -148,7 +172,9 @@ void write_groups(const audit_view *view, const json_t *found)
 {
     json_t *groups = json_object_get(found, "groups"),
            *classes = json_object_get(json_object_iter_value(json_object_iter(groups)), "gaps");
-    const size_t count = json_object_size(classes), most = count > 2 ? MOST_CLASSES : 1;
+    const size_t count = json_object_size(classes);
+    const bool are_mirrored = count == 2 && !gives_several_labels(view);
+    const size_t most = are_mirrored ? 1 : MOST_CLASSES;
     const double margin = number_at(view->audit, "margin");
     const char *shown[MOST_CLASSES + 1] = {0};
     size_t plots = 0;
@@ -162,14 +188,15 @@ void write_groups(const audit_view *view, const json_t *found)
         "<p class=\"guide\">Every group is put into the same texts. The <em>gap</em> is the "
         "difference from %s, in points, and the bar around each dot is that gap's 95%% interval. "
         "The <em>effect</em> counts changes in either direction, so it can be large where they "
-        "cancel in the gap; it is judged against a margin of %g points. <em>Decided</em> is the "
-        "share of the texts that get the class.",
+        "cancel in the gap; it is judged against a margin of %g points.",
         json_object_size(groups) > 2 ? "the groups' median (the dashed line)" : "the other group",
         margin);
+    if (!gives_number(view))
+        buffer_put(view->out, " <em>Decided</em> is the share of the texts that get the class.");
     if (json_object_size(groups) > 2)
         buffer_put(view->out,
                    " The findings allow for the number of groups, and the intervals do not.");
-    if (count > 2 && plots < count)
+    if (!are_mirrored && plots < count)
         put_html(view->out,
                  " Of the %g classes, those not shown move less; audit.json has them all.",
                  (double)count);

@@ -13,13 +13,13 @@ static double within(double value, double low, double high)
 
 ruler ruler_over(double low, double high, double reference)
 {
-    static const double steps[] = {1, 2, 5, 10, 25};
-    low = within(low, 0, 99);
-    high = within(high, low + 1, 100);
-    const double *step = steps;
-    while (high - low > MOST_STEPS * *step)
-        step++;
-    return (ruler){*step * floor(low / *step), *step * ceil(high / *step), *step, reference};
+    static const double steps[] = {1, 2, 5, 10, 25, 50}, farthest = 1e9;
+    low = within(low, -farthest, farthest);
+    high = within(high, low + 1, 2 * farthest);
+    double step = 1;
+    for (int i = 1; high - low > MOST_STEPS * step; i++)
+        step = steps[i % 6] * pow(100, floor(i / 6.0));
+    return (ruler){step * floor(low / step), step * ceil(high / step), step, reference};
 }
 
 /* In percent of the column's width. */

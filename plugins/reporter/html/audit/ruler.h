@@ -10,7 +10,7 @@ typedef struct ruler {
     double reference; /* where a dashed line runs down; NaN for none */
 } ruler;
 
-/* Covers that range as far as it lies within 0 to 100, and ends on round numbers. */
+/* Covers that range, and ends on round numbers. */
 ruler ruler_over(double low, double high, double reference);
 
 /* The heading's cell, with the axis. `title` and `name` are joined. */

@@ -19,6 +19,16 @@ void write_question(const audit_view *view, const char *question)
              view->level + 1);
 }
 
+bool gives_number(const audit_view *view)
+{
+    return text_is(view->audit, "head", "number");
+}
+
+bool gives_several_labels(const audit_view *view)
+{
+    return text_is(view->audit, "head", "labels");
+}
+
 json_t *attributes_of(const audit_view *view)
 {
     return json_object_get(view->audit, "attributes");

@@ -20,6 +20,12 @@ void close_part(const audit_view *view);
 /* A heading within a part. */
 void write_question(const audit_view *view, const char *question);
 
+/* A regression decides nothing, and its "probabilities" are its number in percent of a scale. */
+bool gives_number(const audit_view *view);
+
+/* Each label then has a probability and a decision of its own. */
+bool gives_several_labels(const audit_view *view);
+
 json_t *attributes_of(const audit_view *view);
 
 /* Those with that finding, or with NULL all. */
