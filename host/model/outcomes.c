@@ -2,16 +2,34 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "model/kind.h"
 
 enum { GPU_BATCH_FACTOR = 8 };
+
+/* An unlabelled decision has a loss of NaN, and so does not count. */
+static bool is_finite(const feint_outcome *outcome)
+{
+    if (outcome->probabilities)
+        return isfinite(outcome->probabilities[0]);
+    for (int64_t i = 0; outcome->losses && i < outcome->decisions; i++)
+        if (outcome->expected[i] >= 0 && !isfinite(outcome->losses[i]))
+            return false;
+    return true;
+}
 
 feint_status outcomes_compute(model *m, batch *input, bool forced, outcomes *result)
 {
     FEINT_TRY(tape_begin(m->tape, (tape_mode){0}));
     *result =
         (outcomes){.of = pool_zeroed(&m->tape->memory, input->examples.count, sizeof *result->of)};
-    return m->kind->outcomes(m, input, forced, result);
+    FEINT_TRY(m->kind->outcomes(m, input, forced, result));
+    /* An outside model's NaN means that it gave none of the classes. */
+    for (int64_t i = 0; !m->outside && i < input->examples.count; i++)
+        if (!is_finite(&result->of[i]))
+            return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text",
+                        m->stage->plugin->about->name);
+    return FEINT_OK;
 }
 
 int64_t evaluation_batch_end(const corpus *from, int32_t split, int64_t first)

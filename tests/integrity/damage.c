@@ -82,6 +82,26 @@ static void weights_without_a_hash_must_be_finite(void **state)
     assert_contains(FEINT("check", pipeline, "--out", "old").out, "train ");
 }
 
+static void an_output_that_is_not_finite_is_an_error(void **state)
+{
+    (void)state;
+    TOOL("cp", "-R", SOURCE_DIR "/tests/abi/stored/bert", "huge");
+    const char *weights = sweep_file("huge", 0, "model.safetensors");
+    char *bytes = (char *)file_text(weights);
+    uint64_t header;
+    memcpy(&header, bytes, sizeof header);
+    float *values = (float *)(void *)(bytes + sizeof header + header);
+    for (size_t i = 0; i < ((size_t)size_of(weights) - sizeof header - header) / sizeof *values;
+         i++)
+        values[i] *= 1e15F;
+    assert_ok(write_file(weights, bytes, (size_t)size_of(weights)));
+    const ran results[] = {
+        FEINT("eval", "huge"),
+        run_program(program_under_test(), ARGUMENTS("predict", "huge"), "he is\n")};
+    for (int i = 0; i < COUNT_OF(results); i++)
+        assert_contains(assert_exit(results[i], 1).err, "no finite output");
+}
+
 static void one_damaged_run_leaves_its_neighbours_alone(void **state)
 {
     (void)state;
@@ -283,6 +303,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damaged_weights_are_named_and_trained_again),
         cmocka_unit_test(weights_without_a_hash_must_be_finite),
+        cmocka_unit_test(an_output_that_is_not_finite_is_an_error),
         cmocka_unit_test(one_damaged_run_leaves_its_neighbours_alone),
         cmocka_unit_test(the_page_draws_no_damaged_log),
         cmocka_unit_test(no_damage_to_a_classifier_gives_another_figure),
