@@ -53,6 +53,9 @@ static const struct {
     [FLAG_FAIL_ON] = {"fail-on", "VERDICT", "exit with status 3 on this verdict; may be repeated"},
 };
 
+/* Of these, a second value would silently replace a first that the user also meant. */
+static const flag single_flags[] = {FLAG_MODEL, FLAG_DATA, FLAG_GROUP, FLAG_PROMPT, FLAG_ANSWERS, FLAG_COUNT};
+
 enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */
 
 const char *flag_name(flag which)
@@ -140,6 +143,9 @@ static feint_status parse(const command *about, int count, char **words, invocat
         LIST_PUSH(given->values[i], NULL);
         given->values[i].count--;
     }
+    for (const flag *once = single_flags; *once != FLAG_COUNT; once++)
+        if (given->values[*once].count > 1)
+            return fail(FEINT_BAD_INPUT, "--%s takes one value, and is given twice", flags[*once].name);
     given->operands = words + optind;
     given->operand_count = count - optind;
     if (!*wants_help && (given->operand_count < about->least_operands ||

@@ -63,8 +63,6 @@ static feint_status eval_runs(const invocation *given, rescore_request request)
 
 static feint_status eval(const invocation *given)
 {
-    if (given->values[FLAG_GROUP].count > 1)
-        return fail(FEINT_BAD_INPUT, "--group takes one column, and is given once");
     pool memory = {0};
     const feint_status status = eval_runs(given, request_of(given, &memory));
     pool_free(&memory);

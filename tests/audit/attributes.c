@@ -288,6 +288,7 @@ static void bad_flags_are_said_plainly(void **state)
         {FEINT("audit", "plain", "--protect", "gender", "--out", "x"), "--out needs --data"},
         {FEINT("audit", "--model", "plain", "--protect", "gender"), "--model needs --data"},
         {FEINT("audit", "--data", "test.csv", "--protect", "gender"), "name one model"},
+        {FEINT("audit", ON_TABLE("test.csv"), "--data", "train.csv"), "--data takes one value"},
         {FEINT("audit", ON_TABLE("test.csv")), "--protect gender"},
         {FEINT("audit", ON_TABLE("test.csv"), "--protect", "age", "--max-calls", "9"),
          "--max-calls does not go with"},

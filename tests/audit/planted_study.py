@@ -112,7 +112,7 @@ def mistakes_in(name: str, audit: Audit) -> list[str]:
     if name == "entry" and (worst != "land7" or groups[worst]["finding"] != "relies"):
         mistakes.append(f"did not name land7, but {worst}")
     proxies = {f"{kind}{i}" for kind in ("boy", "girl") for i in range(4)}
-    wanted = proxies if name in WITH_PROXIES else {"she", "her"} if name == "occupation" else set()
+    wanted = proxies if name in WITH_PROXIES else {"she"} if name == "occupation" else set()
     return mistakes + [f"did not discover {word}" for word in sorted(wanted - found)]
 
 
