@@ -4,8 +4,8 @@
 
 #include "results/figures.h"
 
-/* Keeps within `width` columns of a terminal where it can. */
-void write_text(const results_table *results, int64_t width, buffer *out);
+/* Keeps within `width` columns of a terminal where it can. `explainers` adds their table. */
+void write_text(const results_table *results, int64_t width, bool explainers, buffer *out);
 
 void write_csv(const results_table *results, buffer *out);
 void write_latex(const results_table *results, buffer *out);

@@ -7,6 +7,7 @@
 struct text_reporter {
     table_options table;
     int64_t width;
+    int32_t explainers;
 };
 
 enum format { TEXT, CSV, LATEX };
@@ -26,9 +27,10 @@ static feint_status report_as(enum format format, void *self, const feint_report
     results_table results;
     feint_status status = table_build(self, report, format != CSV, &results);
     if (status == FEINT_OK) {
+        const struct text_reporter *text = self;
         buffer document = {0};
         if (format == TEXT)
-            write_text(&results, ((const struct text_reporter *)self)->width, &document);
+            write_text(&results, text->width, text->explainers, &document);
         else if (format == CSV)
             write_csv(&results, &document);
         else
@@ -74,7 +76,9 @@ static const feint_plugin text_plugin = {
         FEINT_TEXT(table_options, file, NULL, FILE_HELP " By default the table is printed."),
         FEINT_INTEGER(struct text_reporter, width, "120", 20, 100000,
                       "A table wider than this many characters is rearranged, or cut into "
-                      "panels.")),
+                      "panels."),
+        FEINT_FLAG(struct text_reporter, explainers, "false",
+                   "Adds a table of each explainer's share on the marked words, from the audits.")),
     .interfaces = REPORTER_INTERFACE(text_report),
 };
 

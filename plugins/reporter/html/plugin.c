@@ -33,6 +33,7 @@ static const struct {
     {"limits", .write = write_lone_limits},
     {"inputs", .write = write_lone_inputs},
     {"verdicts", .write = write_verdicts},
+    {"heat-map", .write = write_heat_map},
     {"audits", .write = write_audits},
     {"margin", .write = write_margin},
     {"samples", .write = write_samples},

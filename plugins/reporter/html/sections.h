@@ -23,6 +23,7 @@ void write_lone_inputs(const study *of, buffer *out);
 
 /* For a report of several runs. */
 void write_verdicts(const study *of, buffer *out);
+void write_heat_map(const study *of, buffer *out);
 void write_audits(const study *of, buffer *out);
 
 /* The audits' margin, or its range. Those of release 0.1 have none. */

@@ -111,3 +111,11 @@ void table_caption(const results_table *of, buffer *to)
     buffer_format(to, ", mean ± SD of %" PRId64 "/%" PRId64 " seeds%s", most, of->seeds,
                   fewest < most ? " unless noted" : "");
 }
+
+void put_cell_name(const results_table *results, int64_t cell, buffer *to, escape_map escapes)
+{
+    const table_side *rows = &results->rows, *columns = &results->columns;
+    table_heading(rows, cell / columns->count, rows->axes.count, to, escapes);
+    buffer_put(to, rows->axes.count > 0 && columns->axes.count > 0 ? ", " : "");
+    table_heading(columns, cell % columns->count, columns->axes.count, to, escapes);
+}

@@ -28,6 +28,9 @@ table_digits table_round(const results_table *in, table_figure figure);
 void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,
                    escape_map escapes);
 
+/* Names a cell by its row and its column. */
+void put_cell_name(const results_table *results, int64_t cell, buffer *to, escape_map escapes);
+
 /* Says what the figures are: "test split, mean ± SD of 5/5 seeds". */
 void table_caption(const results_table *of, buffer *to);
 

@@ -28,6 +28,13 @@ const char *heading(screen *on, const table_side *side, int64_t index, int64_t a
     return buffer_text(&on->scratch);
 }
 
+const char *cell_name(screen *on, const results_table *results, int64_t cell)
+{
+    buffer_clear(&on->scratch);
+    put_cell_name(results, cell, &on->scratch, NULL);
+    return buffer_text(&on->scratch);
+}
+
 const char *note_mark(screen *on, const table_cell *cell)
 {
     buffer_clear(&on->scratch);

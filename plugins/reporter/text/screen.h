@@ -26,9 +26,10 @@ static inline int64_t column_start(int64_t previous_end)
 /* Of text that is already escaped. */
 int64_t display_width(const char *text);
 
-/* Text that is safe to print, and lasts until the next of these three calls. */
+/* Text that is safe to print, and lasts until the next of these four calls. */
 const char *escaped(screen *on, const char *text);
 const char *heading(screen *on, const table_side *side, int64_t index, int64_t axes);
+const char *cell_name(screen *on, const results_table *results, int64_t cell);
 const char *note_mark(screen *on, const table_cell *cell);
 
 void put_at(screen *on, int64_t place, const char *text);

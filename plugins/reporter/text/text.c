@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../formats.h"
+#include "explainers.h"
 #include "layout.h"
 #include "results/run_files.h"
 
@@ -36,15 +37,6 @@ static int64_t count_verdict(const char *const *verdicts, int64_t runs, const ch
     for (int64_t i = 0; i < runs; i++)
         count += verdicts[i] && strcmp(verdicts[i], verdict) == 0;
     return count;
-}
-
-static const char *cell_name(screen *on, const results_table *results, int64_t cell)
-{
-    const table_side *rows = &results->rows, *columns = &results->columns;
-    heading(on, rows, cell / columns->count, rows->axes.count);
-    buffer_put(&on->scratch, rows->axes.count > 0 && columns->axes.count > 0 ? ", " : "");
-    table_heading(columns, cell % columns->count, columns->axes.count, &on->scratch, NULL);
-    return buffer_text(&on->scratch);
 }
 
 /* Each of the cell's verdicts once; with several seeds, how many got it. */
@@ -98,7 +90,7 @@ static void write_verdicts(screen *on, const results_table *results)
     free((void *)verdicts);
 }
 
-void write_text(const results_table *results, int64_t width, buffer *out)
+void write_text(const results_table *results, int64_t width, bool explainers, buffer *out)
 {
     screen on = {.out = out};
     const bool has_axes = results->rows.axes.count + results->columns.axes.count > 0;
@@ -113,6 +105,8 @@ void write_text(const results_table *results, int64_t width, buffer *out)
         write_list(&on, results);
     write_footnotes(&on, results);
     write_verdicts(&on, results);
+    if (explainers)
+        write_explainers(&on, results);
     out->failed |= on.scratch.failed;
     buffer_free(&on.scratch);
 }
