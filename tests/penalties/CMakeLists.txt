@@ -1,4 +1,4 @@
-foreach(name IN ITEMS passes swaps terms)
+foreach(name IN ITEMS passes race swaps terms)
   add_cmocka_test(penalties-${name} ${name}.c models.c)
   target_link_libraries(test-penalties-${name} PRIVATE oracle_rig)
   add_dependencies(test-penalties-${name} feint plugins)
