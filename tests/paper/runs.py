@@ -10,6 +10,7 @@ RECORD = Path(__file__).with_name("measured.tsv")
 BASELINE = "λ=0"
 WEAKER = ("without", "uniform", "none")
 USUAL_EMBEDDING = 128
+AUTHORS = "/authors"  # ends the name of a BERT that has the authors' settings
 
 
 class Cell(NamedTuple):
@@ -41,12 +42,16 @@ def condition_of(settings: dict[str, Any]) -> str:
 
 
 def cells_of(settings: dict[str, Any]) -> list[Cell]:
-    """A BERT without a penalty serves the rows of both penalties."""
+    """A BERT without a penalty serves the rows of both penalties. A run on other marked words
+    than the paper's has no cell."""
+    if "transform.mark-words.plugin" in settings:
+        return []
     models = [settings["model.plugin"]]
     if models == ["bert"]:
         penalised = settings.get("penalty.lambda", 0) > 0
         penalties = [settings["penalty.plugin"]] if penalised else ["mean", "max"]
-        models = [f"bert-{penalty}" for penalty in penalties]
+        suffix = AUTHORS if settings.get("model.mark_segments") else ""
+        models = [f"bert-{penalty}{suffix}" for penalty in penalties]
     elif settings.get("model.embedding", USUAL_EMBEDDING) != USUAL_EMBEDDING:
         models = [f"{models[0]}/{settings['model.embedding']}"]
     data = settings.get("source.task", settings["source.plugin"])

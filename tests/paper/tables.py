@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agreement import NAMES, Published, Range, Runs, allowed_ranges, faults, mean, read_published
-from runs import Cell, Run, latest, read_record, read_results, write_record
+from runs import AUTHORS, Cell, Run, latest, read_record, read_results, write_record
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "results.md"
 
@@ -21,11 +21,13 @@ class Table(NamedTuple):
     number: str
     models: str  # a pattern
     measures: tuple[str, ...] = ("accuracy", "attention")
+    suffix: str = ""  # of our models' names, which the published ones lack
 
 
 TABLES = {
     "table3-small-models": Table("3", ".*-attention"),
     "table3-bert": Table("3", "bert.*"),
+    "table3-bert-authors": Table("3", "bert.*", suffix=AUTHORS),
     "table4": Table("4", ".*"),
     "table5": Table("5", ".*", ("accuracy", "attention", "bleu", "bleu_nltk")),
     "table6": Table("6", ".*"),
@@ -77,7 +79,11 @@ def columns(table: Table, cell: Cell, ours: Runs, published: Published) -> list[
 
 def published_cells(table: Table) -> dict[Cell, Published]:
     cells = read_published(table.number)
-    return {cell: cells[cell] for cell in cells if re.fullmatch(table.models, cell.model)}
+    return {
+        cell._replace(model=cell.model + table.suffix): published
+        for cell, published in cells.items()
+        if re.fullmatch(table.models, cell.model)
+    }
 
 
 def markdown(table: Table, ours: Runs) -> str:
