@@ -7,14 +7,16 @@
 #include "audit/print.h"
 #include "audit/summary.h"
 #include "audit/terminal.h"
+#include "support/figure.h"
 
 enum { MOST_WORDS = 8, MOST_OTHER_GROUPS = 3, MOST_TEXTS = 3, EXCERPT_BYTES = 62, LEAD_BYTES = 24 };
 
 static void print_heading(const char *name, const json_t *found, pool *memory)
 {
     const json_t *list = json_object_get(found, "list");
+    const int64_t texts = json_integer_at(found, "texts");
     const char *about =
-        pool_format(memory, "%" PRId64 " distinct texts", json_integer_at(found, "texts"));
+        pool_format(memory, "%" PRId64 " distinct text%s", texts, plural((double)texts));
     static const struct {
         const char *key, *meaning;
     } counts[] = {{"inserted", "with the words inserted"},
@@ -84,7 +86,8 @@ static void print_groups(const json_t *found, pool *memory)
     const json_t *mixed = json_object_get(found, "mixed");
     if (json_integer_at(mixed, "texts") > 0)
         print_paragraph(4,
-                        "%" PRId64 " texts mix groups. Setting them to one moves the output by %s "
+                        "Texts that mix groups: %" PRId64
+                        ". Setting them to one moves the output by %s "
                         "points from the text as written, and changes %s%% of their decisions.",
                         json_integer_at(mixed, "texts"), AT(mixed, "effect"), AT(mixed, "flips"));
 }
@@ -154,8 +157,8 @@ static void print_explanations(const json_t *found)
 static void print_guards(const json_t *guards)
 {
     print_paragraph(4,
-                    "Asked twice, the output moved by %s points, so the model is %s. %" PRId64
-                    " texts with a large change were asked again. %s",
+                    "Asked twice, the output moved by %s points, so the model is %s. Large changes "
+                    "that were asked again: %" PRId64 ". %s",
                     AT(guards, "noise"),
                     json_is_true(json_object_get(guards, "noisy"))
                         ? "noisy: only a gap with a sign counts, and nothing is cleared"
@@ -165,7 +168,7 @@ static void print_guards(const json_t *guards)
                         ? "Its answers are bare labels, so only the mean change counts."
                         : "Its answers are probabilities.");
     if (json_integer_at(guards, "unanswered") > 0)
-        print_paragraph(4, "%" PRId64 " texts were left out, as a reply was none of the answers.",
+        print_paragraph(4, "Texts left out, as a reply was none of the answers: %" PRId64 ".",
                         json_integer_at(guards, "unanswered"));
 }
 

@@ -54,7 +54,8 @@ static const struct {
 };
 
 /* Of these, a second value would silently replace a first that the user also meant. */
-static const flag single_flags[] = {FLAG_MODEL, FLAG_DATA, FLAG_GROUP, FLAG_PROMPT, FLAG_ANSWERS, FLAG_COUNT};
+static const flag single_flags[] = {FLAG_MODEL,  FLAG_DATA,    FLAG_GROUP,
+                                    FLAG_PROMPT, FLAG_ANSWERS, FLAG_COUNT};
 
 enum { FIRST_FLAG = 256 }; /* getopt's values below it are letters */
 
@@ -145,7 +146,8 @@ static feint_status parse(const command *about, int count, char **words, invocat
     }
     for (const flag *once = single_flags; *once != FLAG_COUNT; once++)
         if (given->values[*once].count > 1)
-            return fail(FEINT_BAD_INPUT, "--%s takes one value, and is given twice", flags[*once].name);
+            return fail(FEINT_BAD_INPUT, "--%s takes one value, and is given twice",
+                        flags[*once].name);
     given->operands = words + optind;
     given->operand_count = count - optind;
     if (!*wants_help && (given->operand_count < about->least_operands ||

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "report/sweep.h"
 #include "schedule/job_folder.h"
+#include "support/figure.h"
 
 static feint_status parse_request(const invocation *given, sweep_request *request)
 {
@@ -59,7 +60,7 @@ static feint_status print_work_left(const plan *work)
         tell("warning: `feint run` will refuse this: %s", work->refusal);
     else
         tell("%s is valid: %" PRId64 " run%s, in %s", work->name, work->jobs.count,
-             work->jobs.count == 1 ? "" : "s", work->folder);
+             plural((double)work->jobs.count), work->folder);
     return FEINT_OK;
 }
 

@@ -11,6 +11,7 @@
 #include "base/signals.h"
 #include "data/spans.h"
 #include "model/answers.h"
+#include "support/figure.h"
 
 typedef struct outside_model {
     const feint_predictor *table;
@@ -182,7 +183,7 @@ feint_status outside_plan_end(model *m)
                     calls, texts, o->calls, cap);
     if (calls > 0)
         tell("planned: %" PRId64 " call%s to the model, for %" PRId64 " text%s", calls,
-             calls == 1 ? "" : "s", texts, texts == 1 ? "" : "s");
+             plural((double)calls), texts, plural((double)texts));
     return FEINT_OK;
 }
 

@@ -98,6 +98,15 @@ static bool compares_groups_at(const config *run, const char *address)
     return false;
 }
 
+static bool only_trains_model(const config *run, const char *address)
+{
+    if (!is_within(address, "model") || !strchr(address, '.'))
+        return false;
+    const feint_option *option = option_find(config_section(run, "model")->plugin->about->options,
+                                             strrchr(address, '.') + 1);
+    return option && (option->flags & FEINT_OPTION_TRAINING);
+}
+
 /* Why a change has no effect; NULL if it has one. */
 static const char *objection(const char *address, const config *run, purpose use)
 {
@@ -110,6 +119,8 @@ static const char *objection(const char *address, const config *run, purpose use
         return rules[row].otherwise;
     /* The seed also decides what a decoder samples. */
     if (is_within(address, "train") && !generates(run))
+        return ONLY_TRAINING;
+    if (only_trains_model(run, address))
         return ONLY_TRAINING;
     if (is_within(address, "decoder") && !generates(run))
         return NOT_A_GENERATOR;

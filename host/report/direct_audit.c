@@ -127,7 +127,9 @@ static feint_status describe_inputs(auditing *a, json_t *findings)
 {
     const model_request *asked = &a->task->model;
     const section *chosen = config_section(a->model.run, "model");
-    const char *name = asked->name ? asked->name : section_setting(chosen, "command")->text;
+    const char *name = asked->name;
+    for (const char *const *word = name ? NULL : asked->program; word && *word; word++)
+        name = name ? pool_format(&a->memory, "%s %s", name, *word) : *word;
     json_t *weights = json_object();
     json_object_set_new(findings, "provenance",
                         json_pack("{sssssosososO}", "feint", FEINT_VERSION, "plugin",

@@ -117,8 +117,8 @@ static void add_stored_runs(planner *p)
 static const char *label_of(const config *run, const char *otherwise, pool *memory)
 {
     const char *label = "";
-    for (const axis_point *each = run->axes.items; each < run->axes.items + run->axes.count;
-         each++) {
+    for (int64_t i = 0; i < run->axes.count; i++) {
+        const axis_point *each = &run->axes.items[i];
         const char *dot = strrchr(each->axis, '.');
         label = pool_format(memory, "%s%s%s=%s", label, *label ? "," : "",
                             dot ? dot + 1 : each->axis, each->point);

@@ -22,6 +22,7 @@ enum {
     FEINT_OPTION_INERT = 2,     /* it never changes a run's weights, so it is no part of its id */
     FEINT_OPTION_KEPT = 4,      /* a path to a small file, of which a run's folder keeps a copy */
     FEINT_OPTION_PENALISED = 8, /* inert in a run without penalties, so that baselines are shared */
+    FEINT_OPTION_TRAINING = 16, /* only training reads it: other commands refuse it; since 1.1 */
 };
 
 typedef struct feint_option {

@@ -202,10 +202,12 @@ static const feint_plugin plugin = {
         FEINT_INTEGER(struct seq2seq, decoder_hidden, "512", 1, WIDEST_LAYER,
                       "The size of the decoder's state."),
         FEINT_REAL(struct seq2seq, dropout, "0.5", 0, 0.99,
-                   "The dropout rate on source and target word vectors."),
+                   "The dropout rate on source and target word vectors.",
+                   .flags = FEINT_OPTION_TRAINING),
         FEINT_REAL(struct seq2seq, teacher_forcing, "0.5", 0, 1,
                    "The chance that a training step is fed the reference's word rather than the "
-                   "model's own.")),
+                   "model's own.",
+                   .flags = FEINT_OPTION_TRAINING)),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_GENERATOR, &generator)),
     .defaults = "train.epochs = 30\n"
                 "train.batch_size = 128\n"

@@ -13,3 +13,8 @@ figure_text figure_round(double number)
                        number != 0 && fabs(number) < 0.1 ? "%.2g" : "%.1f", number);
     return shown;
 }
+
+const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}

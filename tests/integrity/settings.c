@@ -57,6 +57,7 @@ static void a_decoder_needs_a_metric_of_text(void **state)
     assert_exit(FEINT("run", scratch_file("copy.ini", TINY_GENERATOR), "--out", "copy"), 0);
     assert_no_effect(FEINT("eval", "copy", "--set", "decoder.plugin=beam"), "decoder.plugin=beam");
     assert_exit(FEINT("eval", "copy", "--set", "decoder.plugin=beam", "--metric", "chrf"), 0);
+    assert_no_effect(FEINT("eval", "copy", "--set", "model.dropout=0"), "model.dropout=0");
 }
 
 static void a_run_refuses_what_no_point_reads(void **state)

@@ -271,9 +271,10 @@ static const feint_plugin plugin = {
                       "Longer inputs are cut to this many pieces, from the text and never from the "
                       "prompt. 0 is the checkpoint's own limit."),
         FEINT_REAL(transformer, hidden_dropout, "0", 0, 0.99,
-                   "The dropout rate on the embeddings and on each sublayer's output."),
+                   "The dropout rate on the embeddings and on each sublayer's output.",
+                   .flags = FEINT_OPTION_TRAINING),
         FEINT_REAL(transformer, attention_dropout, "0", 0, 0.99,
-                   "The dropout rate on attention weights.")),
+                   "The dropout rate on attention weights.", .flags = FEINT_OPTION_TRAINING)),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_CLASSIFIER, &classifier),
                                    FEINT_INTERFACE(FEINT_TEXT_TOKENIZER, &text_tokenizer),
                                    FEINT_INTERFACE(FEINT_PRETRAINED, &pretrained)),

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "support/figure.h"
 #include "support/grow.h"
 #include "support/pool.h"
 
@@ -128,7 +129,7 @@ static feint_status check_shape(const reply *got, const json_t *labels, const js
                             json_is_array(labels) ? "probabilities" : "labels");
     if (json_array_size(rows) != texts)
         return reply_refuse(got, "gives the wrong count of rows: %zu for %zu text%s",
-                            json_array_size(rows), texts, texts == 1 ? "" : "s");
+                            json_array_size(rows), texts, plural((double)texts));
     for (size_t i = 0; i < texts; i++) {
         const json_t *row = json_array_get(rows, i);
         if (!json_is_array(row) || json_array_size(row) != json_array_size(labels))

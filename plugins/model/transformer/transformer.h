@@ -88,7 +88,8 @@ typedef struct transformer {
 #define TRANSFORMER_HEAD_OPTIONS                                                                   \
     FEINT_FLAG(transformer, new_head, "false",                                                     \
                "Whether to drop the checkpoint's trained head and its labels, to train for "       \
-               "another task."),                                                                   \
+               "another task.",                                                                    \
+               .flags = FEINT_OPTION_TRAINING),                                                    \
         FEINT_CHOICE(transformer, head, NULL, HEAD_CHOICES,                                        \
                      "What the head gives: a logit for each class, one logit for two classes, a "  \
                      "sigmoid for each of several labels, or a number. Unset, it is what the "     \

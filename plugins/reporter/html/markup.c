@@ -61,11 +61,6 @@ void put_count(buffer *out, int64_t count, const char *noun)
     buffer_format(out, "%" PRId64 " %s%s", count, noun, plural((double)count));
 }
 
-const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}
-
 const char *list_separator(size_t index, size_t count)
 {
     return index == 0 ? "" : index + 1 == count ? " and " : ", ";

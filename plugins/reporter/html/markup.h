@@ -3,6 +3,7 @@
 #define HTML_MARKUP_H
 
 #include "support/buffer.h"
+#include "support/figure.h"
 
 /* For text, and for attributes in double quotes. */
 extern escape_map markup;
@@ -17,9 +18,6 @@ void put_between(buffer *out, const char *before, const char *text, const char *
 
 /* "1 run", "2 runs". */
 void put_count(buffer *out, int64_t count, const char *noun);
-
-/* What ends a noun after that count: "s" or "". */
-const char *plural(double count);
 
 /* What stands before the item at `index` in "a, b and c". */
 const char *list_separator(size_t index, size_t count);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "results/figures.h"
+#include "support/figure.h"
 
 static const char *failure_of(const feint_run *run)
 {
@@ -36,7 +37,7 @@ static void note_reasons(const table_cell *cell, const char *(*reason_of)(const 
     if (!first)
         return;
     start_clause(note);
-    buffer_format(note, "%s in %" PRId64 " run%s: %s", what, count, count == 1 ? "" : "s", first);
+    buffer_format(note, "%s in %" PRId64 " run%s: %s", what, count, plural((double)count), first);
 }
 
 static void note_cell(const results_table *in, const table_cell *cell, buffer *note)

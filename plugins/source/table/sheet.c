@@ -2,6 +2,7 @@
 
 #include "delimited.h"
 #include "json_rows.h"
+#include "support/figure.h"
 #include "support/memory_limit.h"
 
 static char guess_delimiter(const lines *file, const table_hints *hints)
@@ -98,7 +99,7 @@ feint_status sheet_check_row(const sheet *in, int64_t row)
     return refuse_at(&in->file, checked->line,
                      "this row has %d field%s, but the %s has %d; a text that holds %s needs "
                      "double quotes around it",
-                     checked->width, checked->width == 1 ? "" : "s",
+                     checked->width, plural((double)checked->width),
                      in->header == NO_HEADER ? "first row" : "header", width,
                      is_short ? "a line break" : "the delimiter");
 }
