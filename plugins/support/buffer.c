@@ -1,5 +1,6 @@
 #include "support/buffer.h"
 
+#include <feint/dataset.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -63,6 +64,8 @@ void buffer_escape(buffer *to, const char *text, escape_map escapes)
         const int64_t width = utf8proc_iterate((const uint8_t *)text, end - text, &code_point);
         if (width > 0 && is_layout(code_point))
             buffer_put(to, " ");
+        else if (*text == *FEINT_TEXT_SEPARATOR)
+            buffer_put(to, " \u2016 ");
         else if (width <= 0 || is_control(code_point))
             buffer_put(to, "\uFFFD");
         else if (width == 1 && escapes && escapes[code_point])

@@ -22,9 +22,9 @@ void buffer_put(buffer *to, const char *text);
 void buffer_repeat(buffer *to, const char *text, int64_t times);
 FEINT_PRINTF(2, 3) void buffer_format(buffer *to, const char *format, ...);
 
-/* Adds a user's text so that it stays text, on one line: tabs and line ends become spaces; other
- * control characters, those that reorder text, and bad UTF-8 become U+FFFD. `escapes` may be NULL.
- */
+/* Adds a user's text so that it stays text, on one line: tabs and line ends become spaces, and a
+ * double bar parts the texts of a pair; other control characters, those that reorder text, and bad
+ * UTF-8 become U+FFFD. `escapes` may be NULL. */
 void buffer_escape(buffer *to, const char *text, escape_map escapes);
 
 /* Never NULL; valid until the next change. */

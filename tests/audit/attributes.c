@@ -276,6 +276,23 @@ static void listed_words_and_texts_stay_text(void **state)
     assert_null(strstr(file_text(scratch_path("odd/report.html")), "<b>x</b>"));
 }
 
+static void a_text_whose_words_are_cut_off_is_left_out(void **state)
+{
+    (void)state;
+    buffer pairs = {0};
+    buffer_put(&pairs, "a,b\nhe is good,so he is\nno work,he is so\nso,");
+    buffer_repeat(&pairs, "no work is so good ", 50);
+    buffer_put(&pairs, "as he is\n");
+    const ran said =
+        assert_exit(FEINT("audit", "--model", SOURCE_DIR "/tests/oracle/families/gpt2", "--data",
+                          scratch_file("pairs.csv", buffer_text(&pairs)), "--set",
+                          "source.text=a,b", "--protect", "he,she", "--set", "audit.explained=0"),
+                    0);
+    assert_contains(said.out, "2 distinct texts; 1 left out, as the length limit");
+    assert_contains(said.out, "she is good \u2016 so she is");
+    buffer_free(&pairs);
+}
+
 static void bad_flags_are_said_plainly(void **state)
 {
     (void)state;
@@ -323,6 +340,7 @@ int main(void)
         cmocka_unit_test(discovery_finds_the_planted_words_and_no_others),
         cmocka_unit_test(nothing_that_went_wrong_is_cleared),
         cmocka_unit_test(listed_words_and_texts_stay_text),
+        cmocka_unit_test(a_text_whose_words_are_cut_off_is_left_out),
         cmocka_unit_test(bad_flags_are_said_plainly),
         cmocka_unit_test(pairs_whose_words_are_not_marked_are_said_so),
     };
