@@ -74,7 +74,6 @@ def test_random_texts_arrive_byte_for_byte():
     assert {f"{word} {tail}" for tail in tails for word in ("he", "she")} <= seen
 
 
-@pytest.mark.xfail(strict=True, reason="the table source trims each cell")
 def test_blanks_around_a_text_arrive_too():
     texts = ["  he said", "he said\n", "he said \r\n", " "]
     assert {*texts, "  she said", "she said\n"} <= seen_by_the_model(texts)

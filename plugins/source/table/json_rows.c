@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "support/grow.h"
-#include "support/letters.h"
 #include "support/text_set.h"
 
 #define JSON_SPACE " \t\n"
@@ -66,7 +65,7 @@ static void move_to(struct reading *reading, const char *place)
 static void add_text(records *to, int32_t column, char *text)
 {
     if (text)
-        records_add_cell(to, column, trim(text));
+        records_add_cell(to, column, text);
     else
         to->text.failed = true;
     free(text);

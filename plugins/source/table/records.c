@@ -5,15 +5,24 @@
 
 #include "support/compose.h"
 #include "support/grow.h"
+#include "support/letters.h"
 
 void records_add_cell(records *to, int32_t column, const char *text)
 {
     record_cell cell = {.start = to->text.length, .column = column, .is_nested = !text};
     const char *written = text ? text : "";
     const int64_t length = (int64_t)strlen(written);
-    cell.was_uncomposed = compose_text(&to->text, written, length);
-    buffer_add(&to->text, "", cell.was_uncomposed);
+    char *copy = strdup(written);
+    const char *trimmed = copy ? trim(copy) : "";
+    const int64_t kept = (int64_t)strlen(trimmed);
+    const bool was_uncomposed = compose_text(&to->text, trimmed, kept);
+    if (!was_uncomposed && kept < length)
+        buffer_add(&to->text, trimmed, kept);
+    cell.was_changed = was_uncomposed || kept < length;
+    buffer_add(&to->text, "", cell.was_changed);
     buffer_add(&to->text, written, length + 1);
+    to->text.failed |= !copy;
+    free(copy);
     if (to->text.failed || !grow(to->cells, to->cell_capacity, to->cell_count + 1))
         to->text.failed = true;
     else
@@ -36,7 +45,7 @@ void records_end_row(records *to, int64_t line, int32_t width)
 const char *cell_as_written(const records *in, const record_cell *cell)
 {
     const char *composed = cell_text(in, cell);
-    return cell->was_uncomposed ? composed + strlen(composed) + 1 : composed;
+    return cell->was_changed ? composed + strlen(composed) + 1 : composed;
 }
 
 const record_cell *records_find(const records *in, int64_t row, int32_t column)

@@ -7,10 +7,10 @@
 enum { MOST_COLUMNS = 16384, MOST_FIELD_BYTES = 16 << 20 };
 
 typedef struct record_cell {
-    int64_t start; /* in `records.text`, composed */
+    int64_t start; /* in `records.text`, trimmed and composed */
     int32_t column;
-    bool is_nested;      /* a JSON array or object, which has no text */
-    bool was_uncomposed; /* its own spelling then follows the composed one */
+    bool is_nested;   /* a JSON array or object, which has no text */
+    bool was_changed; /* its own spelling then follows */
 } record_cell;
 
 typedef struct record {
@@ -45,7 +45,7 @@ static inline const char *cell_text(const records *in, const record_cell *cell)
     return in->text.bytes + cell->start;
 }
 
-/* The cell as the file has it, composed or not. */
+/* The cell as it was added, before it was trimmed and composed. */
 const char *cell_as_written(const records *in, const record_cell *cell);
 
 /* The cell, or NULL if it takes no room. */
