@@ -178,7 +178,7 @@ static void every_operation_of_the_tape_can_fall_back(void **state)
 static void the_back_ends_conform(void **state)
 {
     (void)state;
-    const conformance demands = {.skip_large = true};
+    const conformance demands = {.skip_large = true, .is_older = true};
     assert_backend_conforms(start_backend(OLD "/backend.so:old-host", NULL, 1), demands);
     assert_backend_conforms(start_backend(OLD "/backend.so:old-device", NULL, 1), demands);
 }

@@ -172,9 +172,9 @@ static bool is_optional(const char *operation)
     return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0;
 }
 
-static bool is_unsupported(const operation_case *c, stage *backend)
+static bool is_unsupported(const operation_case *c, stage *backend, conformance demands)
 {
-    return is_optional(c->operation) &&
+    return (demands.is_older || is_optional(c->operation)) &&
            !backend_of(backend)->operation(backend->self, c->operation);
 }
 
@@ -192,7 +192,7 @@ const char *find_nonconformance(stage *backend, conformance demands)
     for (int64_t i = 0; i < count; i++) {
         if (!is_demanded(&cases[i], demands))
             continue;
-        if (is_unsupported(&cases[i], backend)) {
+        if (is_unsupported(&cases[i], backend, demands)) {
             if (!strstr(unsupported, cases[i].operation))
                 unsupported = format("%s %s", unsupported, cases[i].operation);
             continue;
@@ -260,7 +260,7 @@ void assert_gradients_match_differences(stage *backend)
     const operation_case *cases = operation_cases(&count);
     for (const operation_case *c = cases; c < cases + count; c++) {
         if (!c->gradients || c->shared || c->is_large || c->is_extreme ||
-            is_unsupported(c, backend))
+            is_unsupported(c, backend, (conformance){0}))
             continue;
         case_run t;
         case_run_open(&t, backend, c);

@@ -36,6 +36,7 @@ const operation_case *operation_cases(int64_t *count);
 typedef struct conformance {
     const char *operation; /* only this one; NULL for all */
     bool skip_large;
+    bool is_older;        /* than some operations, which it may therefore lack */
     bool rounds_products; /* to bf16 or TF32, so that FEINT_OP_MATMUL may be that far off */
 } conformance;
 
