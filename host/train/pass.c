@@ -5,15 +5,21 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "tape/node.h"
 
 /* ---- Running ---- */
+
+static feint_tensor *refuse_replacement(tape *on, const char *name, const char *reason)
+{
+    if (on->status == FEINT_OK)
+        on->status = fail(FEINT_FAILED, "the tap '%s' %s", name, reason);
+    return NULL;
+}
 
 static feint_tensor *replaced(model_pass *pass, tape *on, const char *name, feint_tensor *x)
 {
     const feint_tape *t = &on->table;
     if (strcmp(name, FEINT_TAP_SELF_ATTENTION) == 0 || strcmp(name, FEINT_TAP_POOLING) == 0)
-        return tape_fail(on, "the tap '%s' can be read, but not replaced", name);
+        return refuse_replacement(on, name, "can be read, but not replaced");
 
     /* The penalty's own taps and dropout are no part of the model's pass. */
     const tap_hook hook = on->taps;
@@ -22,8 +28,8 @@ static feint_tensor *replaced(model_pass *pass, tape *on, const char *name, fein
     feint_tensor *other = pass->change->replace(pass->change->context, t, &pass->input->table, x);
     on->taps = hook;
     on->dropout_sites = site;
-    if (!other || !has_shape(other, ROWS(x), COLUMNS(x)))
-        return tape_fail(on, "what replaces the tap '%s' must have its shape", name);
+    if (!other || t->rows(other) != t->rows(x) || t->columns(other) != t->columns(x))
+        return refuse_replacement(on, name, "must keep its shape");
     return other;
 }
 
@@ -155,7 +161,8 @@ static const feint_pass *rerun_slot(const feint_pass *table, const feint_change 
                           .all_rows = first->all_rows,
                           .taps_self_attention = first->taps_self_attention,
                           .change = change};
-    if (!tape_note(on, run_changed(again, first)))
+    on->status = run_changed(again, first);
+    if (on->status != FEINT_OK)
         again->result = (forward){0};
     again->change = NULL;
     again->table.batch = &again->input->table;

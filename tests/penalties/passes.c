@@ -127,7 +127,7 @@ static void a_wrong_change_fails_with_its_reason(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {{"embedings", "has no tap 'embedings'"},
-                                           {FEINT_TAP_EMBEDDINGS, "must have its shape"},
+                                           {FEINT_TAP_EMBEDDINGS, "must keep its shape"},
                                            {FEINT_TAP_SELF_ATTENTION, "not replaced"},
                                            {NULL, "`tap` together with `replace`"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
