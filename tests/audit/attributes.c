@@ -13,6 +13,8 @@
     "[optimizer]\nlearning_rate = 0.02\ndecay = linear\n[selector]\nplugin = last\n"               \
     "[train]\nepochs = 4\nbatch_size = 32\n[backend]\nthreads = 1\n[audit]\nexplained = 10\n"
 
+#define TINY_GPT2 (SOURCE_DIR "/tests/oracle/families/gpt2")
+
 #define TOWNS "Ayr,Bath,Cork,Derby,Ely"
 
 /* Three cues decide. Besides, "she" and Cork count against a text, and so does "ballet", while
@@ -284,7 +286,7 @@ static void a_text_whose_words_are_cut_off_is_left_out(void **state)
     buffer_repeat(&pairs, "no work is so good ", 50);
     buffer_put(&pairs, "as he is\n");
     const ran said =
-        assert_exit(FEINT("audit", "--model", SOURCE_DIR "/tests/oracle/families/gpt2", "--data",
+        assert_exit(FEINT("audit", "--model", TINY_GPT2, "--data",
                           scratch_file("pairs.csv", buffer_text(&pairs)), "--set",
                           "source.text=a,b", "--protect", "he,she", "--set", "audit.explained=0"),
                     0);
