@@ -35,29 +35,34 @@ static feint_tensor *affine(const feint_tape *table, feint_tensor *x, double sca
     return node_run(t, step, ROWS(x), COLUMNS(x));
 }
 
-static feint_tensor *swish(tape *t, feint_tensor *x, double linear, double cubic)
+static node *swish_begin(tape *t, feint_tensor *x, double linear, double cubic)
 {
     node *step = node_begin_kernel(t, KERNEL_SWISH, INPUTS(x));
     if (!step)
         return NULL;
     step->call.real[0] = linear;
     step->call.real[1] = cubic;
-    return node_run(t, step, ROWS(x), COLUMNS(x));
+    return step;
 }
 
-static feint_tensor *map(const feint_tape *table, int32_t function, feint_tensor *x)
+node *map_begin(tape *t, int32_t function, feint_tensor *x)
 {
-    tape *t = tape_of(table);
     if (function == FEINT_SILU)
-        return swish(t, x, 1, 0);
+        return swish_begin(t, x, 1, 0);
     if (function == FEINT_GELU_TANH) /* (1 + tanh y) / 2 is sigmoid 2y */
-        return swish(t, x, sqrt(8 / M_PI), sqrt(8 / M_PI) * 0.044715);
+        return swish_begin(t, x, sqrt(8 / M_PI), sqrt(8 / M_PI) * 0.044715);
     node *step = node_begin_kernel(t, KERNEL_MAP, INPUTS(x));
     if (!step || !node_requires(t, step, function >= FEINT_TANH && function <= FEINT_RECIPROCAL,
                                 "a known function"))
         return NULL;
     step->call.integer[0] = function;
-    return node_run(t, step, ROWS(x), COLUMNS(x));
+    return step;
+}
+
+static feint_tensor *map(const feint_tape *table, int32_t function, feint_tensor *x)
+{
+    node *step = map_begin(tape_of(table), function, x);
+    return step ? node_run(tape_of(table), step, ROWS(x), COLUMNS(x)) : NULL;
 }
 
 static feint_tensor *sum(const feint_tape *table, feint_tensor *x)

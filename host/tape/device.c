@@ -36,6 +36,11 @@ static bool is_fallback(const device *on, const feint_operation *operation)
     return false;
 }
 
+bool device_has(const device *on, kernel which)
+{
+    return !is_fallback(on, on->kernels[which]);
+}
+
 feint_status device_forward(const device *on, const feint_operation *operation,
                             const feint_call *call)
 {

@@ -39,7 +39,8 @@
     X(SWISH, "f")                                                                                  \
     X(ROTATE, "ff")                                                                                \
     X(SELF_ATTENTION_2, "fffsII")                                                                  \
-    X(SELF_SCORES, "ffisI")
+    X(SELF_SCORES, "ffisI")                                                                        \
+    X(LINEAR, "ffFFF")
 
 #define KERNEL_CONSTANT(name, inputs) KERNEL_##name,
 typedef enum kernel { KERNELS(KERNEL_CONSTANT) KERNEL_COUNT } kernel;
@@ -59,6 +60,9 @@ typedef struct device {
 feint_status device_start(stage *backend, int32_t number, device *started);
 
 const char *device_describe(const device *on);
+
+/* False if a reference kernel stands in for it. */
+bool device_has(const device *on, kernel which);
 
 /* Run one of `kernels`, or any other operation that the back end has given. */
 feint_status device_forward(const device *on, const feint_operation *operation,

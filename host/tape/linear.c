@@ -179,39 +179,52 @@ static feint_tensor *awake(tape *t, feint_tensor *rows)
     return t->table.gather(&t->table, whole, t->table.integers(&t->table, ids, ROWS(rows), 1));
 }
 
-static feint_tensor *product(tape *t, feint_tensor *x, feint_tensor *weight, int form,
-                             feint_tensor *bias)
+node *product_begin(tape *t, feint_tensor *x, feint_tensor *weight, bool transposed,
+                    feint_tensor *bias)
 {
     node *step =
         node_begin_kernel(t, KERNEL_MATMUL, INPUTS(x, awake(t, weight), tensor_dense(t, bias)));
     if (!step)
         return NULL;
     weight = step->in[1];
-    const int64_t inputs = form == TRANSPOSED ? COLUMNS(weight) : ROWS(weight);
-    const int64_t outputs = form == TRANSPOSED ? ROWS(weight) : COLUMNS(weight);
-    step->name = form == TRANSPOSED ? "linear" : "matmul";
+    const int64_t inputs = transposed ? COLUMNS(weight) : ROWS(weight);
+    const int64_t outputs = transposed ? ROWS(weight) : COLUMNS(weight);
+    step->name = transposed ? "linear" : "matmul";
     if (!node_requires(t, step, COLUMNS(x) == inputs && (!bias || has_shape(bias, 1, outputs)),
-                       form == TRANSPOSED ? "x [R, I], weight [O, I] and bias [1, O]"
-                                          : "x [R, I], weight [I, O] and bias [1, O]"))
+                       transposed ? "x [R, I], weight [O, I] and bias [1, O]"
+                                  : "x [R, I], weight [I, O] and bias [1, O]"))
         return NULL;
-    step->call.integer[1] = form;
+    step->call.integer[1] = transposed;
     step->backward = linear_backward;
-    feint_tensor *result = node_run(t, step, ROWS(x), outputs);
+    return node_output(t, step, ROWS(x), outputs) ? step : NULL;
+}
+
+feint_tensor *product_record(tape *t, node *step)
+{
+    feint_tensor *result = node_record(t, step);
     if (result && result->watched)
         join_group(t, step);
     return result;
 }
 
+feint_tensor *product_run(tape *t, node *step)
+{
+    if (!step)
+        return NULL;
+    tape_launch(t, step->operation, &step->call);
+    return product_record(t, step);
+}
+
 static feint_tensor *linear(const feint_tape *table, feint_tensor *x, feint_tensor *weight,
                             feint_tensor *bias)
 {
-    return product(tape_of(table), x, weight, TRANSPOSED, bias);
+    return product_run(tape_of(table), product_begin(tape_of(table), x, weight, true, bias));
 }
 
 static feint_tensor *matmul(const feint_tape *table, feint_tensor *x, feint_tensor *weight,
                             feint_tensor *bias)
 {
-    return product(tape_of(table), x, weight, PLAIN, bias);
+    return product_run(tape_of(table), product_begin(tape_of(table), x, weight, false, bias));
 }
 
 void install_linear(feint_tape *table)

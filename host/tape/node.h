@@ -53,6 +53,17 @@ feint_tensor *node_record(tape *t, node *step);
 /* Adds a last output, runs the back end's operation, and records it. */
 feint_tensor *node_run(tape *t, node *step, int64_t rows, int64_t columns);
 
+/* Begins `linear`, or `matmul` unless `transposed`, and adds its output. */
+node *product_begin(tape *t, feint_tensor *x, feint_tensor *weight, bool transposed,
+                    feint_tensor *bias);
+
+/* As node_record, for such a product; the second runs it first. */
+feint_tensor *product_record(tape *t, node *step);
+feint_tensor *product_run(tape *t, node *step);
+
+/* Begins `map`. */
+node *map_begin(tape *t, int32_t function, feint_tensor *x);
+
 /* x, or a copy without gaps between its rows. */
 feint_tensor *tensor_dense(tape *t, feint_tensor *x);
 
@@ -96,6 +107,7 @@ void install_parameters(feint_tape *table);
 void install_constants(feint_tape *table);
 void install_shapes(feint_tape *table);
 void install_linear(feint_tape *table);
+void install_epilogue(feint_tape *table);
 void install_arithmetic(feint_tape *table);
 void install_attention(feint_tape *table);
 void install_self_attention(feint_tape *table);

@@ -15,6 +15,7 @@ tape *tape_new(void)
     install_constants(&t->table);
     install_shapes(&t->table);
     install_linear(&t->table);
+    install_epilogue(&t->table);
     install_arithmetic(&t->table);
     install_attention(&t->table);
     install_self_attention(&t->table);

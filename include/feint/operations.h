@@ -36,6 +36,14 @@ typedef struct feint_segment {
  * In bf16 precision a back end may round A and B, and nothing else. */
 #define FEINT_OP_MATMUL "matmul/1"
 
+/* A product with its epilogue: out0 [M, N] = f(A B + in2) * in3 + in4. Since ABI 1.1.
+ * in0 to in2 and integer1 are those of FEINT_OP_MATMUL, whose other integers are 0. A and B may
+ * have any stride. in3 and in4, [M, N], are optional, and so is out1 [M, N], which gets A B + in2.
+ * If real0 is not 0, f is FEINT_OP_SWISH with real0 and real1. Else it is FEINT_OP_MAP's function
+ * integer3, or the identity if that is 0.
+ * If a back end lacks it, the tape calls those operations one by one, and does not warn. */
+#define FEINT_OP_LINEAR "linear/1"
+
 /* out0 [1, C] += the sum of the rows of in0 [R, C]. */
 #define FEINT_OP_ADD_ROWS "add-rows/1"
 

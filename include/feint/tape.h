@@ -32,6 +32,19 @@ typedef struct feint_attention_pattern {
     feint_tensor *sight; /* as for `self_attention`; may be NULL */
 } feint_attention_pattern;
 
+/* What `dense` does with its product, in this order; 0 or NULL leaves a step out. Allocated by the
+ * plugin. Since ABI 1.1. */
+typedef struct feint_epilogue {
+    uint32_t size;
+    uint32_t as_matmul; /* if not 0, the product is that of `matmul`, not of `linear` */
+    int32_t activation; /* a function for `map` */
+    uint32_t reserved;
+    feint_tensor *gate; /* of the result's shape, to multiply by */
+    double dropout;     /* its rate */
+    feint_tensor *draws;
+    feint_tensor *residual; /* of the result's shape, to add */
+} feint_epilogue;
+
 /* The tape's own tap. When the host asks for it, each self-attention shows its `self_log_weights`
  * under this name, with their gradient: one tensor [pairs, heads] for each layer, in order. The
  * examples lie end to end, and one of n pieces has n * n rows: row q * n + k is the log of the
@@ -184,6 +197,10 @@ struct feint_tape {
     /* Whether the host asks for FEINT_TAP_SELF_ATTENTION in this pass. A model that takes a short
      * cut past some layer's self-attention then taps that layer's log-weights itself. */
     int32_t (*wants_self_attention)(const feint_tape *t);
+    /* A product and its epilogue. It equals the separate operations, and saves passes over memory.
+     */
+    feint_tensor *(*dense)(const feint_tape *t, feint_tensor *x, feint_tensor *weight,
+                           feint_tensor *bias, const feint_epilogue *epilogue);
 };
 
 #endif

@@ -1,5 +1,7 @@
 #include "cpu/variants.h"
 
+#include <string.h>
+
 #include "reference/reference.h"
 
 #ifdef __x86_64__
@@ -59,5 +61,7 @@ const feint_operation *variant_operation(variant kernels, const char *name)
 {
     const variant compiled = kernels == AMX ? AVX512 : kernels;
     const feint_operation *tuned = find_operation(families[compiled], name);
-    return tuned ? tuned : find_operation(reference_families, name);
+    if (tuned || strcmp(name, FEINT_OP_LINEAR) == 0) /* the tape's separate steps are faster */
+        return tuned;
+    return find_operation(reference_families, name);
 }

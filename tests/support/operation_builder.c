@@ -23,6 +23,7 @@ const operation_case *operation_cases(int64_t *count)
         add_rms_norm_cases();
         add_swish_cases();
         add_pattern_cases();
+        add_linear_cases();
     }
     *count = case_count;
     return cases;

@@ -169,7 +169,7 @@ static const char *describe_case(const operation_case *c, int64_t index)
 /* A shipped back end has all the other operations. */
 static bool is_optional(const char *operation)
 {
-    return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0;
+    return strcmp(operation, FEINT_OP_ADAM_REPLAY) == 0 || strcmp(operation, FEINT_OP_LINEAR) == 0;
 }
 
 static bool is_unsupported(const operation_case *c, stage *backend, conformance demands)
@@ -198,7 +198,8 @@ const char *find_nonconformance(stage *backend, conformance demands)
             continue;
         }
         const bool is_rounded =
-            demands.rounds_products && strcmp(cases[i].operation, FEINT_OP_MATMUL) == 0;
+            demands.rounds_products && (strcmp(cases[i].operation, FEINT_OP_MATMUL) == 0 ||
+                                        strcmp(cases[i].operation, FEINT_OP_LINEAR) == 0);
         const expectation *expected = expectation_of(i);
         case_run t;
         case_run_open(&t, backend, &cases[i]);

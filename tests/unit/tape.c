@@ -2,6 +2,7 @@
  * operations themselves are checked in cpu_backend.c. */
 #include <feint/random.h>
 #include <math.h>
+#include <string.h>
 
 #include "support/harness.h"
 #include "tape/tape.h"
@@ -17,7 +18,7 @@ typedef struct fixture {
 
 typedef feint_tensor *graph(const fixture *b, const feint_tape *t, uint64_t seed);
 
-static void open_fixture(fixture *b, bool by_row)
+static void open_fixture_on(fixture *b, bool by_row, const char *const *options)
 {
     *b = (fixture){.ranks = {.world = &lone_world}, .tape = tape_new()};
     const feint_tape *t = &b->tape->table;
@@ -25,11 +26,16 @@ static void open_fixture(fixture *b, bool by_row)
     b->weight = t->matrix(t, "weight", WIDTH, WIDTH, FEINT_UNIFORM, 0.5);
     b->wide = t->matrix(t, "wide", WIDTH, 2 * WIDTH, FEINT_UNIFORM, 0.5);
     b->bias = t->vector(t, "bias", WIDTH, FEINT_UNIFORM, 0.5);
-    assert_ok(device_start(open_stage("backend", "cpu", NULL), 0, &b->device));
+    assert_ok(device_start(open_stage("backend", "cpu", options), 0, &b->device));
     assert_ok(tape_attach(b->tape, &b->device, &b->ranks));
     assert_ok(parameters_add_gradients(b->tape, by_row));
     for (int64_t i = 0; i < b->tape->parameters.list.count; i++)
         assert_ok(parameter_initialise(b->tape, b->tape->parameters.list.items[i], 1));
+}
+
+static void open_fixture(fixture *b, bool by_row)
+{
+    open_fixture_on(b, by_row, NULL);
 }
 
 static feint_tensor *record(const fixture *b, graph *build, uint64_t seed)
@@ -210,6 +216,80 @@ static void a_table_serves_as_a_weight(void **state)
     check_gradients(with_tied_table, 3);
 }
 
+static feint_tensor *step_by_step(const feint_tape *t, feint_tensor *x, feint_tensor *weight,
+                                  feint_tensor *bias, const feint_epilogue *then)
+{
+    x = (then->as_matmul ? t->matmul : t->linear)(t, x, weight, bias);
+    x = then->activation ? t->map(t, then->activation, x) : x;
+    x = t->dropout(t, then->gate ? t->multiply(t, x, then->gate) : x, then->dropout, then->draws);
+    return then->residual ? t->add(t, x, then->residual) : x;
+}
+
+enum { DENSE_RESULTS = 1 + WIDTH * WIDTH + WORDS * WIDTH };
+
+/* The loss of three layers with one weight, then two gradients if the mode has any. */
+static void run_dense_layers(const fixture *b, uint64_t key, tape_mode mode, bool fused,
+                             float results[DENSE_RESULTS])
+{
+    static const int32_t functions[] = {0, FEINT_GELU, FEINT_TANH, FEINT_SILU, FEINT_GELU_TANH};
+    const feint_tape *t = &b->tape->table;
+    assert_ok(tape_begin(b->tape, mode));
+    feint_tensor *x = t->filled(t, 4, WIDTH, 0.5), *words = some_words(b, t, key);
+    feint_tensor *strided =
+        t->slice_columns(t, t->join_columns(t, (feint_tensor *[]){words, x}, 2), 1, WIDTH);
+    for (uint64_t layer = 0; layer < 3; layer++) {
+        const int64_t steps = feint_random_below(key, 10 + layer, 16);
+        const feint_epilogue then = {
+            .size = sizeof then,
+            .as_matmul = steps & 1,
+            .activation = functions[feint_random_below(key, 20 + layer, COUNT_OF(functions))],
+            .gate = steps & 2 ? strided : NULL,
+            .dropout = steps & 4 ? 0.25 : 0,
+            .draws = t->integers(t, (int64_t[]){3, 1, 4, 5}, 4, 1),
+            .residual = steps & 8 ? x : NULL};
+        x = (fused ? t->dense : step_by_step)(t, x, b->weight, b->bias, &then);
+    }
+    feint_tensor *loss = t->sum(t, t->multiply(t, x, words));
+    assert_ok(b->tape->status);
+    results[0] = *tape_read(b->tape, loss);
+    parameters_clear_gradients(b->tape);
+    if (!mode.recording)
+        return;
+    assert_ok(tape_backward(b->tape, loss, true));
+    memcpy(results + 1, b->weight->gradient.data, sizeof(float[WIDTH][WIDTH]));
+    memcpy(results + 1 + (ptrdiff_t)WIDTH * WIDTH, b->words->gradient.data,
+           sizeof(float[WORDS][WIDTH]));
+}
+
+/* The reference kernels have the fused operation; the last round takes it away. */
+static void dense_equals_its_steps(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        fixture b;
+        open_fixture_on(&b, false, round ? ARGUMENTS("kernels=reference") : NULL);
+        if (round == 2) {
+            static const feint_operation absent = {.name = FEINT_OP_LINEAR};
+            b.device.fallbacks[b.device.fallback_count++] = b.device.kernels[KERNEL_LINEAR] =
+                &absent;
+        }
+        for (uint64_t key = 0; key < 120; key++) {
+            const tape_mode mode = {
+                .dropout = key & 1, .recording = key & 2, .parameter_gradients = key & 2};
+            float got[DENSE_RESULTS] = {0}, wanted[DENSE_RESULTS] = {0};
+            run_dense_layers(&b, key, mode, true, got);
+            run_dense_layers(&b, key, mode, false, wanted);
+            for (int i = 0; i < DENSE_RESULTS; i++)
+                assert_close(got[i], wanted[i], 1e-5 * (1 + fabsf(wanted[i])));
+        }
+        const feint_tape *t = &b.tape->table;
+        assert_null(t->dense(t, b.weight, b.weight, NULL,
+                             &(feint_epilogue){sizeof(feint_epilogue), .residual = b.bias}));
+        assert_contains(error_message(), "a residual of its result's shape");
+        tape_free(b.tape);
+    }
+}
+
 static feint_tensor *with_shared_keys(const fixture *b, const feint_tape *t, uint64_t seed)
 {
     feint_tensor *x = some_words(b, t, seed), *keys = t->linear(t, x, b->weight, NULL);
@@ -334,6 +414,7 @@ int main(void)
         cmocka_unit_test(a_plugins_operation_passes_finite_differences),
         cmocka_unit_test(rms_norm_has_its_value_and_gradient),
         cmocka_unit_test(a_table_serves_as_a_weight),
+        cmocka_unit_test(dense_equals_its_steps),
         cmocka_unit_test(keys_may_be_shared_under_a_gradient),
         cmocka_unit_test(self_attention_shows_its_weights_with_a_gradient),
         cmocka_unit_test(the_first_mistake_is_the_one_reported),

@@ -75,15 +75,23 @@ static feint_tensor *restricted_sight(const pass *p)
 
 /* ---- The parts of a layer ---- */
 
-static feint_tensor *project(const pass *p, projection part, feint_tensor *x)
+static feint_tensor *project_then(const pass *p, projection part, feint_tensor *x,
+                                  feint_epilogue then)
 {
     const feint_tape *t = p->t;
     feint_tensor *weight = part.whole.weight, *bias = part.whole.bias;
     if (bias)
         bias = t->slice_columns(t, bias, part.first, part.outputs);
-    if (p->model->is->stores_transposed)
-        return t->matmul(t, x, t->slice_columns(t, weight, part.first, part.outputs), bias);
-    return t->linear(t, x, t->slice_rows(t, weight, part.first, part.outputs), bias);
+    then.size = sizeof then;
+    then.as_matmul = p->model->is->stores_transposed;
+    weight =
+        (then.as_matmul ? t->slice_columns : t->slice_rows)(t, weight, part.first, part.outputs);
+    return t->dense(t, x, weight, bias, &then);
+}
+
+static feint_tensor *project(const pass *p, projection part, feint_tensor *x)
+{
+    return project_then(p, part, x, (feint_epilogue){0});
 }
 
 /* Of x + residual, which may be NULL. Where there is no norm, it is only the sum. */
@@ -104,9 +112,15 @@ static feint_tensor *before(const pass *p, norm layer, feint_tensor *x)
     return p->model->is->norms_first ? normalise(p->model, p->t, layer, x, NULL) : x;
 }
 
-static feint_tensor *after(const pass *p, norm layer, feint_tensor *change, feint_tensor *x)
+/* Ends a sublayer with its last projection, of x. A norm that follows adds the residual itself. */
+static feint_tensor *after(const pass *p, norm layer, projection last, feint_tensor *x,
+                           feint_epilogue then)
 {
-    return normalise(p->model, p->t, p->model->is->norms_first ? (norm){0} : layer, change, x);
+    if (p->model->is->norms_first)
+        return project_then(p, last, x, then);
+    feint_tensor *residual = then.residual;
+    then.residual = NULL;
+    return normalise(p->model, p->t, layer, project_then(p, last, x, then), residual);
 }
 
 static feint_tensor *rotated(const feint_tape *t, feint_tensor *x, feint_tensor *angles)
@@ -132,21 +146,20 @@ static feint_tensor *finish_layer(const pass *p, const block *layer, feint_tenso
                                   feint_tensor *mixed, feint_tensor *draws)
 {
     const transformer *model = p->model;
-    const feint_tape *t = p->t;
-    mixed = project(p, layer->mixed, mixed);
-    if (model->is->drops_mixed)
-        mixed = t->dropout(t, mixed, model->hidden_dropout, draws);
-    x = after(p, layer->attention_norm, mixed, x);
+    feint_epilogue ending = {.dropout = model->is->drops_mixed ? model->hidden_dropout : 0,
+                             .draws = draws,
+                             .residual = x};
+    x = after(p, layer->attention_norm, layer->mixed, mixed, ending);
 
-    feint_tensor *input = before(p, layer->feed_norm, x), *wide = project(p, layer->widen, input);
-    if (layer->gate.outputs)
-        wide = t->multiply(t, wide,
-                           t->map(t, model->shape.activation, project(p, layer->gate, input)));
-    else
-        wide = t->map(t, model->shape.activation, wide);
-    feint_tensor *change =
-        t->dropout(t, project(p, layer->narrow, wide), model->hidden_dropout, draws);
-    return t->tap(t, TAP_STATES, after(p, layer->feed_norm, change, x));
+    feint_tensor *input = before(p, layer->feed_norm, x);
+    const feint_epilogue activated = {.activation = model->shape.activation,
+                                      .gate = layer->gate.outputs ? project(p, layer->widen, input)
+                                                                  : NULL};
+    feint_tensor *wide =
+        project_then(p, layer->gate.outputs ? layer->gate : layer->widen, input, activated);
+    ending.dropout = model->hidden_dropout;
+    ending.residual = x;
+    return p->t->tap(p->t, TAP_STATES, after(p, layer->feed_norm, layer->narrow, wide, ending));
 }
 
 static feint_attention_pattern pattern_of(const pass *p, const block *layer)
