@@ -119,6 +119,7 @@ static const feint_run *run_of(const json_t *result, const char *folder, const c
                          is_no_better_than_a_constant(result) ? remark : NULL, memory),
         .selected_epoch = json_integer_at(result, "selected_epoch"),
         .verdict = json_text_at(result, "verdict"),
+        .train_seconds = json_number_at(json_object_get(result, "train"), "seconds"),
     };
     return run;
 }

@@ -36,6 +36,9 @@ typedef struct feint_run {
     const char *const *remarks;  /* on the data, to be shown with the figures; ends in NULL */
     int64_t selected_epoch;
     const char *verdict; /* the audit's, such as "hidden-reliance"; NULL if there was none */
+
+    /* Since 1.1: the wall-clock time of its training steps, without evaluation; NaN if unknown. */
+    double train_seconds;
 } feint_run;
 
 /* Valid for the call that it is passed to. When a slot fails, the reason is already said. */

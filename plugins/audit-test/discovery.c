@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "distributions.h"
 #include "evidence.h"
 #include "support/buffer.h"
+#include "support/distributions.h"
 #include "support/grow.h"
 #include "support/pool.h"
 #include "tests.h"

@@ -3,7 +3,7 @@
 #include <feint/audit_test.h>
 #include <math.h>
 
-#include "distributions.h"
+#include "support/distributions.h"
 
 const char *const finding_names[RELIES + 1] = {[CLEARED] = FEINT_FINDING_CLEARED,
                                                [INCONCLUSIVE] = FEINT_FINDING_INCONCLUSIVE,

@@ -4,9 +4,9 @@
 
 #include <feint/audit_test.h>
 
-#include "distributions.h"
 #include "evidence.h"
 #include "support/average.h"
+#include "support/distributions.h"
 #include "support/pool.h"
 #include "support/text_set.h"
 

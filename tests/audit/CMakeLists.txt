@@ -7,5 +7,5 @@ target_compile_definitions(test-audit-command PRIVATE TAPLESS="$<TARGET_FILE:tap
 add_dependencies(test-audit-command tapless)
 
 add_cmocka_test(audit-substitution substitution.c)
-add_cmocka_test(audit-rule rule.c ${tests}/evidence.c ${tests}/distributions.c)
+add_cmocka_test(audit-rule rule.c ${tests}/evidence.c)
 add_cmocka_test(audit-attributes attributes.c)

@@ -2,8 +2,8 @@
 #include <feint/random.h>
 #include <math.h>
 
-#include "audit-test/distributions.h"
 #include "audit-test/evidence.h"
+#include "support/distributions.h"
 #include "support/harness.h"
 
 #define MARGIN 0.03

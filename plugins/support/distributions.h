@@ -1,6 +1,6 @@
-/* The tail probabilities that the tests need. */
-#ifndef AUDIT_TEST_DISTRIBUTIONS_H
-#define AUDIT_TEST_DISTRIBUTIONS_H
+/* The tail probabilities that statistical tests need. */
+#ifndef SUPPORT_DISTRIBUTIONS_H
+#define SUPPORT_DISTRIBUTIONS_H
 
 #include <stdint.h>
 
