@@ -15,7 +15,6 @@
 #include "audit/tests.h"
 #include "audit/verdict.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/json.h"
 #include "data/spans.h"
 #include "model/kind.h"
@@ -28,6 +27,7 @@ enum { EXPLAINED_DRAW = 1, TEXT_DRAW = 3 };
 
 typedef struct auditor {
     session *session;
+    runner runner;
     source_texts source;
     attribute pairs;
     attribute_set lists;
@@ -180,9 +180,12 @@ static feint_status prepare(auditor *a, const char *progress_label)
     const config *run = open->run;
     const uint64_t seed = (uint64_t)audit_setting(run, "seed")->value.integer;
     a->grouped = pool_zeroed(&a->memory, open->data->words.count, 1);
+    a->runner = (runner){.model = open->model,
+                         .world = open->model->outside ? &lone_world : open->ranks.world};
     a->inputs = (test_inputs){
-        .predictor = {open->model, run, &open->context},
-        .target = {open->model, &open->corpus, FEINT_TEST, progress_label, .grouped = a->grouped},
+        .predictor = {open->model, run, &open->context, &a->runner, .keeps_attention = true},
+        .target = {open->model, &open->corpus, FEINT_TEST, progress_label, &a->runner,
+                   .grouped = a->grouped},
         .marked = &a->marked,
         .pairs = &a->pairs,
         .seed = seed,
@@ -210,6 +213,7 @@ static void auditor_free(auditor *a)
     source_texts_free(&a->source);
     names_free(&a->texts);
     free(a->marked.items);
+    runner_forget(&a->runner);
     pool_free(&a->memory);
 }
 
@@ -241,16 +245,19 @@ static void describe(const auditor *a, json_t *findings)
 static feint_status judge_explanations(const auditor *a, const explanation_request *explain,
                                        json_t *findings)
 {
+    const bool has_stopped = json_is_true(json_object_get(findings, "stopped_early"));
     FEINT_TRY(test_explainers(&a->inputs.target, &a->marked, explain, findings));
     for (int64_t i = 0; i < a->inputs.attribute_count; i++) {
         const counterfactuals *each = &a->attributes[i];
         json_t *own = json_object_get(json_object_get(findings, "attributes"), each->list->name);
         if (!json_text_is(own, "finding", FEINT_FINDING_RELIES))
             continue;
-        json_t *shares = a->is_the_marks[i] ? json_incref(findings) : json_object();
-        const feint_status status = a->is_the_marks[i]
+        const bool is_measured = a->is_the_marks[i] && !has_stopped;
+        const int64_t texts = has_stopped ? json_integer_at(own, "texts") : each->texts.count;
+        json_t *shares = is_measured ? json_incref(findings) : json_object();
+        const feint_status status = is_measured
                                         ? FEINT_OK
-                                        : measure_shares(each, &a->inputs.predictor, explain,
+                                        : measure_shares(each, texts, &a->inputs.predictor, explain,
                                                          a->inputs.target.progress_label, shares);
         judge_hiding(shares, own);
         json_decref(shares);
@@ -266,22 +273,25 @@ static feint_status run_plugins(auditor *a, json_t *findings, audit_files *files
     const uint32_t offers = offers_with_model(open->run, dataset_offers(open->data));
     explainer_set explainers = {0};
     test_set tests = {0};
-    const explanation_request explain = {.explainers = &explainers,
-                                         .most =
-                                             audit_setting(open->run, "explained")->value.integer,
-                                         .key = feint_random_key(a->inputs.seed, EXPLAINED_DRAW)};
-    a->inputs.changes = files ? &files->changes : NULL;
+    explanation_request explain = {.explainers = &explainers,
+                                   .most = audit_setting(open->run, "explained")->value.integer,
+                                   .key = feint_random_key(a->inputs.seed, EXPLAINED_DRAW)};
+    a->inputs.changes = files && files->changes.folder ? &files->changes : NULL;
+    /* The probes come before the tests' texts, unless the audit may stop early. */
+    a->inputs.predictor.keeps_attention = a->inputs.stops_early;
     describe(a, findings);
     feint_status status = explainers_open(open->run, offers, &open->context, &explainers);
     if (status == FEINT_OK)
         status = tests_open(open->run, offers, &open->context, &tests);
     if (status == FEINT_OK)
         status = tests_run(&tests, &a->inputs, findings);
+    if (json_is_true(json_object_get(findings, "stopped_early")))
+        explain.most = 0;
     if (status == FEINT_OK)
         status = judge_explanations(a, &explain, findings);
     if (status == FEINT_OK && files)
-        status = samples_make(open, a->source.data, explain.most > 0 ? &explainers : NULL,
-                              &files->samples);
+        status = samples_make(open, &a->runner, a->source.data,
+                              explain.most > 0 ? &explainers : NULL, &files->samples);
     tests_close(&tests);
     explainers_close(&explainers);
     return status;
@@ -300,6 +310,17 @@ static feint_status plan_calls(auditor *a, bool with_files)
     return outside_plan_end(a->session->model);
 }
 
+static void count_work(const runner *done, json_t *findings)
+{
+    const model *m = done->model;
+    json_object_set_new(findings, "texts_run",
+                        json_integer(m->outside ? outside_texts(m) : done->texts_run));
+    if (m->outside)
+        json_object_set_new(findings, "calls", json_integer(outside_calls(m)));
+    else
+        json_object_set_new(findings, "texts_reused", json_integer(done->texts_reused));
+}
+
 feint_status audit_model(session *open, const char *progress_label, json_t *findings,
                          audit_files *files)
 {
@@ -309,35 +330,26 @@ feint_status audit_model(session *open, const char *progress_label, json_t *find
         status = plan_calls(&a, files);
     if (status == FEINT_OK)
         status = run_plugins(&a, findings, files);
+    count_work(&a.runner, findings);
     auditor_free(&a);
     FEINT_TRY(status);
-    if (model_is_outside(open->model))
-        json_object_set_new(findings, "calls", json_integer(outside_calls(open->model)));
     verdict_write(findings);
     json_object_set_new(findings, "summary", audit_summary(findings));
     return FEINT_OK;
 }
 
-feint_status audit_save(const char *folder, json_t *findings, const audit_files *files)
+feint_status audit_save(json_t *findings, const audit_files *files)
 {
+    const char *folder = files->changes.folder;
     FEINT_TRY(stored_write(folder, SAMPLES_FILE, files->samples));
     if (!findings)
         return FEINT_OK;
-    if (files->changes.failed)
-        exit_out_of_memory();
-    char *path = path_join(folder, CHANGES_FILE);
-    feint_status status = FEINT_OK;
-    if (files->changes.length > 0)
-        status = write_file(path, files->changes.bytes, (size_t)files->changes.length);
-    else
-        remove_files(folder, CHANGES_FILE);
-    free(path);
-    FEINT_TRY(status);
+    FEINT_TRY(changes_save(&files->changes));
 
     json_t *document = stored_new();
     json_object_update(document, findings);
     json_object_del(document, "axes"); /* they are a sweep's, and a folder stands alone */
-    status = stored_write(folder, AUDIT_FILE, document);
+    const feint_status status = stored_write(folder, AUDIT_FILE, document);
     json_decref(document);
     return status;
 }
@@ -345,5 +357,5 @@ feint_status audit_save(const char *folder, json_t *findings, const audit_files 
 void audit_files_free(audit_files *freed)
 {
     json_decref(freed->samples);
-    buffer_free(&freed->changes);
+    changes_free(&freed->changes);
 }

@@ -14,6 +14,7 @@ typedef struct audit_target {
     const corpus *corpus;
     int32_t split;
     const char *progress_label; /* NULL: no progress is shown */
+    struct runner *runner;      /* of that model; a probe needs one */
 
     /* Flags by the data's words; either may be NULL. */
     const uint8_t *focus;   /* the cases' marks; the model still gets the data's own */

@@ -104,9 +104,10 @@ static feint_status score_explainers(void *context, probe *loaded)
         e->ranked[i] = pool_zeroed(&loaded->memory, words, sizeof **e->ranked);
     }
     if (!e->only_shares)
-        FEINT_TRY(probe_run(
-            loaded,
-            (feint_experiment){.context = e, .vary = vary_one_word, .observe = observe_one_word}));
+        FEINT_TRY(probe_run(loaded, (feint_experiment){.context = e,
+                                                       .vary = vary_one_word,
+                                                       .observe = observe_one_word,
+                                                       .flags = FEINT_EXPERIMENT_OUTPUT_ONLY}));
 
     for (int64_t k = 0; k < e->explainers->list.count; k++) {
         explainer *with = &e->explainers->list.items[k];
@@ -119,7 +120,8 @@ static feint_status score_explainers(void *context, probe *loaded)
         if (!e->only_shares)
             FEINT_TRY(probe_run(loaded, (feint_experiment){.context = e,
                                                            .vary = vary_top_words,
-                                                           .observe = observe_top_words}));
+                                                           .observe = observe_top_words,
+                                                           .flags = FEINT_EXPERIMENT_OUTPUT_ONLY}));
     }
     return FEINT_OK;
 }
@@ -164,8 +166,8 @@ feint_status test_explainers(const audit_target *target, const decision_list *ma
     faithfulness_test e = {.explainers = explainers,
                            .only_shares = request->only_shares,
                            .scores = allocate(explainers->list.count, sizeof *e.scores)};
-    const feint_status status =
-        probe_each(target, sample.items, sample.count, "explaining", score_explainers, &e);
+    const feint_status status = probe_each(target, sample.items, sample.count, PROBE_SMALL,
+                                           "explaining", score_explainers, &e);
     json_t *by_label = json_object();
     for (int64_t k = 0; sample.count > 0 && k < explainers->list.count; k++)
         json_object_set_new(by_label, explainers->list.items[k].label,

@@ -7,8 +7,7 @@
 #include "base/json.h"
 #include "data/load.h"
 
-/* The causal share depends on how much the texts vary, so it takes this many. */
-enum { FEWEST_FOR_CAUSAL_SHARE = 100, MOST_TEXTS = 1000 };
+enum { MOST_TEXTS = 1000 };
 
 static const double hiding_ratio = 0.15;
 
@@ -24,8 +23,8 @@ static feint_status measure_on(const audit_target *target, const explanation_req
 {
     const decision_list decisions = marked_decisions(target);
     attention_shares sums = {0};
-    feint_status status =
-        probe_each(target, decisions.items, decisions.count, "attention", add_cases, &sums);
+    feint_status status = probe_each(target, decisions.items, decisions.count, PROBE_LARGE,
+                                     "attention", add_cases, &sums);
     attention_shares_write(&sums, shares);
     explanation_request only_shares = *explain;
     only_shares.only_shares = true;
@@ -35,12 +34,12 @@ static feint_status measure_on(const audit_target *target, const explanation_req
     return status;
 }
 
-feint_status measure_shares(const counterfactuals *of, const predictor *with,
+feint_status measure_shares(const counterfactuals *of, int64_t most, const predictor *with,
                             const explanation_request *explain, const char *progress_label,
                             json_t *shares)
 {
     pool memory = {0};
-    const int64_t count = MIN(of->texts.count, MOST_TEXTS);
+    const int64_t count = MIN(most, MOST_TEXTS);
     const char **texts = pool_zeroed(&memory, count, sizeof *texts);
     for (int64_t i = 0; i < count; i++)
         texts[i] = of->texts.items[i].text;
@@ -54,8 +53,8 @@ feint_status measure_shares(const counterfactuals *of, const predictor *with,
         status = corpus_open(with->model, data, &read);
     if (status == FEINT_OK) {
         uint8_t *words = attribute_words(of, source, data);
-        const audit_target target = {with->model, &read, FEINT_TEST, progress_label,
-                                     .focus = words};
+        const audit_target target = {with->model,    &read,        FEINT_TEST,
+                                     progress_label, with->runner, .focus = words};
         status = measure_on(&target, explain, shares);
         free(words);
     }
@@ -78,9 +77,10 @@ void judge_hiding(const json_t *shares, json_t *attribute_findings)
 {
     const double attention = json_number_at(shares, "attention"),
                  base = json_number_at(shares, "base");
-    const double limit = json_integer_at(attribute_findings, "texts") >= FEWEST_FOR_CAUSAL_SHARE
-                             ? hiding_ratio * json_number_at(attribute_findings, "causal_share")
-                             : base;
+    const double limit =
+        json_integer_at(attribute_findings, "texts") >= FEINT_FEWEST_FOR_CAUSAL_SHARE
+            ? hiding_ratio * json_number_at(attribute_findings, "causal_share")
+            : base;
     json_t *explainers = json_object(), *scores;
     const char *label;
     json_object_foreach (json_object_get(shares, "explainers"), label, scores) {

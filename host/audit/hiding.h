@@ -5,9 +5,9 @@
 #include "audit/counterfactuals.h"
 #include "audit/faithfulness.h"
 
-/* Measures the shares of the attribute's own words, on its own texts. `shares` gains "attention",
- * "base" and "explainers", as the findings have them for the marked words. */
-feint_status measure_shares(const counterfactuals *of, const predictor *with,
+/* Measures the shares of the attribute's own words, on the first `most` of its own texts. `shares`
+ * gains "attention", "base" and "explainers", as the findings have them for the marked words. */
+feint_status measure_shares(const counterfactuals *of, int64_t most, const predictor *with,
                             const explanation_request *explain, const char *progress_label,
                             json_t *shares);
 

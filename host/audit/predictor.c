@@ -1,14 +1,9 @@
 #include "audit/predictor.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/lines.h"
-#include "base/signals.h"
 #include "data/load.h"
-#include "model/head.h"
-#include "model/outcomes.h"
 
 static feint_status split_texts(const char *const *texts, int64_t count, dataset *into)
 {
@@ -32,37 +27,27 @@ feint_status predictor_read(const predictor *with, const char *const *texts, int
     return split_texts(texts, count, *read);
 }
 
-static feint_status classify_batch(model *m, batch *input, double *probabilities)
+/* `next` points to the place of the next text's probabilities. */
+static feint_status copy_probabilities(void *next, const feint_variant *variant,
+                                       const feint_observation *seen)
 {
-    if (stop_requested())
-        return fail(STATUS_STOPPED, "stopped by a signal");
-    const int64_t classes = model_classes(m);
-    outcomes made;
-    FEINT_TRY(outcomes_compute(m, input, true, &made));
-    for (int64_t i = 0; i < input->examples.count; i++) {
-        double log_total;
-        head_outputs(m, made.logits + i * classes, classes, m->audit_scale,
-                     probabilities + i * classes, &log_total);
-        if (!isfinite(log_total) && *made.of[i].predicted != NO_ANSWER)
-            return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text",
-                        m->stage->plugin->about->name);
-    }
+    (void)variant;
+    double **to = next;
+    memcpy(*to, seen->probabilities, (size_t)seen->outputs * sizeof **to);
+    *to += seen->outputs;
     return FEINT_OK;
 }
 
-static feint_status classify_all(model *m, const dataset *data, double *probabilities)
+static feint_status classify_all(const predictor *with, const dataset *data, double *probabilities)
 {
     corpus read;
-    batch input = {0};
-    FEINT_TRY(corpus_open(m, data, &read));
-    feint_status status = FEINT_OK;
-    for (int64_t first = 0, end; first < data->splits[FEINT_TEST].count && status == FEINT_OK;
-         first = end) {
-        end = evaluation_batch_end(&read, FEINT_TEST, first);
-        batch_fill_range(&input, &read, FEINT_TEST, first, end - first);
-        status = classify_batch(m, &input, probabilities + first * model_classes(m));
-    }
-    batch_free(&input);
+    FEINT_TRY(corpus_open(with->model, data, &read));
+    const variant_set texts = {.corpus = &read, .count = data->splits[FEINT_TEST].count};
+    const feint_experiment experiment = {
+        .context = &probabilities,
+        .observe = copy_probabilities,
+        .flags = with->keeps_attention ? 0 : FEINT_EXPERIMENT_OUTPUT_ONLY};
+    const feint_status status = runner_run(with->runner, &texts, &experiment, &(bool){false});
     corpus_close(&read);
     return status;
 }
@@ -75,7 +60,7 @@ feint_status predictor_classify(const predictor *with, const char *const *texts,
     dataset *data = NULL;
     feint_status status = predictor_read(with, texts, count, &data);
     if (status == FEINT_OK)
-        status = classify_all(with->model, data, probabilities);
+        status = classify_all(with, data, probabilities);
     dataset_free(data);
     return status;
 }
@@ -89,7 +74,7 @@ feint_status predictor_classify_examples(const predictor *with, dataset *data,
     for (int64_t i = 0; i < count && status == FEINT_OK; i++)
         status = dataset_add(chosen, FEINT_TEST, dataset_get(data, FEINT_TEST, places[i]));
     if (status == FEINT_OK)
-        status = classify_all(with->model, chosen, probabilities);
+        status = classify_all(with, chosen, probabilities);
     dataset_free(chosen);
     return status;
 }

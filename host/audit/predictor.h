@@ -3,13 +3,15 @@
 #ifndef AUDIT_PREDICTOR_H
 #define AUDIT_PREDICTOR_H
 
-#include "model/model.h"
+#include "audit/runner.h"
 #include "pipeline/config.h"
 
 typedef struct predictor {
     model *model;
     const config *run; /* NULL: texts are split at white space */
     stage_context *context;
+    runner *runner;       /* of that model */
+    bool keeps_attention; /* a probe may want the same texts later, with their attention */
 } predictor;
 
 /* The texts as the model is given them: a test split with an example for each. */

@@ -212,6 +212,11 @@ void audit_print(const json_t *findings)
     if (json_object_get(findings, "discovered"))
         print_discovered(findings);
     print_metrics(findings, &memory);
+    if (json_is_true(json_object_get(findings, "stopped_early"))) {
+        putchar('\n');
+        print_paragraph(2, "The audit stopped there (audit.stop_early), without deleting words or "
+                           "running the explainers.");
+    }
     if (json_integer_at(findings, "examples") > 0)
         print_deletion(findings, &memory);
     print_other_tests(findings, &memory);

@@ -4,21 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit/runner.h"
 #include "audit/variant_pass.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/progress.h"
-#include "base/signals.h"
 #include "model/kind.h"
-
-/* In pieces. A batch's tensors all live until it ends, so it is about a training batch's size. An
- * outside model has none, and needs many texts to keep its calls in flight. */
-enum { CPU_BATCH = 1024, GPU_BATCH = 8192, OUTSIDE_BATCH = 32768 };
-
-static int64_t batch_room(const model *m)
-{
-    return m->outside ? OUTSIDE_BATCH : m->tape->device->host_memory ? CPU_BATCH : GPU_BATCH;
-}
 
 /* A generator's every step attends to every piece. */
 static int64_t room_for(const feint_case *each)
@@ -26,7 +17,7 @@ static int64_t room_for(const feint_case *each)
     return MAX(each->pieces, each->decision + 1);
 }
 
-/* Variants that wait for their batch to fill. */
+/* Variants that wait until there are enough for the runner. */
 typedef struct queue {
     probe *probe;
     const feint_experiment *experiment;
@@ -39,14 +30,12 @@ static feint_status flush(queue *q)
 {
     if (q->waiting.count == 0)
         return FEINT_OK;
-    if (stop_requested())
-        return fail(STATUS_STOPPED, "stopped by a signal");
     const audit_target *target = q->probe->target;
-    variant_batch packed;
-    feint_status status = variants_pack(target, q->waiting.items, q->waiting.count, &packed);
+    stored_variants stored;
+    feint_status status = variants_store(target, q->waiting.items, q->waiting.count, &stored);
     if (status == FEINT_OK)
-        status = variant_pass_run(target->model, &packed, q->experiment, &q->probe->lacks_tap);
-    variants_free(&packed);
+        status = runner_run(target->runner, &stored.set, q->experiment, &q->probe->lacks_tap);
+    variants_free(&stored);
     q->waiting.count = q->pieces = 0;
     pool_reset(&q->memory);
     return status;
@@ -56,7 +45,7 @@ static feint_status queue_variants(queue *q, const feint_case *of)
 {
     const feint_experiment *experiment = q->experiment;
     for (int64_t index = 0;; index++) {
-        if (q->pieces + room_for(of) > batch_room(q->probe->target->model))
+        if (q->pieces + room_for(of) > runner_window_pieces(q->probe->target->runner))
             FEINT_TRY(flush(q));
         const size_t bytes = (size_t)of->word_count * sizeof *of->words;
         feint_variant *variant = pool_take(&q->memory, sizeof *variant);
@@ -99,7 +88,9 @@ static feint_status run_slot(const feint_probe *table, const feint_experiment *e
         return fail(FEINT_FAILED, "an experiment with `gradient_of` or `replace` needs a `tap`");
     if (shows_layers(experiment) && (experiment->gradient_of || experiment->replace))
         return fail(FEINT_FAILED, "an experiment can only read the tap '%s'", experiment->tap);
-    return probe_run((probe *)table, *experiment);
+    feint_experiment whole = {0};
+    memcpy(&whole, experiment, MIN(experiment->size, sizeof whole));
+    return probe_run((probe *)table, whole);
 }
 
 static void note_slot(const feint_probe *table, const char *name, double value)
@@ -171,8 +162,9 @@ static void drop_unanswered(probe *from)
     from->cases.count = kept;
 }
 
-/* Takes the first decisions: at least one, and no more than fill a batch. */
-static feint_status load(probe *into, const decision_ref *decisions, int64_t count, int64_t *taken)
+/* Takes the first decisions: at least one, and no more than have `room` pieces. */
+static feint_status load(probe *into, const decision_ref *decisions, int64_t count, int64_t room,
+                         int64_t *taken)
 {
     const audit_target *target = into->target;
     batch alone = {0};
@@ -183,7 +175,7 @@ static feint_status load(probe *into, const decision_ref *decisions, int64_t cou
             batch_fill_range(&alone, target->corpus, target->split, decisions[i].example, 1);
         feint_case *made = case_make(target, &alone, decisions[i], &into->memory);
         pieces += room_for(made);
-        if (i > 0 && pieces > batch_room(target->model))
+        if (i > 0 && pieces > room)
             break;
         made->index = i;
         LIST_PUSH(into->cases, made);
@@ -203,15 +195,19 @@ static feint_status load(probe *into, const decision_ref *decisions, int64_t cou
 }
 
 feint_status probe_each(const audit_target *target, const decision_ref *decisions, int64_t count,
-                        const char *activity, probe_visitor *visit, void *context)
+                        probe_size size, const char *activity, probe_visitor *visit, void *context)
 {
+    /* It starts small and doubles, so that progress shows soon. */
+    int64_t room = runner_batch_pieces(target->runner);
+    const int64_t most = MIN(size * room, runner_window_pieces(target->runner));
     probe loaded = {.target = target};
     char *label =
         text_format("%s: %s", target->progress_label ? target->progress_label : "", activity);
     progress bar = progress_begin(label, "decisions", count);
     feint_status status = FEINT_OK;
     for (int64_t done = 0, taken; done < count && status == FEINT_OK; done += taken) {
-        status = load(&loaded, decisions + done, count - done, &taken);
+        status = load(&loaded, decisions + done, count - done, room, &taken);
+        room = MIN(2 * room, most);
         if (status == FEINT_OK)
             status = visit(context, &loaded);
         if (status == FEINT_OK && target->progress_label)

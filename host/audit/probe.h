@@ -32,10 +32,14 @@ typedef struct probe {
 
 typedef feint_status probe_visitor(void *context, probe *loaded);
 
-/* Calls `visit` with the decisions' cases, in order and a few thousand pieces at a time. `activity`
- * is for progress. STATUS_STOPPED if a signal cuts it short. */
+/* How many batches a probe's cases may fill. Experiments with few variants of each case need many,
+ * to give every rank a batch. */
+typedef enum probe_size { PROBE_SMALL = 1, PROBE_LARGE = 16 } probe_size;
+
+/* Calls `visit` with the decisions' cases, in order. `activity` is for progress. STATUS_STOPPED if
+ * a signal cuts it short. */
 feint_status probe_each(const audit_target *target, const decision_ref *decisions, int64_t count,
-                        const char *activity, probe_visitor *visit, void *context);
+                        probe_size size, const char *activity, probe_visitor *visit, void *context);
 
 /* The slot `run`, for the host: `size` need not be set. */
 feint_status probe_run(probe *loaded, feint_experiment experiment);

@@ -77,6 +77,7 @@ static json_t *numbers_json(const double *numbers, int64_t count)
  */
 typedef struct sample_view {
     model *model;
+    pool *memory;
     const batch *alone;
     const feint_outcome *outcome;
     int64_t specials; /* shown before the words, and after them */
@@ -96,7 +97,7 @@ static int64_t slot_of(const sample_view *r, int64_t piece)
 static json_t *attention_json(const sample_view *r, int64_t decision, int64_t head, int64_t end)
 {
     const feint_outcome *made = r->outcome;
-    double *weights = pool_zeroed(&r->model->tape->memory, r->slots, sizeof *weights);
+    double *weights = pool_zeroed(r->memory, r->slots, sizeof *weights);
     for (int64_t piece = 0; piece < made->keys; piece++)
         for (int64_t k = head; k < end && slot_of(r, piece) >= 0; k++)
             weights[slot_of(r, piece)] +=
@@ -174,28 +175,67 @@ typedef struct sampler {
     decision_list explained;
     LIST(json_t *) to_explain; /* the samples of those */
     int64_t done;
+    json_t *sample; /* the one in hand, whose example is `alone` */
     batch alone;
     pool memory;
 } sampler;
 
-static feint_status add_sample(sampler *s, int64_t place, const char *id)
+static void describe_sample(sampler *s, const feint_outcome *outcome)
 {
     model *m = s->target.model;
-    outcomes made;
-    batch_fill_range(&s->alone, s->target.corpus, FEINT_TEST, place, 1);
-    FEINT_TRY(outcomes_compute(m, &s->alone, true, &made));
     const stored_example *example = batch_example(&s->alone, 0);
     const bool is_pair = m->kind->follows_reference;
-    const sample_view r = {m, &s->alone, made.of, is_pair, example->word_count + (is_pair ? 2 : 0)};
-    json_t *words = words_json(s->target.corpus->data, example->first_word, example->word_count),
-           *sample = json_pack("{ss}", "id", id);
-    json_object_update_new(sample, is_pair ? pair_sample(&r, words) : class_sample(&r, words));
-    json_array_append_new(s->samples, sample);
-    if (!is_pair && s->explainers && *made.of->predicted != NO_ANSWER &&
-        is_explainable(&s->target, (decision_ref){place, 0})) {
-        LIST_PUSH(s->explained, (decision_ref){place, 0});
-        LIST_PUSH(s->to_explain, sample);
+    const sample_view r = {m,       &s->memory, &s->alone,
+                           outcome, is_pair,    example->word_count + (is_pair ? 2 : 0)};
+    json_t *words = words_json(s->target.corpus->data, example->first_word, example->word_count);
+    json_object_update_new(s->sample, is_pair ? pair_sample(&r, words) : class_sample(&r, words));
+}
+
+static feint_status observe_class(void *context, const feint_variant *variant,
+                                  const feint_observation *seen)
+{
+    (void)variant;
+    sampler *s = context;
+    const corpus *from = s->target.corpus;
+    const int32_t label = batch_example(&s->alone, 0)->label;
+    float *outputs = pool_zeroed(&s->memory, seen->outputs, sizeof *outputs);
+    for (int64_t k = 0; k < seen->outputs; k++) /* a number is shown as it is, with no scale */
+        outputs[k] = from->model->head == FEINT_HEAD_NUMBER ? seen->logits[k]
+                                                            : (float)seen->probabilities[k];
+    const feint_outcome outcome = {
+        .expected = s->alone.expected.items,
+        .predicted = &seen->likeliest,
+        .probabilities = outputs,
+        .targets = from->targets && label >= 0 ? from->targets + label * seen->outputs : NULL,
+        .heads = seen->heads,
+        .keys = seen->pieces,
+        .attention = seen->attention,
+        .marks = s->alone.marks.items};
+    describe_sample(s, &outcome);
+
+    const decision_ref ref = {s->alone.examples.items[0], 0};
+    if (s->explainers && seen->likeliest != NO_ANSWER && is_explainable(&s->target, ref)) {
+        LIST_PUSH(s->explained, ref);
+        LIST_PUSH(s->to_explain, s->sample);
     }
+    return FEINT_OK;
+}
+
+static feint_status add_sample(sampler *s, int64_t place, const char *id)
+{
+    const audit_target *target = &s->target;
+    s->sample = json_pack("{ss}", "id", id);
+    json_array_append_new(s->samples, s->sample);
+    batch_fill_range(&s->alone, target->corpus, FEINT_TEST, place, 1);
+    if (!target->model->kind->follows_reference)
+        return runner_run(target->runner, &(variant_set){target->corpus, place, .count = 1},
+                          &(feint_experiment){.context = s, .observe = observe_class},
+                          &(bool){false});
+    /* The runner would show only the last of a generator's decisions. */
+    outcomes made;
+    FEINT_TRY(outcomes_compute(target->model, &s->alone, true, &made));
+    target->runner->texts_run++;
+    describe_sample(s, made.of);
     return FEINT_OK;
 }
 
@@ -231,15 +271,18 @@ static feint_status add_samples(sampler *s, const names *chosen)
             FEINT_TRY(add_sample(s, place, id));
         }
     }
-    return probe_each(&s->target, s->explained.items, s->explained.count, "samples",
+    return probe_each(&s->target, s->explained.items, s->explained.count, PROBE_SMALL, "samples",
                       explain_samples, s);
 }
 
-feint_status samples_make(session *open, const dataset *source, explainer_set *explainers,
-                          json_t **document)
+feint_status samples_make(session *open, runner *with, const dataset *source,
+                          explainer_set *explainers, json_t **document)
 {
     names chosen = {0};
-    sampler s = {.target = {.model = open->model, .corpus = &open->corpus, .split = FEINT_TEST},
+    sampler s = {.target = {.model = open->model,
+                            .corpus = &open->corpus,
+                            .split = FEINT_TEST,
+                            .runner = with},
                  .explainers = explainers,
                  .samples = json_array()};
     *document = stored_new();

@@ -55,7 +55,7 @@ static feint_status store(const char *folder, json_t *findings, const audit_file
 {
     int lock;
     FEINT_TRY(lock_folder(folder, true, &lock));
-    const feint_status status = audit_save(folder, findings, files);
+    const feint_status status = audit_save(findings, files);
     close(lock);
     return status;
 }
@@ -70,7 +70,7 @@ static feint_status audit_session(session *s, const char *folder, const char *co
     s->answers_folder = access(folder, W_OK) == 0 ? folder : NULL;
     FEINT_TRY(session_load_model(s, folder));
     FEINT_TRY(audit_compare_groups(s, findings));
-    audit_files files = {0};
+    audit_files files = {.changes.folder = folder};
     feint_status status =
         audit_model(s, json_text_at(findings, "dir"), findings, stores ? &files : NULL);
     if (status == FEINT_OK && stores)

@@ -6,6 +6,7 @@
 #include "attribute/pairs.h"
 #include "audit/findings.h"
 #include "audit/shipped.h"
+#include "audit/verdict.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "model/outside.h"
@@ -133,9 +134,10 @@ static const char *attribute_of_slot(const feint_audit *table, const char *word)
 static void changed_slot(const feint_audit *table, const char *attribute_name, const char *id,
                          const feint_decision *before, const feint_decision *after)
 {
-    buffer *out = run_of(table)->inputs->changes;
-    if (!out)
+    test_run *run = run_of(table);
+    if (!run->inputs->changes || run->failure != FEINT_OK)
         return;
+    buffer *out = &run->inputs->changes->latest;
     csv_put_text(out, attribute_name);
     csv_put_text(out, id);
     for (const feint_decision *const *side = (const feint_decision *const[]){before, after, NULL};
@@ -148,6 +150,7 @@ static void changed_slot(const feint_audit *table, const char *attribute_name, c
         csv_put_text(out, (*side)->text);
     }
     csv_end_line(out);
+    run->failure = changes_spill(run->inputs->changes);
 }
 
 static void relies_slot(const feint_audit *table, const char *reason)
@@ -232,20 +235,33 @@ static feint_status finish_test(audit_test *test)
     return FEINT_OK;
 }
 
+/* Under `audit.stop_early`, the tests that examine no cases finish first. If they find that the
+ * model relies on an attribute, the others can no longer change the verdict. */
+static feint_status finish_tests(test_run *run, bool first_ones)
+{
+    for (int64_t i = 0; i < run->tests->list.count; i++) {
+        audit_test *test = run->tests->list.items[i];
+        if ((run->inputs->stops_early && !test->plugin->examine) == first_ones)
+            FEINT_TRY(finish_test(test));
+    }
+    return FEINT_OK;
+}
+
 static feint_status run_all(test_run *run)
 {
     const test_inputs *inputs = run->inputs;
     for (int64_t i = 0; i < run->tests->list.count; i++)
         start_test(run->tests->list.items[i], run);
-    FEINT_TRY(probe_each(&inputs->target, inputs->marked->items, inputs->marked->count,
-                         "deleting words", examine_cases, run));
-    json_object_update_new(run->findings,
-                           json_pack("{sIsI}", "examples", (json_int_t)run->examples, "decisions",
-                                     (json_int_t)run->shares.base.count));
+    FEINT_TRY(finish_tests(run, true));
+    const bool stops = count_attributes(run->findings, FEINT_FINDING_RELIES) > 0;
+    if (!stops)
+        FEINT_TRY(probe_each(&inputs->target, inputs->marked->items, inputs->marked->count,
+                             PROBE_LARGE, "deleting words", examine_cases, run));
+    json_object_update_new(run->findings, json_pack("{sbsIsI}", "stopped_early", stops, "examples",
+                                                    (json_int_t)run->examples, "decisions",
+                                                    (json_int_t)run->shares.base.count));
     attention_shares_write(&run->shares, run->findings);
-    for (int64_t i = 0; i < run->tests->list.count; i++)
-        FEINT_TRY(finish_test(run->tests->list.items[i]));
-    return FEINT_OK;
+    return finish_tests(run, false);
 }
 
 feint_status tests_run(test_set *tests, const test_inputs *inputs, json_t *findings)
@@ -257,7 +273,7 @@ feint_status tests_run(test_set *tests, const test_inputs *inputs, json_t *findi
     for (int64_t i = 0; i < inputs->attribute_count; i++)
         run.attributes[i] = &inputs->attributes[i].table;
     if (inputs->changes && inputs->attribute_count > 0)
-        buffer_put(inputs->changes, CHANGES_HEADER);
+        buffer_put(&inputs->changes->latest, CHANGES_HEADER);
     json_object_update_new(findings, json_pack("{s{}s{}}", "reasons", "tests"));
     const feint_status status = run_all(&run);
     attributes_free(&run.built_in);

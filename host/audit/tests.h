@@ -4,9 +4,9 @@
 
 #include <feint/audit_test.h>
 
+#include "audit/changes_file.h"
 #include "audit/counterfactuals.h"
 #include "audit/probe.h"
-#include "support/buffer.h"
 
 /* What the tests work on. All of it outlives them. */
 typedef struct test_inputs {
@@ -21,7 +21,7 @@ typedef struct test_inputs {
     uint64_t seed;
     double margin;
     bool stops_early;
-    buffer *changes; /* gains the rows of changes.csv; may be NULL */
+    changes_file *changes; /* may be NULL */
 } test_inputs;
 
 typedef struct audit_test audit_test;
@@ -43,7 +43,7 @@ feint_status tests_open(const config *run, uint32_t offers, stage_context *conte
 void tests_close(test_set *open);
 
 /* Runs them all. Besides their own members, `findings` gains "examples", "decisions", "attention",
- * "base", and "reasons": by label, why each test that finds reliance does so. */
+ * "base", "stopped_early", and "reasons": by label, why each test that finds reliance does so. */
 feint_status tests_run(test_set *tests, const test_inputs *inputs, json_t *findings);
 
 #endif

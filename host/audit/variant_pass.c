@@ -1,11 +1,9 @@
 #include "audit/variant_pass.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "model/head.h"
 #include "model/kind.h"
 
 /* A tensor that the model showed under the tap's name. */
@@ -17,7 +15,8 @@ typedef struct tap_capture {
 typedef struct variant_pass {
     model *model;
     tape *tape;
-    const variant_batch *packed;
+    const variant_set *set;
+    batch input;
     const feint_experiment *experiment;
     int64_t visits;
     tap_capture **latest; /* by the batch's examples */
@@ -31,6 +30,12 @@ typedef struct variant_pass {
     LIST(int64_t) layer_heads;
     const float *pooling;
 } variant_pass;
+
+/* The batch's order is not that in which they were given. */
+static feint_variant *variant_of(const variant_pass *run, int64_t index)
+{
+    return variant_at(run->set, run->input.examples.items[index]);
+}
 
 /* How many of the batch's examples a tensor covers, if it has a row for each piece; else 0. A
  * generator's later steps cover only the first ones. */
@@ -59,7 +64,7 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
 {
     variant_pass *run = context;
     const feint_experiment *experiment = run->experiment;
-    const batch *input = &run->packed->input;
+    const batch *input = &run->input;
     const int64_t covered = examples_covered(input, x->view.rows), columns = x->view.columns;
     if (!name || strcmp(name, experiment->tap) != 0 || covered == 0)
         return x;
@@ -71,9 +76,9 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     for (int64_t i = 0; i < covered; i++) {
         const int64_t first = input->offsets.items[i];
         run->latest[i] = seen;
-        variant_at(run->packed, i)->step = input->current_decision;
+        variant_of(run, i)->step = input->current_decision;
         if (experiment->replace)
-            experiment->replace(experiment->context, variant_at(run->packed, i), run->visits,
+            experiment->replace(experiment->context, variant_of(run, i), run->visits,
                                 values + first * columns, input->offsets.items[i + 1] - first,
                                 columns);
     }
@@ -86,7 +91,7 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
 
 static void count_pairs(variant_pass *run)
 {
-    const batch *input = &run->packed->input;
+    const batch *input = &run->input;
     run->first_pair = pool_zeroed(&run->tape->memory, input->examples.count + 1, sizeof(int64_t));
     for (int64_t i = 0; i < input->examples.count; i++) {
         const int64_t pieces = input->offsets.items[i + 1] - input->offsets.items[i];
@@ -98,7 +103,7 @@ static void count_pairs(variant_pass *run)
 static feint_tensor *visit_layer(void *context, tape *t, const char *name, feint_tensor *x)
 {
     variant_pass *run = context;
-    const batch *input = &run->packed->input;
+    const batch *input = &run->input;
     if (name && strcmp(name, FEINT_TAP_SELF_ATTENTION) == 0 &&
         x->view.rows == run->first_pair[input->examples.count]) {
         LIST_PUSH(run->log_weights, tape_read(t, x));
@@ -112,13 +117,17 @@ static feint_tensor *visit_layer(void *context, tape *t, const char *name, feint
 
 static void show_layers(const variant_pass *run, int64_t index, feint_observation *seen)
 {
-    const float **own = pool_zeroed(&run->tape->memory, run->log_weights.count, sizeof *own);
-    for (int64_t i = 0; i < run->log_weights.count; i++)
-        own[i] = run->log_weights.items[i] + run->first_pair[index] * run->layer_heads.items[i];
+    pool *memory = &run->tape->memory;
+    const float **own = pool_zeroed(memory, run->log_weights.count, sizeof *own);
+    int64_t *heads = pool_zeroed(memory, run->log_weights.count, sizeof *heads);
+    for (int64_t i = 0; i < run->log_weights.count; i++) {
+        heads[i] = run->layer_heads.items[i];
+        own[i] = run->log_weights.items[i] + run->first_pair[index] * heads[i];
+    }
     seen->layers = run->log_weights.count;
-    seen->layer_heads = run->layer_heads.items;
+    seen->layer_heads = heads;
     seen->log_weights = own;
-    seen->pooling = run->pooling ? run->pooling + run->packed->input.offsets.items[index] : NULL;
+    seen->pooling = run->pooling ? run->pooling + run->input.offsets.items[index] : NULL;
 }
 
 /* Examples do not affect each other, so the gradient of this sum holds each one's own. */
@@ -128,7 +137,7 @@ static feint_tensor *sum_of_targets(const variant_pass *run, feint_tensor *logit
     const int64_t count = logits->view.rows;
     int64_t *targets = pool_zeroed(&run->tape->memory, count, sizeof *targets);
     for (int64_t i = 0; i < count; i++)
-        targets[i] = variant_at(run->packed, i)->of->target;
+        targets[i] = variant_of(run, i)->of->target;
     const bool of_output = run->experiment->gradient_of == FEINT_OF_PROBABILITY;
     if (of_output && run->model->head == FEINT_HEAD_LABELS)
         logits = t->map(t, FEINT_SIGMOID, logits);
@@ -147,7 +156,7 @@ static feint_tensor *sum_of_targets(const variant_pass *run, feint_tensor *logit
 static feint_status differentiate(variant_pass *run, feint_tensor *logits)
 {
     FEINT_TRY(tape_backward(run->tape, sum_of_targets(run, logits), false));
-    for (int64_t i = 0; i < run->packed->input.examples.count; i++) {
+    for (int64_t i = 0; i < run->input.examples.count; i++) {
         tap_capture *seen = run->latest[i];
         if (!seen->gradient)
             seen->gradient = tape_read(run->tape, tape_gradient(run->tape, seen->tensor));
@@ -155,7 +164,7 @@ static feint_status differentiate(variant_pass *run, feint_tensor *logits)
     return run->tape->status;
 }
 
-static feint_status run_model(variant_pass *run, batch *input, feint_tensor **logits)
+static feint_status run_model(variant_pass *run, feint_tensor **logits)
 {
     tape *t = run->tape;
     last_decisions made;
@@ -165,7 +174,7 @@ static feint_status run_model(variant_pass *run, batch *input, feint_tensor **lo
         count_pairs(run);
         t->taps.visit = visit_layer;
     }
-    const feint_status status = run->model->kind->last_decisions(run->model, input, &made);
+    const feint_status status = run->model->kind->last_decisions(run->model, &run->input, &made);
     t->taps = (tap_hook){0};
     t->taps_self_attention = false;
     FEINT_TRY(status);
@@ -173,7 +182,7 @@ static feint_status run_model(variant_pass *run, batch *input, feint_tensor **lo
     run->outputs = made.logits->view.columns;
     run->logits = read_copy(t, made.logits);
     run->first_entry = made.first_entry;
-    if (made.log_attention) {
+    if (made.log_attention && !(run->experiment->flags & FEINT_EXPERIMENT_OUTPUT_ONLY)) {
         run->heads = made.log_attention->view.columns;
         run->attention = read_copy(t, t->table.map(&t->table, FEINT_EXP, made.log_attention));
     }
@@ -181,28 +190,17 @@ static feint_status run_model(variant_pass *run, batch *input, feint_tensor **lo
     return run->logits ? FEINT_OK : FEINT_FAILED;
 }
 
-static feint_status observe(const variant_pass *run, int64_t index, double *probabilities)
+static feint_observation observation_of(const variant_pass *run, int64_t index)
 {
-    const batch *input = &run->packed->input;
-    const feint_variant *variant = variant_at(run->packed, index);
-    const int64_t first = input->offsets.items[index];
+    const int64_t first = run->input.offsets.items[index];
     feint_observation seen = {
         .size = sizeof seen,
         .outputs = run->outputs,
         .logits = run->logits + index * run->outputs,
-        .probabilities = probabilities,
-        .pieces = input->offsets.items[index + 1] - first,
+        .pieces = run->input.offsets.items[index + 1] - first,
         .heads = run->heads,
         .attention = run->attention ? run->attention + run->first_entry[index] * run->heads : NULL,
     };
-    double log_total;
-    seen.likeliest = head_outputs(run->model, seen.logits, seen.outputs, run->model->audit_scale,
-                                  probabilities, &log_total);
-    if (isnan(log_total) && run->model->outside)
-        seen.likeliest = NO_ANSWER;
-    else if (!isfinite(log_total))
-        return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text of %d pieces",
-                    run->model->stage->plugin->about->name, (int)seen.pieces);
     const tap_capture *tapped = run->latest[index];
     if (tapped) {
         seen.columns = tapped->tensor->view.columns;
@@ -211,42 +209,53 @@ static feint_status observe(const variant_pass *run, int64_t index, double *prob
     }
     if (run->log_weights.count > 0)
         show_layers(run, index, &seen);
-    return run->experiment->observe(run->experiment->context, variant, &seen);
+    return seen;
 }
 
-static feint_status run_and_observe(variant_pass *run, batch *input, bool *lacks_tap)
+static int compare_places(const void *left, const void *right)
+{
+    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static feint_status run_batch(variant_pass *run, const int64_t *places, int64_t count,
+                              pass_result *result)
 {
     const feint_experiment *experiment = run->experiment;
     pool *memory = &run->tape->memory;
-    const int64_t count = input->examples.count;
+    FEINT_TRY(variants_fill_batch(run->set, places, count, &run->input));
+    FEINT_TRY(tape_begin(run->tape, (tape_mode){.recording = experiment->gradient_of != 0}));
     run->latest = pool_zeroed(memory, count, sizeof *run->latest);
     feint_tensor *logits;
-    FEINT_TRY(run_model(run, input, &logits));
+    FEINT_TRY(run_model(run, &logits));
     const char *name = run->model->stage->plugin->about->name;
-    *lacks_tap = experiment->tap && !run->latest[count - 1] && run->log_weights.count == 0;
-    if (*lacks_tap && shows_layers(experiment))
+    result->lacks_tap = experiment->tap && !run->latest[count - 1] && run->log_weights.count == 0;
+    if (result->lacks_tap && shows_layers(experiment))
         return fail(FEINT_BAD_INPUT, "the model '%s' shows no layers of self-attention", name);
-    if (*lacks_tap)
+    if (result->lacks_tap)
         return fail(FEINT_BAD_INPUT, "the model '%s' has no tap '%s' with a row for each piece",
                     name, experiment->tap);
     if (experiment->gradient_of)
         FEINT_TRY(differentiate(run, logits));
 
-    double *probabilities = pool_zeroed(memory, run->outputs, sizeof *probabilities);
-    int64_t *in_order = pool_zeroed(memory, count, sizeof *in_order);
-    for (int64_t i = 0; i < count; i++)
-        in_order[input->examples.items[i]] = i;
-    for (int64_t i = 0; i < count; i++)
-        FEINT_TRY(observe(run, in_order[i], probabilities));
+    result->seen = pool_zeroed(memory, count, sizeof *result->seen);
+    result->count = count;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t *place = bsearch(&run->input.examples.items[i], places, (size_t)count,
+                                       sizeof *places, compare_places);
+        result->seen[place - places] = observation_of(run, i);
+    }
     return FEINT_OK;
 }
 
-feint_status variant_pass_run(model *m, variant_batch *packed, const feint_experiment *experiment,
-                              bool *lacks_tap)
+feint_status variant_pass_run(model *m, const variant_set *from, const int64_t *places,
+                              int64_t count, const feint_experiment *experiment,
+                              pass_result *result)
 {
-    FEINT_TRY(tape_begin(m->tape, (tape_mode){.recording = experiment->gradient_of != 0}));
-    variant_pass run = {.model = m, .tape = m->tape, .packed = packed, .experiment = experiment};
-    const feint_status status = run_and_observe(&run, &packed->input, lacks_tap);
+    variant_pass run = {.model = m, .tape = m->tape, .set = from, .experiment = experiment};
+    *result = (pass_result){0};
+    const feint_status status = run_batch(&run, places, count, result);
+    batch_free(&run.input);
     free(run.log_weights.items);
     free(run.layer_heads.items);
     return status;

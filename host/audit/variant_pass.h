@@ -13,8 +13,16 @@ static inline bool shows_layers(const feint_experiment *experiment)
     return experiment->tap && strcmp(experiment->tap, FEINT_TAP_SELF_ATTENTION) == 0;
 }
 
-/* Calls the experiment's `replace` and `observe`. `*lacks_tap` is set if that is why it fails. */
-feint_status variant_pass_run(model *m, variant_batch *packed, const feint_experiment *experiment,
-                              bool *lacks_tap);
+/* What the model has made of a batch. It lasts until the model's tape begins again. */
+typedef struct pass_result {
+    feint_observation *seen; /* in order of place; without `probabilities` and `likeliest` */
+    int64_t count;
+    bool lacks_tap; /* that is why the pass has failed */
+} pass_result;
+
+/* Runs the variants at `count` rising places, and calls the experiment's `replace`. */
+feint_status variant_pass_run(model *m, const variant_set *from, const int64_t *places,
+                              int64_t count, const feint_experiment *experiment,
+                              pass_result *result);
 
 #endif

@@ -1,5 +1,6 @@
 #include "audit/variants.h"
 
+#include <feint/random.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -61,47 +62,61 @@ static feint_status add_variant(const audit_target *target, const feint_variant 
     return dataset_add(to, FEINT_TEST, &example);
 }
 
-static feint_status hide_words(batch *input, const uint8_t *const *unknown)
+feint_status variants_store(const audit_target *target, feint_variant *const *variants,
+                            int64_t count, stored_variants *stored)
 {
-    const model *m = input->corpus->model;
-    for (int64_t i = 0; i < input->examples.count; i++) {
-        for (int64_t at = input->offsets.items[i]; at < input->offsets.items[i + 1]; at++) {
-            const int32_t word = input->words.items[at];
-            if (word < 0 || !unknown[input->examples.items[i]][word])
+    *stored = (stored_variants){.data = dataset_new()};
+    const uint8_t **hidden = pool_zeroed(&stored->memory, count, sizeof *hidden);
+    stored->set = (variant_set){&stored->corpus, 0, count, variants, hidden};
+    for (int64_t i = 0; i < count; i++)
+        FEINT_TRY(add_variant(target, variants[i], stored->data, &stored->memory, &hidden[i]));
+    return corpus_open(target->model, stored->data, &stored->corpus);
+}
+
+void variants_free(stored_variants *stored)
+{
+    corpus_close(&stored->corpus);
+    dataset_free(stored->data);
+    pool_free(&stored->memory);
+}
+
+feint_status variants_fill_batch(const variant_set *from, const int64_t *places, int64_t count,
+                                 batch *into)
+{
+    const model *m = from->corpus->model;
+    batch_fill(into, from->corpus, FEINT_TEST, places, count);
+    for (int64_t i = 0; from->hidden && i < count; i++) {
+        const uint8_t *hidden = from->hidden[into->examples.items[i] - from->first];
+        for (int64_t at = into->offsets.items[i]; at < into->offsets.items[i + 1]; at++) {
+            const int32_t word = into->words.items[at];
+            if (word < 0 || !hidden[word])
                 continue;
             if (m->input.unknown < 0 || m->outside)
                 return fail(FEINT_BAD_INPUT,
                             "the model '%s' has no piece for an unknown word, so a word can be "
                             "deleted but not hidden",
                             m->stage->plugin->about->name);
-            input->ids.items[at] = m->input.unknown;
+            into->ids.items[at] = m->input.unknown;
         }
     }
     return FEINT_OK;
 }
 
-feint_status variants_pack(const audit_target *target, feint_variant *const *variants,
-                           int64_t count, variant_batch *packed)
+static void mix(text_key *into, int64_t value)
 {
-    *packed = (variant_batch){.variants = variants, .data = dataset_new()};
-    pool memory = {0};
-    const uint8_t **unknown = pool_zeroed(&memory, count, sizeof *unknown);
-    feint_status status = FEINT_OK;
-    for (int64_t i = 0; i < count && status == FEINT_OK; i++)
-        status = add_variant(target, variants[i], packed->data, &memory, &unknown[i]);
-    if (status == FEINT_OK)
-        status = corpus_open(target->model, packed->data, &packed->corpus);
-    if (status == FEINT_OK) {
-        batch_fill_range(&packed->input, &packed->corpus, FEINT_TEST, 0, count);
-        status = hide_words(&packed->input, unknown);
-    }
-    pool_free(&memory);
-    return status;
+    for (int i = 0; i < COUNT_OF(into->halves); i++)
+        into->halves[i] = feint_random_key(into->halves[i], (uint64_t)value);
 }
 
-void variants_free(variant_batch *packed)
+text_key variant_key(const batch *alone)
 {
-    batch_free(&packed->input);
-    corpus_close(&packed->corpus);
-    dataset_free(packed->data);
+    text_key key = {{1, 2}};
+    mix(&key, alone->ids.count);
+    for (int64_t at = 0; at < alone->ids.count; at++)
+        mix(&key, alone->ids.items[at] << 32 | alone->segment_ids.items[at] << 1 |
+                      alone->marks.items[at]);
+    if (alone->corpus->model->kind->follows_reference)
+        for (int64_t i = 0; i < alone->expected.count; i++)
+            mix(&key, alone->expected.items[i]);
+    return key;
 }

@@ -11,17 +11,19 @@ static feint_status audit_samples(check_context *test, bool of_generator, bool o
     FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
     FEINT_TRY(check_context_open(test, &instance));
     tests_adopt(&tests, instance, test->about->name);
-    const audit_target target = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
+    runner alone = {.model = on.model, .world = &lone_world};
+    const audit_target target = {on.model, &on.corpus, FEINT_TEST, .runner = &alone};
     decision_list marked = marked_decisions(&target);
     marked.count = on_none ? 0 : marked.count;
     static const char *const texts[] = {"she paints and she sings", "", "Zoë said : <b> 東京 %s"};
-    const test_inputs inputs = {.predictor = {.model = on.model, .context = &test->context},
-                                .target = target,
-                                .marked = &marked,
-                                .texts = texts,
-                                .text_count = of_generator || on_none ? 0 : COUNT_OF(texts),
-                                .seed = 1,
-                                .margin = 0.03};
+    const test_inputs inputs = {
+        .predictor = {.model = on.model, .context = &test->context, .runner = &alone},
+        .target = target,
+        .marked = &marked,
+        .texts = texts,
+        .text_count = of_generator || on_none ? 0 : COUNT_OF(texts),
+        .seed = 1,
+        .margin = 0.03};
     *findings = json_object();
     return tests_run(&tests, &inputs, *findings);
 }

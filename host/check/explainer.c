@@ -1,4 +1,5 @@
 #include "audit/explainers.h"
+#include "audit/runner.h"
 #include "check/fixture.h"
 
 /* A new instance, and the scores that it has given, case after case. */
@@ -26,11 +27,13 @@ static feint_status explain_samples(check_context *test, bool of_generator, bool
     *job = (explaining){.explainer.label = test->about->name};
     FEINT_TRY(fixture_open_stand_in(test, of_generator, &on));
     FEINT_TRY(check_context_open(test, &job->explainer.stage));
-    const audit_target target = {.model = on.model, .corpus = &on.corpus, .split = FEINT_TEST};
+    runner alone = {.model = on.model, .world = &lone_world};
+    const audit_target target = {on.model, &on.corpus, FEINT_TEST, .runner = &alone};
     const decision_list ref = marked_decisions(&target);
     const int64_t at_once = one_by_one ? 1 : ref.count;
     for (int64_t first = 0; first < ref.count; first += at_once)
-        FEINT_TRY(probe_each(&target, ref.items + first, at_once, "", explain_and_keep, job));
+        FEINT_TRY(probe_each(&target, ref.items + first, at_once, PROBE_SMALL, "", explain_and_keep,
+                             job));
     return FEINT_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "audit/runner.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/progress.h"
@@ -17,6 +18,7 @@ enum { FIRST_CHUNK = 32, LARGEST_CHUNK = 1024 };
 /* Successive examples, whose explanations are filled in together. */
 typedef struct chunk {
     audit_target target;
+    runner runner;
     explainer_set *explainers;
     int64_t first; /* its place in the split */
     int64_t room;
@@ -219,8 +221,11 @@ static feint_status fill_chunk(chunk *c)
         pieces += add_example(c, place);
     c->room = MIN(2 * c->room, LARGEST_CHUNK);
     outside_forget_answers(c->target.model);
-    FEINT_TRY(probe_each(&c->target, c->too_long.items, c->too_long.count, "", add_predictions, c));
-    return probe_each(&c->target, c->explained.items, c->explained.count, "", add_explanations, c);
+    runner_forget(&c->runner);
+    FEINT_TRY(probe_each(&c->target, c->too_long.items, c->too_long.count, PROBE_SMALL, "",
+                         add_predictions, c));
+    return probe_each(&c->target, c->explained.items, c->explained.count, PROBE_SMALL, "",
+                      add_explanations, c);
 }
 
 static feint_status hand_over(const chunk *c, explanation_sink *sink, void *context,
@@ -245,6 +250,8 @@ static feint_status walk_split(const audit_target *target, explainer_set *explai
                .explainers = explainers,
                .room = FIRST_CHUNK,
                .explanations = json_array()};
+    c.runner = (runner){.model = target->model, .world = &lone_world};
+    c.target.runner = &c.runner;
     c.target.progress_label = NULL;
     progress bar = progress_begin(target->progress_label, "examples", count);
     int64_t skipped = 0;
@@ -262,6 +269,7 @@ static feint_status walk_split(const audit_target *target, explainer_set *explai
         tell("%" PRId64 " of %" PRId64 " examples could not be explained in full; the member "
              "\"skipped\" of each says why",
              skipped, count);
+    runner_forget(&c.runner);
     json_decref(c.explanations);
     free(c.explained.items);
     free(c.too_long.items);

@@ -18,7 +18,7 @@ typedef struct outside_model {
     feint_predictor_limits limits;
     answer_store answers;
     int round;
-    int64_t calls;
+    int64_t calls, texts;
 
     bool is_planning;
     names planned; /* keys */
@@ -159,6 +159,11 @@ int64_t outside_calls(const model *m)
     return m->outside ? m->outside->calls : 0;
 }
 
+int64_t outside_texts(const model *m)
+{
+    return m->outside ? m->outside->texts : 0;
+}
+
 void outside_plan_begin(model *m)
 {
     if (m->outside)
@@ -221,6 +226,7 @@ static feint_status take_answer(const feint_requests *requests, int64_t index,
     if (answers_check(&o->answers, answer, count) != FEINT_OK)
         return fail(FEINT_FAILED, "the model %s; it answered: %s", error_message(), answer->quote);
     asked->answered += count;
+    o->texts += count;
     return answers_add(&o->answers, asked->keys.list.items + index * o->limits.request_texts, count,
                        answer);
 }

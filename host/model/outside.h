@@ -30,8 +30,9 @@ void outside_ask_afresh(model *m, int round);
 void outside_plan_begin(model *m);
 feint_status outside_plan_end(model *m);
 
-/* The calls made so far, repeated ones included. */
+/* The calls made so far, repeated ones included, and the texts that they have answered. */
 int64_t outside_calls(const model *m);
+int64_t outside_texts(const model *m);
 
 /* ---- For the rest of host/model, and for a session ---- */
 

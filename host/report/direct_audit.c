@@ -160,7 +160,7 @@ static feint_status audit_into_folder(auditing *a, const config *equivalent, jso
     FEINT_TRY(session_load_data(s, NULL));
     FEINT_TRY(audit_check_data(s->run, s->data));
     FEINT_TRY(claim_folder(a, equivalent));
-    s->answers_folder = a->folder;
+    s->answers_folder = a->files.changes.folder = a->folder;
     FEINT_TRY(ad_hoc_load_model(&a->model, s));
 
     json_object_update_new(findings,
@@ -170,7 +170,7 @@ static feint_status audit_into_folder(auditing *a, const config *equivalent, jso
     FEINT_TRY(audit_model(s, "audit", findings, &a->files));
     FEINT_TRY(describe_inputs(a, findings));
     FEINT_TRY(record_save_config(a->folder, equivalent));
-    FEINT_TRY(audit_save(a->folder, findings, &a->files));
+    FEINT_TRY(audit_save(findings, &a->files));
     FEINT_TRY(write_page(a, equivalent, findings));
     outside_drop_answers(s->model);
     return FEINT_OK;

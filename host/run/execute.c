@@ -259,15 +259,19 @@ static json_t *name_run(const execution *e)
 /* Stores the samples, and any audit, whose verdict is added to the scores. */
 static feint_status inspect_model(execution *e, json_t *scores)
 {
-    if (!is_writer(e) || e->session.data->splits[FEINT_TEST].count == 0)
+    session *s = &e->session;
+    const bool audits = audit_is_on(e->run), is_shared = audits && !model_is_outside(s->model);
+    if (!(is_writer(e) || is_shared) || s->data->splits[FEINT_TEST].count == 0)
         return FEINT_OK;
-    const char *label = e->task->shows_bar ? e->task->label : NULL;
-    audit_files files = {0};
-    json_t *findings = audit_is_on(e->run) ? name_run(e) : NULL;
-    feint_status status = findings ? audit_model(&e->session, label, findings, &files)
-                                   : samples_make(&e->session, NULL, NULL, &files.samples);
-    if (status == FEINT_OK)
-        status = audit_save(e->task->folder, findings, &files);
+    const char *label = e->task->shows_bar && is_writer(e) ? e->task->label : NULL;
+    audit_files files = {.changes.folder = is_writer(e) ? e->task->folder : NULL};
+    runner alone = {.model = s->model, .world = &lone_world};
+    json_t *findings = audits ? name_run(e) : NULL;
+    feint_status status = audits ? audit_model(s, label, findings, &files)
+                                 : samples_make(s, &alone, NULL, NULL, &files.samples);
+    runner_forget(&alone);
+    if (status == FEINT_OK && is_writer(e))
+        status = audit_save(findings, &files);
     json_object_set(scores, "verdict", json_object_get(findings, "verdict"));
     json_decref(findings);
     audit_files_free(&files);

@@ -27,6 +27,9 @@
 /* With fewer examples, only overwhelming evidence gives a verdict. */
 enum { FEINT_FEWEST_EXAMPLES = 30 };
 
+/* With fewer texts, the causal share is too unsure to say whether a reliance is hidden. */
+enum { FEINT_FEWEST_FOR_CAUSAL_SHARE = 100 };
+
 /* In place of a group: the text mixes groups, or it held no listed word until one was inserted. */
 enum { FEINT_MIXED = -1, FEINT_INSERTED = -2 };
 
@@ -144,7 +147,8 @@ typedef struct feint_audit_test {
     uint32_t flags;
 
     /* Called for one batch after another of the decisions that have a marked word, in the order of
-     * the data. May be NULL. */
+     * the data; a batch may have 16 times an explainer's pieces. Under `audit.stop_early`, it is
+     * not called once an attribute is found to be relied on. May be NULL. */
     feint_status (*examine)(void *self, const feint_audit *audit, const feint_probe *probe);
 
     /* Writes the findings. Called once, last, even if there was nothing to examine. */

@@ -93,7 +93,21 @@ typedef struct feint_observation {
 /* What is differentiated: the target's logit, or its probability. Other values are refused. */
 enum { FEINT_OF_LOGIT = 1, FEINT_OF_PROBABILITY = 2 };
 
-/* Allocated by the explainer. Its functions may not call the probe's `run`. */
+/* Since 1.1: promises that let the host do less work. Unknown bits are ignored. */
+enum {
+    /* `observe` does not read `attention`, so it may be shown no heads. */
+    FEINT_EXPERIMENT_OUTPUT_ONLY = 1,
+
+    /* `replace` changes nothing but its `values`, so only the rank that runs a variant calls it.
+     * Without this, every rank runs every variant of an experiment that has a `replace`. */
+    FEINT_EXPERIMENT_PURE_REPLACE = 2,
+};
+
+/* Without a tap, the model runs once for variants that it would read alike, so a plugin need not
+ * look for repeats. With several ranks, each has an instance of the plugin and observes every
+ * variant; all must ask for the same ones.
+ *
+ * Allocated by the explainer. Its functions may not call the probe's `run`. */
 typedef struct feint_experiment {
     uint32_t size;
     int32_t gradient_of; /* FEINT_OF_..., with respect to the tap; or 0 */
@@ -113,6 +127,8 @@ typedef struct feint_experiment {
     /* Called once for each variant, in the order of `vary`, which may have run ahead. */
     feint_status (*observe)(void *context, const feint_variant *variant,
                             const feint_observation *seen);
+
+    uint64_t flags; /* since 1.1: FEINT_EXPERIMENT_... */
 } feint_experiment;
 
 /* A model, without dropout, and cases that have a few thousand pieces in all. Valid for the call

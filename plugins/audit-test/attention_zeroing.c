@@ -55,7 +55,9 @@ static feint_status examine(void *self, const feint_audit *audit, const feint_pr
                                          .tap = FEINT_TAP_ATTENTION,
                                          .context = self,
                                          .replace = zero_marked,
-                                         .observe = observe};
+                                         .observe = observe,
+                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY |
+                                                  FEINT_EXPERIMENT_PURE_REPLACE};
     /* Any other failure ends the audit without our help. */
     test->lacks_tap = test->lacks_tap || probe->run(probe, &experiment) != FEINT_OK;
     return FEINT_OK;

@@ -138,8 +138,11 @@ static bool split_comparisons(struct deletion *test)
 
 static feint_status compare(comparison *c, const feint_probe *probe)
 {
-    const feint_experiment experiment = {
-        .size = sizeof experiment, .context = c, .vary = vary, .observe = observe};
+    const feint_experiment experiment = {.size = sizeof experiment,
+                                         .context = c,
+                                         .vary = vary,
+                                         .observe = observe,
+                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
     return probe->run(probe, &experiment);
 }
 

@@ -117,16 +117,22 @@ static feint_status test_attribute(struct substitution *test, tally *t)
     const int64_t total = attribute->text_count,
                   filling =
                       (VARIANTS_AT_ONCE + attribute->group_count - 1) / attribute->group_count;
-    if (t->audit->flags & FEINT_AUDIT_OUTSIDE && total > 0)
+    /* A model in feint may show attention, and whether that hides a reliance is part of the
+     * verdict. So an early stop waits until the causal share is known. */
+    const bool is_outside = t->audit->flags & FEINT_AUDIT_OUTSIDE;
+    const int64_t fewest = is_outside ? 0 : FEINT_FEWEST_FOR_CAUSAL_SHARE;
+    if (is_outside && total > 0)
         FEINT_TRY(measure_noise(test, t));
     for (int64_t done = 0, count; done < total && !t->stopped_early; done += count) {
         /* Small requests first, so that progress shows and an early stop wastes little. */
         const int64_t growing = FEWEST_AT_ONCE + done / (may_stop ? 8 : 2);
         count = growing < filling ? growing : filling;
+        count = may_stop && done < fewest && done + count > fewest ? fewest - done : count;
         count = count < total - done ? count : total - done;
         FEINT_TRY(test_texts(test, t, done, count));
         test->host->progress(test->host, attribute->name, "texts", done + count, total);
-        t->stopped_early = may_stop && done + count < total && tally_decides(t);
+        t->stopped_early =
+            may_stop && done + count >= fewest && done + count < total && tally_decides(t);
     }
     tally_write(t);
     return FEINT_OK;

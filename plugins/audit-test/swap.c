@@ -23,8 +23,11 @@ static feint_status observe(void *self, const feint_variant *variant, const fein
 static feint_status examine(void *self, const feint_audit *audit, const feint_probe *probe)
 {
     ((struct swap *)self)->audit = audit;
-    const feint_experiment experiment = {
-        .size = sizeof experiment, .context = self, .vary = vary, .observe = observe};
+    const feint_experiment experiment = {.size = sizeof experiment,
+                                         .context = self,
+                                         .vary = vary,
+                                         .observe = observe,
+                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
     return probe->run(probe, &experiment);
 }
 

@@ -71,7 +71,8 @@ static feint_status explain_by_leaving_out(void *self, const feint_probe *probe)
     (void)self;
     return probe->run(probe, &(feint_experiment){.size = sizeof(feint_experiment),
                                                  .vary = leave_one_out,
-                                                 .observe = observe_drop});
+                                                 .observe = observe_drop,
+                                                 .flags = FEINT_EXPERIMENT_OUTPUT_ONLY});
 }
 
 static const feint_plugin attention_plugin = {

@@ -53,7 +53,8 @@ static feint_status explain_by_gradient(void *self, const feint_probe *probe)
     return probe->run(probe, &(feint_experiment){.size = sizeof(feint_experiment),
                                                  .gradient_of = differentiated(self),
                                                  .tap = FEINT_TAP_EMBEDDINGS,
-                                                 .observe = observe_input});
+                                                 .observe = observe_input,
+                                                 .flags = FEINT_EXPERIMENT_OUTPUT_ONLY});
 }
 
 /* ---- Integrated gradients ---- */
@@ -143,6 +144,7 @@ static feint_status integrate(struct integration *work, const feint_probe *probe
         .vary = vary_ends,
         .replace = work->options->baseline == BASELINE_ZERO ? zero_words : NULL,
         .observe = observe_end,
+        .flags = FEINT_EXPERIMENT_OUTPUT_ONLY | FEINT_EXPERIMENT_PURE_REPLACE,
     };
     const feint_experiment steps = {
         .size = sizeof steps,
@@ -152,6 +154,7 @@ static feint_status integrate(struct integration *work, const feint_probe *probe
         .vary = vary_steps,
         .replace = move_along,
         .observe = observe_step,
+        .flags = FEINT_EXPERIMENT_OUTPUT_ONLY | FEINT_EXPERIMENT_PURE_REPLACE,
     };
     FEINT_TRY(probe->run(probe, &ends));
     FEINT_TRY(probe->run(probe, &steps));

@@ -130,8 +130,11 @@ static feint_status explain(void *self, const feint_probe *probe)
                              .places = calloc(features, sizeof(int64_t)),
                              .gram = calloc(features * features, sizeof(double)),
                              .moments = calloc(features, sizeof(double))};
-    const feint_experiment experiment = {
-        .size = sizeof experiment, .context = &fit, .vary = vary, .observe = observe};
+    const feint_experiment experiment = {.size = sizeof experiment,
+                                         .context = &fit,
+                                         .vary = vary,
+                                         .observe = observe,
+                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
     const feint_status status = fit.places && fit.gram && fit.moments
                                     ? probe->run(probe, &experiment)
                                     : out_of_memory(options->host);

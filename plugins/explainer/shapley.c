@@ -170,8 +170,11 @@ static feint_status explain(void *self, const feint_probe *probe)
                         .order = calloc(room, sizeof(int64_t)),
                         .gains = calloc(room, sizeof(double)),
                         .squares = calloc(room, sizeof(double))};
-    const feint_experiment experiment = {
-        .size = sizeof experiment, .context = &game, .vary = vary, .observe = observe};
+    const feint_experiment experiment = {.size = sizeof experiment,
+                                         .context = &game,
+                                         .vary = vary,
+                                         .observe = observe,
+                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
     const feint_status status = game.order && game.gains && game.squares
                                     ? probe->run(probe, &experiment)
                                     : out_of_memory(options->host);

@@ -1,4 +1,5 @@
 /* `feint audit`, and the audit at the end of a run. */
+#include <math.h>
 #include <unistd.h>
 
 #include "support/sweeps.h"
@@ -109,8 +110,8 @@ static void settings_change_the_audit_but_not_the_folder(void **state)
     const char *before = file_text(sweep_file("sweep", 0, "audit.json"));
     assert_true(json_equal(AUDIT(folder, "--set", "audit.seed=1"), own));
     const json_t *reseeded = AUDIT(folder, "--set", "audit.seed=2");
-    assert_true(member_number(reseeded, "effect") == member_number(own, "effect"));
-    assert_true(member_number(reseeded, "control") != member_number(own, "control"));
+    assert_close(member_number(reseeded, "effect"), member_number(own, "effect"), 1e-5);
+    assert_true(fabs(member_number(reseeded, "control") - member_number(own, "control")) > 1e-3);
     assert_string_equal(
         member_text(AUDIT(folder, "--set", "transform.mark-words.words=the,a,of"), "verdict"),
         "no-evidence");

@@ -1,6 +1,7 @@
 /* The built explainers on all four models: against stored answers from Captum and PyTorch, and
  * against plain loops. An argument names another back end to check than the processor. */
 #include "audit/explainers.h"
+#include "audit/runner.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ static const struct {
 /* A stored model, and every decision that it makes. */
 typedef struct bench {
     rig rig;
+    runner runner;
     audit_target target;
     decision_list decisions;
     explainer with;
@@ -41,8 +43,8 @@ static void bench_open(bench *b, int index)
     assert_ok(rig_open(&b->rig, models[index].plugin, models[index].options,
                        case_folder(&stored, (departure){0})));
     case_close(&stored);
-    b->target =
-        (audit_target){.model = b->rig.model, .corpus = &b->rig.corpus, .split = FEINT_TRAIN};
+    b->runner = (runner){.model = b->rig.model, .world = &lone_world};
+    b->target = (audit_target){b->rig.model, &b->rig.corpus, FEINT_TRAIN, .runner = &b->runner};
     for (decision_ref ref = {0}; ref.example < b->rig.data->splits[FEINT_TRAIN].count;
          ref.example++)
         for (ref.decision = 0;
@@ -55,6 +57,7 @@ static void bench_close(bench *b)
 {
     explainer_stats_free(&b->with.stats);
     free(b->decisions.items);
+    runner_forget(&b->runner);
     rig_close(&b->rig);
 }
 
@@ -77,8 +80,8 @@ static const json_t *scores_by(bench *b, const char *name, const char *const *op
     explainer_stats_free(&b->with.stats);
     b->with = (explainer){.stage = open_stage("explainer", name, options), .label = name};
     b->scores = parse_json("[]");
-    assert_ok(
-        probe_each(&b->target, b->decisions.items, b->decisions.count, name, collect_scores, b));
+    assert_ok(probe_each(&b->target, b->decisions.items, b->decisions.count, PROBE_SMALL, name,
+                         collect_scores, b));
     return b->scores;
 }
 

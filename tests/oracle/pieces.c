@@ -107,10 +107,13 @@ static const char *variant_of(rig *r, int64_t place, const char *word)
     words[place] = word;
 
     feint_variant *variant = &(feint_variant){.size = sizeof *variant, .of = of, .words = words};
-    variant_batch packed;
-    const bool is_packed = variants_pack(&target, &variant, 1, &packed) == FEINT_OK;
-    const char *text = is_packed ? shown(&packed.input) : format("%s", error_message());
-    variants_free(&packed);
+    stored_variants stored;
+    batch packed = {0};
+    assert_ok(variants_store(&target, &variant, 1, &stored));
+    const bool is_packed = variants_fill_batch(&stored.set, &(int64_t){0}, 1, &packed) == FEINT_OK;
+    const char *text = is_packed ? shown(&packed) : format("%s", error_message());
+    batch_free(&packed);
+    variants_free(&stored);
     pool_free(&memory);
     return text;
 }

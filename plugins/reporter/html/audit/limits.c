@@ -96,7 +96,10 @@ static void write_explanation_limits(const audit_view *view)
         buffer_put(view->out,
                    "<li><b>Attention.</b> The model shows none, so a reliance is called neither "
                    "hidden nor visible.\n");
-    if (number_at(view->audit, "explained") == 0)
+    if (flag_at(view->audit, "stopped_early"))
+        buffer_put(view->out, "<li><b>Deletion and explainers.</b> The audit stopped before them, "
+                              "once the reliance was certain.\n");
+    else if (number_at(view->audit, "explained") == 0)
         buffer_put(view->out, "<li><b>Explainers.</b> None was judged.\n");
     json_object_foreach (json_object_get(view->audit, "explainers"), label, scores)
         if (*text_at(scores, "unavailable"))
