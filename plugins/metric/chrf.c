@@ -14,6 +14,12 @@ struct totals {
     struct counts counts;
 };
 
+static feint_status chrf_create(void *self)
+{
+    ((text_metric *)self)->by = BY_CHARACTERS;
+    return FEINT_OK;
+}
+
 static int64_t chrf_statistics(void *self, int64_t classes)
 {
     (void)self, (void)classes;
@@ -51,7 +57,7 @@ static feint_status chrf_add(void *self, const feint_outcome *outcome, double *s
 {
     text_metric *metric = self;
     struct totals *totals = (struct totals *)statistics;
-    FEINT_TRY(text_metric_read(metric, outcome, BY_CHARACTERS, &totals->size));
+    FEINT_TRY(text_metric_read(metric, outcome, &totals->size));
     struct counts best = count_against(&metric->ngrams, 1);
     for (int64_t reference = 2; reference <= outcome->reference_count; reference++) {
         const struct counts counts = count_against(&metric->ngrams, reference);
@@ -68,9 +74,8 @@ static feint_status chrf_add(void *self, const feint_outcome *outcome, double *s
 
 static feint_status chrf_finish(void *self, const double *statistics, const feint_scores *scores)
 {
-    (void)self;
     const struct totals *totals = (const struct totals *)statistics;
-    text_metric_put(scores, &totals->size, chrf_of(&totals->counts),
+    text_metric_put(self, scores, &totals->size, chrf_of(&totals->counts),
                     "eff:yes|nc:6|nw:0|space:no|as:sacrebleu-2.6");
     return FEINT_OK;
 }
@@ -79,6 +84,7 @@ const feint_plugin chrf_plugin = {
     TEXT_METRIC_BASICS,
     .name = "chrf",
     .summary = "The F-score of character n-grams (chrF2), with sacreBLEU's defaults.",
+    .create = chrf_create,
     .interfaces =
         METRIC_INTERFACE(.statistics = chrf_statistics, .add = chrf_add, .finish = chrf_finish),
 };

@@ -1,5 +1,5 @@
-/* ROUGE (Lin 2004) as the rouge-score package computes it on white-space tokens: the mean over
- * sentences, each against the reference that gives it the best F. */
+/* ROUGE (Lin 2004) as the rouge-score package computes it: the mean over sentences, each against
+ * the reference that gives it the best F. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -69,29 +69,20 @@ static void add_best(text_metric *metric, overlap *measure, int64_t order, struc
     sum->recall += best.recall;
 }
 
-static feint_status add_ngrams(text_metric *metric, const feint_outcome *outcome, int64_t order,
-                               struct totals *totals)
+static feint_status rouge_n_add(void *self, const feint_outcome *outcome, double *statistics)
 {
-    FEINT_TRY(text_metric_read(metric, outcome, BY_SPACES, &totals->size));
-    add_best(metric, shared_ngrams, order, &totals->sum);
+    text_metric *metric = self;
+    struct totals *totals = (struct totals *)statistics;
+    FEINT_TRY(text_metric_read(metric, outcome, &totals->size));
+    add_best(metric, shared_ngrams, metric->order, &totals->sum);
     return FEINT_OK;
-}
-
-static feint_status rouge_1_add(void *self, const feint_outcome *outcome, double *statistics)
-{
-    return add_ngrams(self, outcome, 1, (struct totals *)statistics);
-}
-
-static feint_status rouge_2_add(void *self, const feint_outcome *outcome, double *statistics)
-{
-    return add_ngrams(self, outcome, 2, (struct totals *)statistics);
 }
 
 static feint_status rouge_l_add(void *self, const feint_outcome *outcome, double *statistics)
 {
     text_metric *metric = self;
     struct totals *totals = (struct totals *)statistics;
-    FEINT_TRY(text_metric_read(metric, outcome, BY_SPACES, &totals->size));
+    FEINT_TRY(text_metric_read(metric, outcome, &totals->size));
     for (int64_t sentence = 0; sentence < metric->ngrams.sentences; sentence++) {
         const int64_t length = ngrams_count(&metric->ngrams, sentence, 1);
         if (length > MOST_WORDS_FOR_SUBSEQUENCE)
@@ -105,33 +96,91 @@ static feint_status rouge_l_add(void *self, const feint_outcome *outcome, double
     return FEINT_OK;
 }
 
-static feint_status rouge_finish(void *self, const double *statistics, const feint_scores *scores)
+/* `prefix` starts the signature's settings. */
+static void put_rouge(const text_metric *metric, const struct totals *totals, const char *prefix,
+                      const feint_scores *scores)
 {
-    (void)self;
-    const struct totals *totals = (const struct totals *)statistics;
     const double sentences = totals->size.sentences;
-    text_metric_put(scores, &totals->size, 100 * mean_of(totals->sum.f, sentences),
-                    "tok:none|stem:no|as:rouge-score-0.1");
+    text_metric_check_fit(metric, &totals->size, "ROUGE",
+                          metric->by == BY_ROUGE_SCORE ? "set its tokenizer to none, or to char"
+                                                       : "set its tokenizer to char");
+    text_metric_put(metric, scores, &totals->size, 100 * mean_of(totals->sum.f, sentences),
+                    "%stok:%s|stem:no|as:rouge-score-0.1", prefix, tokenisation_name(metric->by));
     scores->put(scores, "precision", 100 * mean_of(totals->sum.precision, sentences));
     scores->put(scores, "recall", 100 * mean_of(totals->sum.recall, sentences));
+}
+
+static feint_status rouge_finish(void *self, const double *statistics, const feint_scores *scores)
+{
+    put_rouge(self, (const struct totals *)statistics, "", scores);
     return FEINT_OK;
 }
 
-#define ROUGE_INTERFACE(add_slot)                                                                  \
-    METRIC_INTERFACE(.statistics = rouge_statistics, .add = (add_slot), .finish = rouge_finish)
+static feint_status rouge_n_finish(void *self, const double *statistics, const feint_scores *scores)
+{
+    const text_metric *metric = self;
+    char order[32];
+    (void)snprintf(order, sizeof order, "order:%" PRId64 "|", metric->order);
+    put_rouge(metric, (const struct totals *)statistics, order, scores);
+    return FEINT_OK;
+}
+
+#define TOKENIZER_OPTION                                                                           \
+    FEINT_CHOICE(                                                                                  \
+        text_metric, tokenizer, "none", "none|rouge-score|char",                                   \
+        "none cuts at white space. rouge-score is that package's default, which "                  \
+        "lower-cases and keeps only ASCII letters and digits. char takes each character.")
+
+static feint_status rouge_create(void *self)
+{
+    static const tokenisation choices[] = {BY_SPACES, BY_ROUGE_SCORE, BY_CHARACTERS};
+    text_metric *metric = self;
+    metric->by = choices[metric->tokenizer];
+    return FEINT_OK;
+}
+
+static feint_status rouge_1_create(void *self)
+{
+    ((text_metric *)self)->order = 1;
+    return rouge_create(self);
+}
+
+static feint_status rouge_2_create(void *self)
+{
+    ((text_metric *)self)->order = 2;
+    return rouge_create(self);
+}
+
+#define ROUGE_INTERFACE(add_slot, finish_slot)                                                     \
+    METRIC_INTERFACE(.statistics = rouge_statistics, .add = (add_slot), .finish = (finish_slot))
 
 const feint_plugin rouge_1_plugin = {
     TEXT_METRIC_BASICS,
     .name = "rouge-1",
     .summary = "The mean sentence F-score of shared words, with /precision and /recall.",
-    .interfaces = ROUGE_INTERFACE(rouge_1_add),
+    .options = FEINT_OPTIONS(TOKENIZER_OPTION),
+    .create = rouge_1_create,
+    .interfaces = ROUGE_INTERFACE(rouge_n_add, rouge_finish),
 };
 
 const feint_plugin rouge_2_plugin = {
     TEXT_METRIC_BASICS,
     .name = "rouge-2",
     .summary = "The mean sentence F-score of shared word pairs, with /precision and /recall.",
-    .interfaces = ROUGE_INTERFACE(rouge_2_add),
+    .options = FEINT_OPTIONS(TOKENIZER_OPTION),
+    .create = rouge_2_create,
+    .interfaces = ROUGE_INTERFACE(rouge_n_add, rouge_finish),
+};
+
+const feint_plugin rouge_n_plugin = {
+    TEXT_METRIC_BASICS,
+    .name = "rouge-n",
+    .summary = "The mean sentence F-score of shared n-grams, with /precision and /recall.",
+    .options = FEINT_OPTIONS(
+        FEINT_INTEGER(text_metric, order, "2", 1, MOST_ORDERS, "The length of the n-grams."),
+        TOKENIZER_OPTION),
+    .create = rouge_create,
+    .interfaces = ROUGE_INTERFACE(rouge_n_add, rouge_n_finish),
 };
 
 const feint_plugin rouge_l_plugin = {
@@ -139,5 +188,7 @@ const feint_plugin rouge_l_plugin = {
     .name = "rouge-l",
     .summary =
         "The mean sentence F-score of the longest common subsequence, with /precision and /recall.",
-    .interfaces = ROUGE_INTERFACE(rouge_l_add),
+    .options = FEINT_OPTIONS(TOKENIZER_OPTION),
+    .create = rouge_create,
+    .interfaces = ROUGE_INTERFACE(rouge_l_add, rouge_finish),
 };

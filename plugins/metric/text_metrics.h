@@ -4,17 +4,22 @@
 
 #include "metrics.h"
 #include "ngrams.h"
-#include "support/buffer.h"
+#include "tokenizers.h"
 
 extern const feint_plugin bleu_compare_mt_plugin, bleu_nltk_plugin, bleu_sacre_plugin, chrf_plugin,
-    rouge_1_plugin, rouge_2_plugin, rouge_l_plugin;
+    rouge_1_plugin, rouge_2_plugin, rouge_n_plugin, rouge_l_plugin;
 
-/* The instance of any of them: room that is reused from one example to the next. */
+enum { MOST_ORDERS = 9 };
+
+/* The instance of any of them, with room that is reused from one example to the next. */
 typedef struct text_metric {
     const feint_host *host;
+    int64_t order;
+    int32_t tokenizer; /* the option, whose choices differ between metrics */
+    tokenisation by;   /* `create` sets it, unless it is BY_SPACES */
     ngrams ngrams;
-    buffer rewritten[2]; /* bleu-sacre */
-    int32_t *lengths;    /* rouge-l */
+    buffer rewritten[2];
+    int32_t *lengths; /* rouge-l */
     int64_t length_capacity;
 } text_metric;
 
@@ -26,17 +31,20 @@ typedef struct text_metric {
 typedef struct corpus_size {
     double sentences;
     double references;
+    double misfits; /* sentences whose first reference does not suit the tokenisation */
 } corpus_size;
 
-typedef enum tokenisation { BY_SPACES, BY_MTEVAL, BY_CHARACTERS } tokenisation;
-
 /* Puts an outcome's hypothesis and references into `ngrams`, and counts them. */
-feint_status text_metric_read(text_metric *metric, const feint_outcome *outcome, tokenisation by,
-                              corpus_size *size);
+feint_status text_metric_read(text_metric *metric, const feint_outcome *outcome, corpus_size *size);
+
+/* Warns if the tokenisation does not suit much of the text. `remedy` ends the sentence. */
+void text_metric_check_fit(const text_metric *metric, const corpus_size *size, const char *name,
+                           const char *remedy);
 
 /* Gives the score, which an empty corpus lacks, and a signature that ends in `settings`. */
-void text_metric_put(const feint_scores *scores, const corpus_size *size, double score,
-                     const char *settings);
+FEINT_PRINTF(5, 6)
+void text_metric_put(const text_metric *metric, const feint_scores *scores, const corpus_size *size,
+                     double score, const char *settings, ...);
 
 void text_metric_destroy(void *self);
 
