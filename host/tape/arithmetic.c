@@ -130,11 +130,12 @@ static feint_tensor *rms_norm(const feint_tape *table, feint_tensor *x, feint_te
     return node_run(t, step, ROWS(x), 1);
 }
 
-static feint_tensor *cross_entropy(const feint_tape *table, feint_tensor *logits,
-                                   feint_tensor *targets)
+static feint_tensor *smoothed_cross_entropy(tape *t, feint_tensor *logits, feint_tensor *targets,
+                                            double smoothing)
 {
-    tape *t = tape_of(table);
-    node *step = node_begin_kernel(t, KERNEL_CROSS_ENTROPY, INPUTS(logits, targets));
+    node *step =
+        node_begin_kernel(t, smoothing > 0 ? KERNEL_SMOOTHED_CROSS_ENTROPY : KERNEL_CROSS_ENTROPY,
+                          INPUTS(logits, targets));
     if (!step ||
         !node_requires(t, step,
                        has_shape(targets, ROWS(logits), 1) &&
@@ -142,7 +143,19 @@ static feint_tensor *cross_entropy(const feint_tape *table, feint_tensor *logits
                        "a target for each row that names a column") ||
         !node_output(t, step, ROWS(logits), 1))
         return NULL;
+    step->call.real[0] = smoothing;
     return node_run(t, step, ROWS(logits), 1);
+}
+
+static feint_tensor *cross_entropy(const feint_tape *table, feint_tensor *logits,
+                                   feint_tensor *targets)
+{
+    return smoothed_cross_entropy(tape_of(table), logits, targets, 0);
+}
+
+feint_tensor *tape_training_loss(tape *t, feint_tensor *logits, feint_tensor *targets)
+{
+    return smoothed_cross_entropy(t, logits, targets, t->mode.label_smoothing);
 }
 
 void install_arithmetic(feint_tape *table)

@@ -25,6 +25,7 @@
     X(ROW_MIN, "f")                                                                                \
     X(LAYER_NORM, "fFff")                                                                          \
     X(CROSS_ENTROPY, "fi")                                                                         \
+    X(SMOOTHED_CROSS_ENTROPY, "fi")                                                                \
     X(SEGMENT_SUM, "fs")                                                                           \
     X(SEGMENT_LOG_SOFTMAX, "fs")                                                                   \
     X(SEGMENT_LOG_SUM_EXP, "fsf")                                                                  \

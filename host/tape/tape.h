@@ -15,6 +15,7 @@ typedef struct tape_mode {
     bool parameter_gradients; /* the parameters are watched */
     bool part_of_step;        /* gradients accumulate over several batches */
     uint64_t random_key;      /* for dropout */
+    double label_smoothing;   /* for `tape_training_loss` */
 } tape_mode;
 
 typedef struct tape tape;
@@ -84,6 +85,9 @@ const int64_t *tape_read_integers(tape *t, feint_tensor *x);
 
 /* The columns of each row's k greatest values, and optionally their log-softmax. */
 feint_tensor *tape_top(tape *t, feint_tensor *x, int64_t k, feint_tensor **log_probabilities);
+
+/* The table's `cross_entropy`, with the mode's label smoothing. */
+feint_tensor *tape_training_loss(tape *t, feint_tensor *logits, feint_tensor *targets);
 
 /* Unrecorded and in place: to = from or to += from; x = value; total += the squares of x. */
 void tape_assign(tape *t, feint_tensor *to, feint_tensor *from, bool add);

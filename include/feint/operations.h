@@ -108,6 +108,10 @@ enum {
  * out1 [R, 1] keeps each row's log-sum-exp. */
 #define FEINT_OP_CROSS_ENTROPY "cross-entropy/1"
 
+/* The same with label smoothing: out0 is (1 - real0) times that, plus real0 times the mean of
+ * -log softmax over all columns. Since ABI 1.1. */
+#define FEINT_OP_SMOOTHED_CROSS_ENTROPY "smoothed-cross-entropy/1"
+
 /* ---- Segments: each column on its own; in0 is [E, C] and in1 the segments ---- */
 
 /* out0 [S, C]: each segment's sum. */

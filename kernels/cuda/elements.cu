@@ -242,9 +242,11 @@ KERNEL gather_backward_kernel(const operands call)
 
 KERNEL cross_entropy_backward_kernel(const operands call)
 {
+    const float smoothing = (float)call.real[0], even = smoothing / (float)call.in[0].columns;
     FOR_ELEMENTS (r, c, call.in[0]) {
-        const float chance = expf(AT(call.in[0], r, c) - call.out[1].data[r]);
+        const float slope = expf(AT(call.in[0], r, c) - call.out[1].data[r]) - even;
         AT(call.in_gradient[0], r, c) +=
-            call.out_gradient.data[r] * (c == call.in[1].integers[r] ? chance - 1 : chance);
+            call.out_gradient.data[r] *
+            (c == call.in[1].integers[r] ? slope - (1 - smoothing) : slope);
     }
 }

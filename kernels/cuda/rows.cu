@@ -130,14 +130,23 @@ KERNEL row_min_backward_kernel(const operands call)
     }
 }
 
+/* real0 is the label smoothing. */
 KERNEL cross_entropy_kernel(const operands call)
 {
     const matrix logits = call.in[0];
+    const float smoothing = (float)call.real[0];
     FOR_ROWS (r, logits.rows) {
         const float peak = AT(logits, r, column_of(highest(logits, r, 1, ABOVE_ALL)));
-        const float mass = log_mass(logits, r, peak);
+        float mass = 0, below_peak = 0;
+        FOR_COLUMNS (c, logits.columns) {
+            mass += expf(AT(logits, r, c) - peak);
+            below_peak += peak - AT(logits, r, c);
+        }
+        mass = logf(team_sum(mass));
+        below_peak = smoothing > 0 ? team_sum(below_peak) / (float)logits.columns : 0;
         if (threadIdx.x == 0) {
-            call.out[0].data[r] = peak - AT(logits, r, call.in[1].integers[r]) + mass;
+            const float target = peak - AT(logits, r, call.in[1].integers[r]);
+            call.out[0].data[r] = (1 - smoothing) * target + smoothing * below_peak + mass;
             call.out[1].data[r] = peak + mass;
         }
     }

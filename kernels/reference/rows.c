@@ -181,13 +181,17 @@ static feint_status rms_norm_backward(void *self, const feint_call *call)
     return FEINT_OK;
 }
 
+/* Both operations: the plain one has a smoothing of 0. */
 static feint_status cross_entropy(void *self, const feint_call *call)
 {
     (void)self;
     const feint_view *in = call->in[0];
     for (int64_t r = 0; r < in->rows; r++) {
         const double total = log_sum_exp(row_of(in, r), in->columns, 1);
-        *at(call->out[0], r, 0) = (float)(total - *at(in, r, integer_at(call->in[1], r, 0)));
+        double loss = (1 - call->real[0]) * (total - *at(in, r, integer_at(call->in[1], r, 0)));
+        for (int64_t c = 0; c < in->columns && call->real[0] > 0; c++)
+            loss += call->real[0] / (double)in->columns * (total - *at(in, r, c));
+        *at(call->out[0], r, 0) = (float)loss;
         *at(call->out[1], r, 0) = (float)total;
     }
     return FEINT_OK;
@@ -200,7 +204,9 @@ static feint_status cross_entropy_backward(void *self, const feint_call *call)
     for (int64_t r = 0; r < in->rows; r++) {
         const double total = log_sum_exp(row_of(in, r), in->columns, 1);
         for (int64_t c = 0; c < in->columns; c++) {
-            const double slope = exp(*at(in, r, c) - total) - (c == integer_at(call->in[1], r, 0));
+            const double wanted = (c == integer_at(call->in[1], r, 0)) * (1 - call->real[0]) +
+                                  call->real[0] / (double)in->columns;
+            const double slope = exp(*at(in, r, c) - total) - wanted;
             add_gradient(call->in_gradient[0], r, c, *at(call->out_gradient, r, 0) * slope);
         }
     }
@@ -215,5 +221,6 @@ const feint_operation reference_rows[] = {
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
     OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
+    OPERATION(FEINT_OP_SMOOTHED_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
     {0},
 };

@@ -80,6 +80,10 @@ static void add_cross_entropy_case(operand logits, bool is_large, bool is_extrem
     CASE(FEINT_OP_CROSS_ENTROPY, .in = {logits, integers_below(logits.rows, 1, logits.columns)},
          .out = {result(logits.rows, 1), result(logits.rows, 1)}, .gradients = IN0,
          .is_large = is_large, .is_extreme = is_extreme);
+    CASE(FEINT_OP_SMOOTHED_CROSS_ENTROPY,
+         .in = {logits, integers_below(logits.rows, 1, logits.columns)},
+         .out = {result(logits.rows, 1), result(logits.rows, 1)}, .real = {0.2}, .gradients = IN0,
+         .is_large = is_large, .is_extreme = is_extreme);
 }
 
 static void add_row_cases(shape s)

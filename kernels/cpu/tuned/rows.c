@@ -233,11 +233,57 @@ static feint_status cross_entropy_backward(void *self, const feint_call *call)
     return share_rows(self, call, cross_entropy_backward_share, call->in[0], 3);
 }
 
+/* The logits add up in the pass that takes their exponentials. */
+static void smoothed_loss_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float smoothing = (float)call->real[0];
+    for (int64_t r = own->first; r < own->end; r++) {
+        const float *logits = row_of(call->in[0], r), greatest = greatest_in_row(logits, width);
+        vector mass = {0}, sum = {0};
+        FOR_EACH_VECTOR (c, n, width) {
+            const vector shifted = load(logits + c, n) - greatest;
+            mass += pad(exp_of(shifted), n, 0);
+            sum += pad(shifted, n, 0);
+        }
+        const float rest = logf(sum_of_lanes(mass)),
+                    target = logits[integer_at(call->in[1], r, 0)] - greatest;
+        *at(call->out[0], r, 0) =
+            rest - (1 - smoothing) * target - smoothing * sum_of_lanes(sum) / (float)width;
+        *at(call->out[1], r, 0) = greatest + rest;
+    }
+}
+
+static feint_status smoothed_loss(void *self, const feint_call *call)
+{
+    return share_rows(self, call, smoothed_loss_share, call->in[0], 3);
+}
+
+static void smoothed_loss_backward_share(const feint_call *call, const share *own)
+{
+    const int64_t width = call->in[0]->columns;
+    const float smoothing = (float)call->real[0], even = smoothing / (float)width;
+    for (int64_t r = own->first; r < own->end && call->in_gradient[0]; r++) {
+        const float *logits = row_of(call->in[0], r);
+        const float total = *at(call->out[1], r, 0), dy = *at(call->out_gradient, r, 0);
+        float *dx = row_of(call->in_gradient[0], r);
+        FOR_EACH_VECTOR (c, n, width)
+            accumulate(dx + c, n, (exp_of(load(logits + c, n) - total) - even) * dy);
+        dx[integer_at(call->in[1], r, 0)] -= (1 - smoothing) * dy;
+    }
+}
+
+static feint_status smoothed_loss_backward(void *self, const feint_call *call)
+{
+    return share_rows(self, call, smoothed_loss_backward_share, call->in[0], 3);
+}
+
 const feint_operation TUNED(rows)[] = {
     OPERATION(FEINT_OP_GATHER, gather, gather_backward),
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
     OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
     OPERATION(FEINT_OP_ROTATE, rotate, rotate),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
+    OPERATION(FEINT_OP_SMOOTHED_CROSS_ENTROPY, smoothed_loss, smoothed_loss_backward),
     {0},
 };

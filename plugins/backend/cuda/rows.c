@@ -156,6 +156,7 @@ const feint_operation row_operations[] = {
     OPERATION(FEINT_OP_TOP, top, NULL),
     OPERATION(FEINT_OP_ROW_MIN, row_min, row_min_backward),
     OPERATION(FEINT_OP_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
+    OPERATION(FEINT_OP_SMOOTHED_CROSS_ENTROPY, cross_entropy, cross_entropy_backward),
     OPERATION(FEINT_OP_LAYER_NORM, layer_norm, layer_norm_backward),
     OPERATION(FEINT_OP_RMS_NORM, rms_norm, rms_norm_backward),
     {0},
