@@ -5,6 +5,20 @@
 
 #include "base/json.h"
 #include "model/kind.h"
+#include "model/targets.h"
+
+/* The row of `alone` that makes a decision: a word is decided at its first piece. */
+static int64_t row_of_decision(const batch *alone, int64_t decision)
+{
+    return alone->corpus->model->kind->follows_reference
+               ? target_first_step(alone->corpus, batch_example(alone, 0), decision)
+               : 0;
+}
+
+int64_t count_decisions_of(const audit_target *target, const stored_example *example)
+{
+    return target->model->kind->follows_reference ? example->target_count + 1 : 1;
+}
 
 static bool is_marked(const audit_target *target, const batch *alone, int64_t decision,
                       int64_t piece)
@@ -12,7 +26,7 @@ static bool is_marked(const audit_target *target, const batch *alone, int64_t de
     const int32_t word = alone->words.items[piece];
     if (target->focus)
         return word >= 0 && target->focus[batch_example(alone, 0)->first_word + word];
-    return target->model->kind->decision_marks(alone, 0, decision)[piece];
+    return target->model->kind->decision_marks(alone, 0, row_of_decision(alone, decision))[piece];
 }
 
 static bool has_marked_piece(const audit_target *target, const batch *alone, int64_t decision)
@@ -29,7 +43,8 @@ decision_list marked_decisions(const audit_target *target)
     batch alone = {0};
     for (int64_t place = 0; place < target->corpus->data->splits[target->split].count; place++) {
         batch_fill_range(&alone, target->corpus, target->split, place, 1);
-        for (int64_t decision = 0; decision < alone.expected.count; decision++)
+        for (int64_t decision = 0; decision < count_decisions_of(target, batch_example(&alone, 0));
+             decision++)
             if (has_marked_piece(target, &alone, decision))
                 LIST_PUSH(found, (decision_ref){place, decision});
     }
@@ -155,7 +170,9 @@ feint_case *case_make(const audit_target *target, const batch *alone, decision_r
         .marks = marks,
         .piece_marks = piece_marks,
         .ungrouped = ungrouped,
-        .expected = alone->corpus->targets ? -1 : alone->expected.items[ref.decision],
+        .expected = alone->corpus->targets
+                        ? -1
+                        : alone->expected.items[row_of_decision(alone, ref.decision)],
         .head = alone->corpus->model->head,
     };
     return made;

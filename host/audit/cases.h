@@ -28,6 +28,9 @@ typedef struct decision_ref {
 
 typedef LIST(decision_ref) decision_list;
 
+/* 1 for a classifier. A generator has one for each word of the reference, and one for its end. */
+int64_t count_decisions_of(const audit_target *target, const stored_example *example);
+
 /* The decisions for which the model reads a marked word, in order. Free the list's items. */
 decision_list marked_decisions(const audit_target *target);
 

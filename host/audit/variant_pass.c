@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "model/kind.h"
+#include "model/targets.h"
 
 /* A tensor that the model showed under the tap's name. */
 typedef struct tap_capture {
@@ -76,7 +77,11 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     for (int64_t i = 0; i < covered; i++) {
         const int64_t first = input->offsets.items[i];
         run->latest[i] = seen;
-        variant_of(run, i)->step = input->current_decision;
+        variant_of(run, i)->step =
+            run->model->subwords && input->current_decision >= 0
+                ? target_word_of_step(input->corpus, batch_example(input, i),
+                                      input->current_decision)
+                : input->current_decision;
         if (experiment->replace)
             experiment->replace(experiment->context, variant_of(run, i), run->visits,
                                 values + first * columns, input->offsets.items[i + 1] - first,

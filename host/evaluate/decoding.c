@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "model/subwords.h"
 #include "model/unroll.h"
 
 typedef struct stepper {
@@ -156,17 +157,9 @@ static feint_status all_logits(const feint_stepper *table, const float **logits)
 static feint_status spell(const stepper *s, const int64_t *words, int64_t count, pool *memory,
                           const char **text)
 {
-    const char *const *spellings = s->model->lexicon.target_words.list.items;
     if (!all_within(words, count, s->table.vocabulary))
         return fail(FEINT_FAILED, "the decoder named a word that does not exist");
-    size_t length = 1;
-    for (int64_t i = 0; i < count; i++)
-        length += strlen(spellings[words[i]]) + 1;
-    char *end = pool_zeroed(memory, 1, length);
-    *text = end;
-    for (int64_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), spellings[words[i]]);
-    return FEINT_OK;
+    return join_target(s->model, words, count, memory, text);
 }
 
 static feint_status similarity(const feint_stepper *table, const int64_t *hypothesis,

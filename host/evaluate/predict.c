@@ -5,6 +5,15 @@
 #include "model/head.h"
 #include "model/outcomes.h"
 #include "model/outside.h"
+#include "model/subwords.h"
+
+/* Subwords are shown joined, so a word's later pieces belong to the token before them. */
+static bool continues_token(const batch *input, int64_t at)
+{
+    const int32_t *words = input->words.items;
+    return subwords_cut(input->corpus->model, SIDE_SOURCE) && words[at] >= 0 &&
+           words[at] == words[at - 1];
+}
 
 /* Whole words are shown as they were written, even those that the model does not know. */
 static json_t *tokens_of(const batch *input, int64_t index)
@@ -15,6 +24,8 @@ static json_t *tokens_of(const batch *input, int64_t index)
     json_t *tokens = json_array();
     for (int64_t at = input->offsets.items[index]; at < input->offsets.items[index + 1]; at++) {
         const int64_t id = input->ids.items[at], word = input->words.items[at];
+        if (continues_token(input, at))
+            continue;
         const char *text;
         if (model_has_pieces(m))
             text = model_spell(m, id);
@@ -26,21 +37,27 @@ static json_t *tokens_of(const batch *input, int64_t index)
     return tokens;
 }
 
-static json_t *attention_row(const feint_outcome *outcome, int64_t decision)
+static json_t *attention_row(const batch *input, int64_t index, const feint_outcome *outcome,
+                             int64_t decision)
 {
     const float *weights = outcome->attention + decision * outcome->keys * outcome->heads;
     json_t *row = json_array();
-    for (int64_t key = 0; key < outcome->keys; key++) {
+    for (int64_t key = 0; key < outcome->keys;) {
         double total = 0;
-        for (int64_t head = 0; head < outcome->heads; head++)
-            total += *weights++;
+        do
+            for (int64_t head = 0; head < outcome->heads; head++)
+                total += *weights++;
+        while (++key < outcome->keys && continues_token(input, input->offsets.items[index] + key));
         json_array_append_new(row, json_finite(total / (double)outcome->heads));
     }
     return row;
 }
 
-static json_t *class_answer(const model *m, const feint_outcome *outcome, const float *logits)
+static json_t *class_answer(const batch *input, int64_t index, const outcomes *made)
 {
+    const model *m = input->corpus->model;
+    const feint_outcome *outcome = &made->of[index];
+    const float *logits = made->logits + index * model_classes(m);
     const char *const *labels = m->lexicon.labels.list.items;
     json_t *probabilities = json_object(), *scores = json_array();
     for (int64_t k = 0; k < model_classes(m); k++) {
@@ -51,14 +68,15 @@ static json_t *class_answer(const model *m, const feint_outcome *outcome, const 
         json_object_clear(probabilities);
     return json_pack("{sosososo*}", "prediction", head_prediction_json(m, outcome), "probabilities",
                      probabilities, "logits", scores, "attention",
-                     outcome->heads > 0 ? attention_row(outcome, 0) : NULL);
+                     outcome->heads > 0 ? attention_row(input, index, outcome, 0) : NULL);
 }
 
-static json_t *text_answer(const char *text, const feint_outcome *outcome)
+static json_t *text_answer(const batch *input, int64_t index, const outcomes *made,
+                           const char *text)
 {
     json_t *rows = json_array();
-    for (int64_t i = 0; i < outcome->decisions; i++)
-        json_array_append_new(rows, attention_row(outcome, i));
+    for (int64_t i = 0; i < made->of[index].decisions; i++)
+        json_array_append_new(rows, attention_row(input, index, &made->of[index], i));
     return json_pack("{soso}", "prediction", json_any_text(text), "attention", rows);
 }
 
@@ -82,8 +100,8 @@ static feint_status answer(model *m, const dataset *data, const char *const *tex
         status = outcomes_compute(m, &input, true, &made);
         for (int64_t i = 0; i < end - first && status == FEINT_OK; i++) {
             const int64_t place = input.examples.items[i];
-            json_t *line = texts ? text_answer(texts[place], &made.of[i])
-                                 : class_answer(m, &made.of[i], made.logits + i * model_classes(m));
+            json_t *line = texts ? text_answer(&input, i, &made, texts[place])
+                                 : class_answer(&input, i, &made);
             json_object_set_new(line, "tokens", tokens_of(&input, i));
             json_array_set_new(answers, (size_t)(before + place), line);
         }

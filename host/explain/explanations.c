@@ -93,7 +93,7 @@ static int64_t add_example(chunk *c, int64_t place)
                             json_sprintf("it has %d words, and explainers take at most %d",
                                          example->word_count, LONGEST_EXPLAINED));
     decision_list *list = fits ? &c->explained : &c->too_long;
-    const int64_t decisions = corpus_decisions(c->target.corpus, example);
+    const int64_t decisions = count_decisions_of(&c->target, example);
     for (int64_t decision = 0; decision < decisions; decision++)
         LIST_PUSH(*list, (decision_ref){place, decision});
     return decisions * (corpus_pieces(c->target.corpus, example) + 1);
@@ -131,10 +131,12 @@ static void add_next_word(chunk *c, const feint_case *of, json_t *to)
     json_t *marks = json_array();
     for (int64_t i = 0; i < example_at(c, of->example)->word_count; i++)
         json_array_append_new(marks, json_integer(i < of->word_count && of->marks[i]));
-    const char *likeliest = c->target.model->lexicon.target_words.list.items[of->likeliest];
+    const char *const *pieces = c->target.model->lexicon.target_words.list.items;
     json_object_update_new(to, json_pack("{sososo}", "marks", marks, "prediction",
-                                         json_any_text(likeliest), "probability",
+                                         json_any_text(pieces[of->likeliest]), "probability",
                                          json_finite(of->probability)));
+    if (c->target.model->subwords)
+        json_object_set_new(to, "piece", json_any_text(pieces[of->target]));
 }
 
 static feint_status add_predictions(void *context, probe *loaded)

@@ -93,9 +93,9 @@ static feint_status index_labels(corpus *into)
     return FEINT_OK;
 }
 
-static int64_t one_decision(const stored_example *example)
+static int64_t one_decision(const corpus *from, const stored_example *example)
 {
-    (void)example;
+    (void)from, (void)example;
     return 1;
 }
 
@@ -153,7 +153,7 @@ static feint_tensor *losses_of(model *m, const batch *input, feint_tensor *logit
     const feint_tape *t = &m->tape->table;
     const int64_t count = input->expected.count, classes = model_classes(m);
     if (m->head == FEINT_HEAD_CLASSES)
-        return t->cross_entropy(t, logits, t->integers(t, input->expected.items, count, 1));
+        return tape_training_loss(m->tape, logits, t->integers(t, input->expected.items, count, 1));
     float *targets = pool_zeroed(&m->tape->memory, count * classes, sizeof *targets);
     for (int64_t i = 0; i < count; i++) {
         const float *own = targets_of(input, i);

@@ -6,10 +6,13 @@
 
 #include "base/error.h"
 #include "model/kind.h"
+#include "model/subwords.h"
 
 static feint_status add_pieces(corpus *into, const char *word)
 {
     const model *m = into->model;
+    if (subwords_cut(m, SIDE_SOURCE))
+        return subwords_split(m, SIDE_SOURCE, word, &into->pieces);
     if (!m->tokenizer) {
         LIST_PUSH(into->pieces, lexicon_word(&m->lexicon, word));
         return FEINT_OK;
@@ -63,6 +66,8 @@ void corpus_close(corpus *open)
     encoded_free(&open->encoded);
     free(open->answers);
     free(open->targets);
+    free(open->target_ids.items);
+    free(open->target_spans);
     *open = (corpus){0};
 }
 
@@ -82,14 +87,15 @@ int64_t corpus_pieces(const corpus *from, const stored_example *example)
     int64_t pieces = specials_of(from) + example->word_count;
     if (from->model->text_tokenizer)
         encoded_example(&from->encoded, from->data, example, &pieces);
-    for (int64_t k = 0; from->model->tokenizer && k < example->word_count; k++)
+    const bool cuts_words = from->model->tokenizer || subwords_cut(from->model, SIDE_SOURCE);
+    for (int64_t k = 0; cuts_words && k < example->word_count; k++)
         pieces += word_pieces(from, example->first_word + k) - 1;
     return MIN(pieces, from->model->input.longest);
 }
 
 int64_t corpus_decisions(const corpus *from, const stored_example *example)
 {
-    return from->model->kind->decisions(example);
+    return from->model->kind->decisions(from, example);
 }
 
 int64_t corpus_tokens(const corpus *from, const stored_example *example)

@@ -5,14 +5,24 @@
 
 #include "model/encoded.h"
 
+typedef LIST(int64_t) id_list;
+
+typedef struct piece_span {
+    int64_t start, end;
+} piece_span;
+
 typedef struct corpus {
     const dataset *data;
     const model *model;
     int64_t *first_piece; /* [spellings + 1], in `pieces` */
-    LIST(int64_t) pieces;
+    id_list pieces;
     encoded_data encoded; /* in place of those two, with a text tokenizer */
-    int64_t *answers;     /* the class of each label, or the target id of each spelling */
+    int64_t *answers;     /* the class of each label */
     float *targets;       /* [labels, outputs] if the head has them; `answers` is then 0, or -1 */
+
+    /* A generator's, which targets.h reads. */
+    LIST(int32_t) target_ids; /* the pieces of every target */
+    piece_span *target_spans; /* by the data's words: a target word's place in those */
 } corpus;
 
 /* Refuses a label that the model does not know, with its file and line. The model and the data
@@ -32,7 +42,7 @@ int64_t corpus_count_all_marked(const corpus *from, int32_t split);
 /* How many pieces an example has, with the specials and after any cut. */
 int64_t corpus_pieces(const corpus *from, const stored_example *example);
 
-/* How many decisions a model makes for it: 1, or its target's words and the end. */
+/* How many decisions a model makes for it: 1, or its target's pieces and the end. */
 int64_t corpus_decisions(const corpus *from, const stored_example *example);
 
 /* What rates of work count: a generator's decisions, or a classifier's pieces. */

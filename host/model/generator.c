@@ -1,8 +1,9 @@
-/* The host's side of <feint/generator.h>: a decision for each target word, and one for the end. */
+/* The host's side of <feint/generator.h>: a decision for each target piece, and one for the end. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "model/targets.h"
 #include "model/unroll.h"
 
 static feint_status build(model *m, const dataset *data, const char *origin)
@@ -19,33 +20,24 @@ static feint_status build(model *m, const dataset *data, const char *origin)
     return model_build(m, m->generator->build, known->target_words.list.count);
 }
 
-static feint_status index_target_words(corpus *into)
+static int64_t count_decisions(const corpus *from, const stored_example *example)
 {
-    const names *spellings = &into->data->spellings;
-    into->answers = allocate(spellings->list.count, sizeof *into->answers);
-    for (int64_t i = 0; i < spellings->list.count; i++)
-        into->answers[i] = lexicon_target_word(&into->model->lexicon, spellings->list.items[i]);
-    return FEINT_OK;
+    return target_length(from, example) + 1;
 }
 
-static int64_t count_decisions(const stored_example *example)
+static int64_t last_step(const batch *input, int64_t index)
 {
-    return example->target_count + 1;
-}
-
-static int64_t count_tokens(const corpus *from, const stored_example *example)
-{
-    (void)from;
-    return count_decisions(example);
+    return target_length(input->corpus, batch_example(input, index));
 }
 
 /* ---- Batches ---- */
 
-static int longest_target_first(const void *left, const void *right, void *examples)
+static int longest_target_first(const void *left, const void *right, void *context)
 {
     const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    const stored_example *stored = examples;
-    const int by_length = stored[b].target_count - stored[a].target_count;
+    const corpus *from = ((const batch *)context)->corpus;
+    const stored_example *stored = from->data->splits[((const batch *)context)->split].items;
+    const int by_length = (int)(target_length(from, &stored[b]) - target_length(from, &stored[a]));
     return by_length ? by_length : (a > b) - (a < b);
 }
 
@@ -62,14 +54,11 @@ static const uint8_t *step_marks(const batch *input, int64_t index, int64_t step
 /* A marked source word is marked for every decision but the one that ends the target. */
 static void add_decision(batch *into, int64_t index, int64_t step)
 {
-    const corpus *from = into->corpus;
-    const stored_example *example = batch_example(into, index);
-    const uint32_t *target = from->data->words.items + example->first_word + example->word_count;
-    const bool ends = step == example->target_count;
+    const bool ends = step == last_step(into, index);
     const int64_t first = into->offsets.items[index],
                   pieces = into->offsets.items[index + 1] - first,
                   start = into->steps.entry_marks.count;
-    LIST_PUSH(into->expected, ends ? FEINT_EOS : from->answers[target[step]]);
+    LIST_PUSH(into->expected, target_piece(into->corpus, batch_example(into, index), step));
     LIST_PUSH(into->steps.row_offsets, start + pieces);
     LIST_RESIZE(into->steps.entry_marks, start + pieces);
     if (ends)
@@ -78,6 +67,7 @@ static void add_decision(batch *into, int64_t index, int64_t step)
         memcpy(into->steps.entry_marks.items + start, into->marks.items + first, (size_t)pieces);
 }
 
+/* A link marks every piece of its source word for every piece of its target word. */
 static void mark_links(batch *into, int64_t index)
 {
     const stored_example *example = batch_example(into, index);
@@ -85,16 +75,19 @@ static void mark_links(batch *into, int64_t index)
     const int64_t first = into->offsets.items[index],
                   pieces = into->offsets.items[index + 1] - first;
     for (const stored_link *link = links; link < links + example->link_count; link++) {
-        uint8_t *marks = into->steps.entry_marks.items + first_entry(into, index, link->target);
-        for (int64_t piece = 0; piece < pieces; piece++)
-            marks[piece] |= into->words.items[first + piece] == link->source;
+        for (int64_t step = target_first_step(into->corpus, example, link->target);
+             step < target_first_step(into->corpus, example, link->target + 1); step++) {
+            uint8_t *marks = into->steps.entry_marks.items + first_entry(into, index, step);
+            for (int64_t piece = 0; piece < pieces; piece++)
+                marks[piece] |= into->words.items[first + piece] == link->source;
+        }
     }
 }
 
 static void pack(batch *into)
 {
     qsort_r(into->examples.items, (size_t)into->examples.count, sizeof(int64_t),
-            longest_target_first, into->corpus->data->splits[into->split].items);
+            longest_target_first, into);
     batch_pack_inputs(into);
 
     batch_steps *steps = &into->steps;
@@ -108,7 +101,7 @@ static void pack(batch *into)
             add_decision(into, i, step);
         LIST_PUSH(steps->batch_sizes, rows);
         LIST_PUSH(steps->first_row, into->expected.count);
-        while (rows > 0 && batch_example(into, rows - 1)->target_count <= step)
+        while (rows > 0 && last_step(into, rows - 1) <= step)
             rows--;
     }
     for (int64_t i = 0; i < into->examples.count; i++)
@@ -125,8 +118,8 @@ static feint_tensor *losses_of(model *m, const batch *input, const unrolled *pas
     feint_tensor *expected = t->integers(t, input->expected.items, input->expected.count, 1);
     feint_tensor **losses = pool_zeroed(&m->tape->memory, steps->batch_sizes.count, sizeof *losses);
     for (int64_t at = 0; at < steps->batch_sizes.count; at++)
-        losses[at] = t->cross_entropy(
-            t, pass->logits[at],
+        losses[at] = tape_training_loss(
+            m->tape, pass->logits[at],
             t->slice_rows(t, expected, steps->first_row.items[at], steps->batch_sizes.items[at]));
     return t->join_rows(t, losses, steps->batch_sizes.count);
 }
@@ -162,7 +155,7 @@ static feint_status decide(model *m, batch *input, last_decisions *result)
 
     int64_t *entries = pool_zeroed(&m->tape->memory, input->examples.count, sizeof *entries);
     for (int64_t i = 0; i < input->examples.count; i++)
-        entries[i] = first_entry(input, i, batch_example(input, i)->target_count);
+        entries[i] = first_entry(input, i, last_step(input, i));
     *result = (last_decisions){.log_attention = pass.log_attention, .first_entry = entries};
     return generator_project(m, t->join_rows(t, parts, count), &result->logits);
 }
@@ -196,7 +189,7 @@ static feint_status download(model *m, const batch *input, const unrolled *pass,
 static feint_outcome outcome_of(const batch *input, int64_t index, const host_pass *read,
                                 pool *memory)
 {
-    const int64_t count = count_decisions(batch_example(input, index)), heads = read->heads;
+    const int64_t count = last_step(input, index) + 1, heads = read->heads;
     const int64_t keys = input->offsets.items[index + 1] - input->offsets.items[index];
     int64_t *expected = pool_zeroed(memory, 2 * count, sizeof *expected),
             *predicted = expected + count;
@@ -243,9 +236,9 @@ const model_kind generator_kind = {
     .batch_pieces = 3072,
     .follows_reference = true,
     .build = build,
-    .index_answers = index_target_words,
+    .index_answers = targets_index,
     .decisions = count_decisions,
-    .tokens = count_tokens,
+    .tokens = count_decisions,
     .pack = pack,
     .decision_marks = step_marks,
     .forward = forward_pass,

@@ -45,7 +45,7 @@ typedef struct model_kind {
     /* Numbers the corpus's labels or target words. */
     feint_status (*index_answers)(corpus *into);
 
-    int64_t (*decisions)(const stored_example *example);
+    int64_t (*decisions)(const corpus *from, const stored_example *example);
     int64_t (*tokens)(const corpus *from, const stored_example *example);
 
     /* Given `examples`, which it may reorder, fills in the rest of a batch. */

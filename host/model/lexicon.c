@@ -74,6 +74,21 @@ void lexicon_count_words(lexicon *into, const dataset *data, bool of_pairs)
         count_side(&into->target_words, data, true, true);
 }
 
+void lexicon_start_pieces(names *pieces)
+{
+    names_free(pieces);
+    for (const char *const *special = pair_specials; *special; special++)
+        names_add(pieces, *special);
+}
+
+bool lexicon_has_specials(const names *pieces)
+{
+    for (int64_t id = 0; pair_specials[id]; id++)
+        if (names_find(pieces, pair_specials[id]) != id)
+            return false;
+    return true;
+}
+
 static int in_natural_order(const void *left, const void *right)
 {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
@@ -145,6 +160,8 @@ feint_status lexicon_save(const lexicon *from, const char *folder)
     json_object_set_new(document, "takes_class_numbers", json_boolean(from->takes_class_numbers));
     json_object_set_new(document, "words", names_json(&from->words));
     json_object_set_new(document, "target_words", names_json(&from->target_words));
+    if (from->tokenizer)
+        json_object_set(document, "tokenizer", from->tokenizer);
     const feint_status status = stored_write(folder, LEXICON_FILE, document);
     json_decref(document);
     return status;
@@ -169,6 +186,7 @@ feint_status lexicon_load(lexicon *into, const char *folder)
         names_from_json(&into->words, json_object_get(document, "words")) &&
         names_from_json(&into->target_words, json_object_get(document, "target_words"));
     into->takes_class_numbers = json_is_true(json_object_get(document, "takes_class_numbers"));
+    into->tokenizer = json_incref(json_object_get(document, "tokenizer"));
     json_decref(document);
     if (!whole)
         return fail(FEINT_BAD_INPUT, "%s/%s: an entry is repeated, or is no text", folder,
@@ -181,4 +199,5 @@ void lexicon_free(lexicon *from)
     names_free(&from->words);
     names_free(&from->target_words);
     names_free(&from->labels);
+    json_decref(from->tokenizer);
 }

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "model/kind.h"
 #include "model/outside.h"
+#include "model/subwords.h"
 
 /* The host's side of a feint_folder. */
 typedef struct host_folder {
@@ -87,8 +88,10 @@ feint_status model_build(model *m,
                          feint_status (*build)(void *, const feint_tape *, const feint_task *),
                          int64_t outputs)
 {
-    const feint_task task = {
-        .size = sizeof task, .vocabulary = m->input.pieces, .outputs = outputs};
+    const feint_task task = {.size = sizeof task,
+                             .vocabulary = m->input.pieces,
+                             .outputs = outputs,
+                             .joint_vocabulary = subwords_are_joint(m)};
     const feint_status status =
         TAPE_CALL(m->tape, m->stage, build(m->stage->self, &m->tape->table, &task));
     return status == FEINT_OK ? status : FEINT_BAD_INPUT;
@@ -139,15 +142,23 @@ static feint_status match_origin(model *m, const char *folder, bool is_own)
     return FEINT_OK;
 }
 
-static feint_status declare(model *m, const char *folder, const dataset *data)
+static feint_status declare(model *m, const section *tokenizer, const char *folder,
+                            const dataset *data)
 {
     if (folder)
         FEINT_TRY(open_origin(m, folder, !data));
+    FEINT_TRY(subwords_open(m, tokenizer, folder, data));
     FEINT_TRY(m->kind->build(m, data, folder ? folder : "the data"));
     return match_origin(m, folder, !data);
 }
 
 feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made)
+{
+    return model_declare_tokenized(instance, NULL, folder, data, made);
+}
+
+feint_status model_declare_tokenized(stage *instance, const section *tokenizer, const char *folder,
+                                     const dataset *data, model **made)
 {
     model *m = allocate(1, sizeof *m);
     m->stage = instance;
@@ -160,7 +171,7 @@ feint_status model_declare(stage *instance, const char *folder, const dataset *d
     outside_open(m);
     m->kind = m->generator ? &generator_kind : m->outside ? &outside_kind : &classifier_kind;
     m->tape = tape_new();
-    const feint_status status = declare(m, folder, data);
+    const feint_status status = declare(m, tokenizer, folder, data);
     if (status != FEINT_OK)
         model_free(m);
     *made = status == FEINT_OK ? m : NULL;
@@ -219,6 +230,7 @@ void model_free(model *m)
     if (!m)
         return;
     outside_close(m);
+    subwords_close(m);
     tape_free(m->tape);
     safetensors_close(&m->origin);
     lexicon_free(&m->lexicon);

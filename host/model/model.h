@@ -12,6 +12,8 @@
 #include "store/safetensors.h"
 #include "tape/tape.h"
 
+struct section;
+
 typedef struct model {
     stage *stage;
     const struct model_kind *kind;
@@ -21,6 +23,7 @@ typedef struct model {
     const feint_tokenizer *tokenizer; /* these may be NULL; at most one tokenizer is set */
     const feint_text_tokenizer *text_tokenizer;
     const feint_pretrained *pretrained;
+    struct subwords *subwords; /* the run's [tokenizer] */
 
     int32_t head;       /* a FEINT_HEAD_...; classes, unless a classifier says otherwise */
     double audit_scale; /* the unit in which an audit measures a regression's number; at first 1 */
@@ -40,6 +43,10 @@ typedef struct model {
  * no device. The stage outlives the model. */
 feint_status model_declare(stage *instance, const char *folder, const dataset *data, model **made);
 
+/* The same with a run's [tokenizer], which may be NULL, and outlives the model. */
+feint_status model_declare_tokenized(stage *instance, const struct section *tokenizer,
+                                     const char *folder, const dataset *data, model **made);
+
 /* Puts the parameters on a device: those of the folder, and the rest drawn from the stage's seed.
  */
 feint_status model_materialise(model *m, const device *on, const ranks *team);
@@ -50,7 +57,7 @@ void model_free(model *m);
 /* The classes of a classifier; else 0. */
 int64_t model_classes(const model *m);
 
-/* Whether it has a tokenizer of either kind. */
+/* Whether it has a tokenizer of its own, of either kind. */
 bool model_has_pieces(const model *m);
 
 /* One of those pieces as text, which lasts as long as the model. */

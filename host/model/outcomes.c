@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "model/kind.h"
+#include "model/targets.h"
 
 enum { GPU_BATCH_FACTOR = 8 };
 
@@ -29,6 +30,9 @@ feint_status outcomes_compute(model *m, batch *input, bool forced, outcomes *res
         if (!is_finite(&result->of[i]))
             return fail(FEINT_FAILED, "the model '%s' gives no finite output for a text",
                         m->stage->plugin->about->name);
+    for (int64_t i = 0; m->subwords && i < input->examples.count; i++)
+        FEINT_TRY(outcome_by_words(input->corpus, batch_example(input, i), &m->tape->memory,
+                                   &result->of[i]));
     return FEINT_OK;
 }
 

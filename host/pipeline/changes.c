@@ -24,6 +24,7 @@ static const struct {
     {"model.from", 0, "a saved run has weights of its own; name another run or model in its place"},
     {"train.seed", FOR_EVAL | FOR_PREDICT, ONLY_TRAINING},
     {"train", 0, ONLY_TRAINING},
+    {"tokenizer", 0, "a saved run keeps the pieces that it was trained on"},
     {"penalty", 0, ONLY_TRAINING},
     {"optimizer", 0, ONLY_TRAINING},
     {"selector", 0, ONLY_TRAINING},

@@ -37,6 +37,13 @@ static const feint_option *const source_keys[] = {
     NULL,
 };
 
+static const feint_option *const tokenizer_keys[] = {
+    LISTED("vocabulary", CHOICE, "joint", .choices = "joint|separate|target",
+           .help = "One set of pieces for source and target, one for each, or pieces for the "
+                   "target alone."),
+    NULL,
+};
+
 static const feint_option *const model_keys[] = {&model_from_key, NULL};
 
 static const feint_option *const penalty_keys[] = {
@@ -55,6 +62,13 @@ static const feint_option *const train_keys[] = {
            .help = "Passes over the training split; 0 only evaluates."),
     LISTED("batch_size", INTEGER, "1", .least = 1, .most = 1e9,
            .help = "Examples in each step, over all ranks."),
+    LISTED("batch_tokens", INTEGER, "0", .most = 1e12,
+           .help = "In place of `batch_size`: about how many tokens each step has, over all ranks. "
+                   "They are a generator's target pieces, or a classifier's input pieces."),
+    LISTED(
+        "label_smoothing", REAL, "0", .most = 1,
+        .help =
+            "The share of each training target that is spread evenly over all classes or pieces."),
     LISTED("seed", INTEGER, "1", .most = 1e15,
            .help = "Decides the first weights, the order of examples and dropout."),
     LISTED("max_steps", INTEGER, "0", .most = 1e15,
@@ -126,6 +140,7 @@ const section_kind section_kinds[] = {
      .in_every_run = true,
      .keys = source_keys},
     {.name = "transform", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "tokenizer", .is_stage = true, .default_plugin = "bpe", .keys = tokenizer_keys},
     {.name = "model", .is_stage = true, .in_every_run = true, .keys = model_keys},
     {.name = "penalty", .label = LABEL_OPTIONAL, .is_stage = true, .keys = penalty_keys},
     {.name = "optimizer",

@@ -11,6 +11,9 @@
 /* The indices of the choices of `train.keep`. */
 enum { KEEP_SELECTED, KEEP_ALL, KEEP_NONE };
 
+/* And of `tokenizer.vocabulary`. */
+enum { VOCABULARY_JOINT, VOCABULARY_SEPARATE, VOCABULARY_TARGET };
+
 typedef enum { LABEL_NEVER, LABEL_OPTIONAL, LABEL_ALWAYS } label_rule;
 
 typedef struct section_kind {

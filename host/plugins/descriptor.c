@@ -14,6 +14,7 @@
 #include <feint/reporter.h>
 #include <feint/selector.h>
 #include <feint/source.h>
+#include <feint/subwords.h>
 #include <feint/tokenizer.h>
 #include <feint/transform.h>
 #include <string.h>
@@ -22,8 +23,8 @@
 #include "plugins/setting.h"
 
 const char *const plugin_kinds[] = {
-    "source",   "transform", "model",      "penalty",  "optimizer", "decoder",    "metric",
-    "selector", "explainer", "audit-test", "reporter", "backend",   "collective", NULL};
+    "source",   "transform", "tokenizer",  "model",    "penalty", "optimizer",  "decoder", "metric",
+    "selector", "explainer", "audit-test", "reporter", "backend", "collective", NULL};
 
 typedef struct slot {
     const char *name;
@@ -51,6 +52,12 @@ static const contract contracts[] = {
      false,
      UP_TO(feint_transform, apply),
      {SLOT(feint_transform, apply)}},
+    {"tokenizer",
+     FEINT_SUBWORDS,
+     false,
+     UP_TO(feint_subwords, join),
+     {SLOT(feint_subwords, learn), SLOT(feint_subwords, load), SLOT(feint_subwords, split),
+      SLOT(feint_subwords, join)}},
     {"model",
      FEINT_CLASSIFIER,
      false,

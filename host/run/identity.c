@@ -81,8 +81,8 @@ static feint_status add_section(hasher *state, const section *from, uint32_t lef
 
 static feint_status add_training(hasher *state, const config *run, const watch_list *watched)
 {
-    static const char *const kinds[] = {"source",    "transform", "model",   "penalty",
-                                        "optimizer", "selector",  "backend", "train"};
+    static const char *const kinds[] = {"source",    "transform", "tokenizer", "model", "penalty",
+                                        "optimizer", "selector",  "backend",   "train"};
     const uint32_t inert =
         FEINT_OPTION_INERT | (run_is_penalised(run) ? 0 : FEINT_OPTION_PENALISED);
     for (int i = 0; i < COUNT_OF(kinds); i++)

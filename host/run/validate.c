@@ -27,14 +27,15 @@ static feint_status check_training_examples(const dataset *data, bool of_pairs)
     return FEINT_OK;
 }
 
-static feint_status try_model(stage *instance, const char *origin, const dataset *data,
-                              model_summary *found)
+static feint_status try_model(const config *run, stage *instance, const char *origin,
+                              const dataset *data, model_summary *found)
 {
     model *m;
     corpus read;
     if (origin)
         FEINT_TRY(verify_weights(origin));
-    FEINT_TRY(model_declare(instance, origin, data, &m));
+    FEINT_TRY(
+        model_declare_tokenized(instance, config_section(run, "tokenizer"), origin, data, &m));
     if (first_random_parameter(m))
         (void)snprintf(found->random_parameter, sizeof found->random_parameter, "%s",
                        first_random_parameter(m));
@@ -67,7 +68,7 @@ feint_status summarise_model(const config *run, stage_context *context, const da
     FEINT_TRY(model_find_origin(chosen->plugin, from, &origin));
     feint_status status = section_open(chosen, context, &instance);
     if (status == FEINT_OK)
-        status = try_model(instance, origin, data, found);
+        status = try_model(run, instance, origin, data, found);
     if (status == FEINT_OK && origin)
         status = check_data_of_origin(origin, data, context);
     if (status == FEINT_OK && origin)
@@ -97,6 +98,17 @@ static feint_status check_splits(const config *run, const model_summary *summary
         return fail(FEINT_BAD_INPUT, "%s: there is nothing to evaluate: the test split is empty",
                     where);
     return FEINT_OK;
+}
+
+static feint_status check_smoothing(const config *run, int32_t head)
+{
+    const section *keys = config_section(run, "train");
+    if (head == FEINT_HEAD_CLASSES || section_setting(keys, "label_smoothing")->value.real == 0)
+        return FEINT_OK;
+    return fail(
+        FEINT_BAD_INPUT,
+        "%s: train.label_smoothing needs one class for each example, and this model gives %s",
+        keys->where, head == FEINT_HEAD_NUMBER ? "a number" : "several labels");
 }
 
 static feint_status check_reference(const section *from, stage *instance, bool *wants_baseline)
@@ -129,6 +141,7 @@ feint_status validate_run(const config *run, const model_summary *summary,
     static const char *const kinds[] = {"penalty",   "optimizer",  "metric",
                                         "explainer", "audit-test", "backend"};
     FEINT_TRY(check_splits(run, summary, watched));
+    FEINT_TRY(check_smoothing(run, summary->head));
     FEINT_TRY(check_early_stopping(run, watched, context));
     FEINT_TRY(audit_check(run));
     for (const section *each = NULL; (each = config_next(run, "metric", each));)

@@ -70,8 +70,9 @@ static feint_status find_summary(planner *p, const config *run, model_summary *f
     data_key = settings_key(run, "attribute", data_key ? data_key : "", &memory);
     data_key =
         settings_key(run, "transform", settings_key(run, "source", data_key, &memory), &memory);
-    const int64_t number =
-        names_add(&p->summary_keys, settings_key(run, "model", data_key, &memory));
+    const int64_t number = names_add(
+        &p->summary_keys,
+        settings_key(run, "model", settings_key(run, "tokenizer", data_key, &memory), &memory));
     const feint_status status =
         number < p->summaries.count ? FEINT_OK : make_summary(p, run, data_key, found);
     pool_free(&memory);

@@ -34,7 +34,8 @@ static feint_status check_ranks(const resources *given, const job *planned)
 {
     const section *train = config_section(planned->run, "train");
     const int64_t batch_size = section_setting(train, "batch_size")->value.integer;
-    if (section_setting(train, "epochs")->value.integer > 0 && batch_size < given->ranks)
+    if (section_setting(train, "epochs")->value.integer > 0 && batch_size < given->ranks &&
+        section_setting(train, "batch_tokens")->value.integer == 0)
         return fail(FEINT_BAD_INPUT,
                     "%s: train.batch_size is %" PRId64 ", too few examples for %" PRId64
                     " ranks to share; raise it, or use fewer ranks",

@@ -78,7 +78,8 @@ static feint_status read_model(session *host, const config *run, stage *instance
 {
     if (folder && !host->is_planned)
         FEINT_TRY(verify_weights(folder));
-    FEINT_TRY(model_declare(instance, folder, data, loaded));
+    FEINT_TRY(
+        model_declare_tokenized(instance, config_section(run, "tokenizer"), folder, data, loaded));
     if (!host->is_planned)
         FEINT_TRY(check_untrained(run, first_random_parameter(*loaded), &host->context));
     FEINT_TRY(model_materialise(*loaded, &host->device, &host->ranks));

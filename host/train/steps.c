@@ -73,7 +73,8 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
                             .recording = true,
                             .parameter_gradients = true,
                             .part_of_step = at_once * world->ranks < count,
-                            .random_key = step_key(steps, "dropout")};
+                            .random_key = step_key(steps, "dropout"),
+                            .label_smoothing = steps->label_smoothing};
     const teacher_forcing forcing = {.by_model = true, .key = step_key(steps, "forcing")};
     for (int64_t first = 0; first == 0 || first < end; first += at_once) {
         FEINT_TRY(tape_begin(t, mode));

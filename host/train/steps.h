@@ -12,6 +12,7 @@ typedef struct stepping {
     const penalty *penalties;
     int64_t penalty_count;
     int64_t micro_batch; /* 0: a rank's whole share at once */
+    double label_smoothing;
     uint64_t seed;
 
     optimizer optimizer;

@@ -1,6 +1,5 @@
 #include "train/trainer.h"
 
-#include <feint/random.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include "base/signals.h"
 #include "pipeline/keys.h"
 #include "store/record.h"
+#include "train/batching.h"
 #include "train/checkpoint.h"
 #include "train/steps.h"
 
@@ -22,15 +22,15 @@ enum { SECONDS_BETWEEN_CHECKS = 1, SECONDS_BETWEEN_LINES = 10 };
 typedef struct trainer {
     const training *task;
     const feint_world *world;
-    int64_t epochs, batch_size, planned_steps;
+    int64_t epochs, planned_steps, planned_examples;
     double checkpoint_every;
-    bool shuffles, keeps_all;
+    bool keeps_all;
 
     stage *optimizer_stage, *selector;
     stepping steps;
     train_progress at;
     int64_t saved_selection; /* the checkpoint's, whose weights must stay */
-    LIST(int64_t) order;
+    batching batches;
 
     progress bar;
     char detail[128];
@@ -85,7 +85,7 @@ static feint_status save_checkpoint(trainer *tr)
 
 static double steps_in_epoch(const trainer *tr)
 {
-    const int64_t steps = (tr->at.position + tr->batch_size - 1) / tr->batch_size;
+    const int64_t steps = steps_before(&tr->batches, tr->at.position);
     return (double)MAX(steps, 1);
 }
 
@@ -94,7 +94,7 @@ static const char *expect_end(trainer *tr, char *text, size_t room)
 {
     const config *run = tr->task->run;
     const int64_t last = MIN(tr->epochs, last_patient_epoch(run, tr->task->watched, tr->at.epochs));
-    tr->bar.total = MIN(last * tr->order.count, tr->planned_steps * tr->batch_size);
+    tr->bar.total = MIN(last * tr->batches.order.count, tr->planned_examples);
     if (last == tr->epochs)
         return section_setting(config_section(run, "train"), "goal")->text ? " at most" : "";
     (void)snprintf(text, room, " (%" PRId64 " unless dev improves)", last);
@@ -134,17 +134,6 @@ static feint_status run_due_tasks(trainer *tr)
     return due[SAVE] > 0 ? save_checkpoint(tr) : FEINT_OK;
 }
 
-static void order_examples(trainer *tr)
-{
-    const uint64_t key = feint_random_key(feint_random_key(tr->steps.seed, hash_text("shuffle")),
-                                          (uint64_t)epochs_done(tr));
-    for (int64_t i = 0; i < tr->order.count; i++) {
-        const int64_t other = tr->shuffles ? feint_random_below(key, (uint64_t)i, i + 1) : i;
-        tr->order.items[i] = other < i ? tr->order.items[other] : i;
-        tr->order.items[other] = i;
-    }
-}
-
 static bool has_steps_left(const trainer *tr)
 {
     return tr->steps.optimizer.steps_taken < tr->planned_steps;
@@ -154,10 +143,12 @@ static feint_status train_epoch(trainer *tr, double totals[2])
 {
     const corpus *from = tr->steps.corpus;
     tr->timed_until = seconds_now();
-    order_examples(tr);
-    while (tr->at.position < tr->order.count && has_steps_left(tr)) {
-        const int64_t *examples = tr->order.items + tr->at.position;
-        const int64_t count = MIN(tr->batch_size, tr->order.count - tr->at.position);
+    batching_arrange(&tr->batches, epochs_done(tr));
+    while (tr->at.position < tr->batches.order.count && has_steps_left(tr)) {
+        const int64_t *examples = tr->batches.order.items + tr->at.position;
+        const int64_t count =
+            tr->batches.starts.items[steps_before(&tr->batches, tr->at.position + 1)] -
+            tr->at.position;
         FEINT_TRY(take_step(&tr->steps, examples, count));
         for (int64_t i = 0; i < count; i++)
             tr->at.tokens +=
@@ -246,7 +237,7 @@ static feint_status close_epoch(trainer *tr, const double totals[2])
 /* Where in the present epoch the work stands, as a phrase that "epoch N" follows. */
 static const char *phase_of(const trainer *tr)
 {
-    const bool has_trained = tr->at.position == tr->order.count || !has_steps_left(tr);
+    const bool has_trained = tr->at.position == tr->batches.order.count || !has_steps_left(tr);
     return has_trained && tr->at.position > 0 ? "the dev evaluation of " : "";
 }
 
@@ -310,7 +301,7 @@ static feint_status resume(trainer *tr)
         return FEINT_OK;
     if (checkpoint_load(path, &tr->steps.optimizer, &tr->at) != FEINT_OK)
         return fail(FEINT_FAILED, "%s; remove that file to train from the start", error_message());
-    if (tr->at.position < 0 || tr->at.position > tr->order.count)
+    if (tr->at.position < 0 || tr->at.position > tr->batches.order.count)
         return fail(FEINT_FAILED, "%s is not of this run; remove it to train from the start", path);
     tr->saved_selection = tr->at.selected_epoch;
     tr->bar.done_before = tr->at.examples;
@@ -342,23 +333,23 @@ static trainer trainer_for(const training *task)
         .task = task,
         .world = task->validation.model->tape->ranks->world,
         .epochs = section_setting(keys, "epochs")->value.integer,
-        .batch_size = section_setting(keys, "batch_size")->value.integer,
         .checkpoint_every = section_setting(keys, "checkpoint_every")->value.real,
-        .shuffles = section_setting(keys, "shuffle")->value.small,
         .keeps_all = section_setting(keys, "keep")->value.small == KEEP_ALL,
         .steps = {.model = task->validation.model,
                   .corpus = task->validation.corpus,
                   .penalties = task->penalties,
                   .penalty_count = task->penalty_count,
                   .micro_batch = section_setting(keys, "micro_batch")->value.integer,
+                  .label_smoothing = section_setting(keys, "label_smoothing")->value.real,
                   .seed = task->context->seed},
         .at = {.epochs = json_array()},
     };
-    LIST_RESIZE(tr.order, task->validation.corpus->data->splits[FEINT_TRAIN].count);
+    tr.batches = batching_make(keys, tr.steps.corpus, tr.steps.seed);
     const int64_t max_steps = section_setting(keys, "max_steps")->value.integer;
-    tr.planned_steps = tr.epochs * ((tr.order.count + tr.batch_size - 1) / tr.batch_size);
+    tr.planned_steps = tr.epochs * tr.batches.steps;
     if (max_steps > 0)
         tr.planned_steps = MIN(tr.planned_steps, max_steps);
+    tr.planned_examples = examples_in_steps(&tr.batches, tr.planned_steps);
     return tr;
 }
 
@@ -376,7 +367,7 @@ feint_status train(const training *task, json_t *summary)
     stage_close(tr.optimizer_stage);
     stage_close(tr.selector);
     json_decref(tr.at.epochs);
-    free(tr.order.items);
+    batching_free(&tr.batches);
     pool_free(&tr.memory);
     return status;
 }

@@ -8,7 +8,11 @@
 #define FEINT_METRIC "feint.metric/1"
 
 /* What became of one example. A classifier makes one decision; a generator, running free, makes
- * one for each word of the reference and one for its end. */
+ * one for each word of the reference and one for its end.
+ *
+ * That holds with subwords too. A word's loss is the sum over its pieces, and its attention their
+ * mean. `expected` is its first piece; `predicted` is the same if the joined output has that word
+ * in that place, and else 0. */
 typedef struct feint_outcome {
     uint32_t size;
     uint32_t reserved;

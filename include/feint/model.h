@@ -3,7 +3,8 @@
  *
  * Without a tokenizer, the host gives it whole words from a vocabulary of the training split. A
  * classifier's words are lower-cased, and its one special is <unk>, 0. A generator's sentences keep
- * their case, and are wrapped in <sos> and <eos>. */
+ * their case, and are wrapped in <sos> and <eos>. A run's [tokenizer] cuts a generator's words into
+ * pieces (subwords.h); what generator.h and decoder.h call a word is then a piece. */
 #ifndef FEINT_MODEL_H
 #define FEINT_MODEL_H
 
@@ -25,6 +26,10 @@ typedef struct feint_task {
     uint32_t reserved;
     int64_t vocabulary;
     int64_t outputs; /* classes, or target words with the specials */
+
+    /* Since 1.1: 1 if an id stands for the same piece in a generator's input and in its output, so
+     * that one table may serve both; else 0. */
+    int64_t joint_vocabulary;
 } feint_task;
 
 /* Input sentences, packed end to end. A rank's batch may have no examples, and an example no

@@ -1,0 +1,1 @@
+add_shipped_plugin(tokenizer.bpe bpe.c merges.c)
