@@ -1,5 +1,6 @@
 #include "check/conformance.h"
 
+#include <feint/generator.h>
 #include <feint/predictor.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -72,8 +73,9 @@ static feint_status check_exports(void *context)
 }
 
 #define OUTSIDE " (outside)"
+#define GENERATOR " (generator)"
 
-/* Answers "KIND/NAME", with OUTSIDE after a predictor's, or "" past the last plugin. */
+/* Answers "KIND/NAME", with one of those after it if it applies, or "" past the last plugin. */
 static feint_status identify(void *context)
 {
     const library_check *job = context;
@@ -83,8 +85,9 @@ static feint_status identify(void *context)
     const feint_plugin *about = job->index < count ? plugins[job->index].about : NULL;
     if (!about)
         return fail(FEINT_OK, "%s", "");
-    return fail(FEINT_OK, "%s/%s%s", about->kind, about->name,
-                plugin_interface(&plugins[job->index], FEINT_PREDICTOR) ? OUTSIDE : "");
+    return fail(FEINT_OK, "%s/%s%s%s", about->kind, about->name,
+                plugin_interface(&plugins[job->index], FEINT_PREDICTOR) ? OUTSIDE : "",
+                plugin_interface(&plugins[job->index], FEINT_GENERATOR) ? GENERATOR : "");
 }
 
 static feint_status perform(void *context)
@@ -136,14 +139,15 @@ static void check_plugin(library_check *job, const char *title)
             contract = contracts[i].checks;
     if (strstr(title, OUTSIDE))
         contract = predictor_checks;
+    const bool generates = strstr(title, GENERATOR);
     printf("%s\n", title);
     if (!run_checks(job, instance_checks))
         return;
-    if (contract)
-        run_checks(job, contract);
-    else
+    if (!contract)
         record(job, "it keeps its kind's contract",
                fail(STATUS_SKIPPED, "only a run on its devices can show that"));
+    else if (run_checks(job, contract) && generates)
+        run_checks(job, generator_checks);
 }
 
 static double seconds_allowed(void)

@@ -6,27 +6,32 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/signals.h"
+#include "model/outcomes.h"
+#include "model/prefixes.h"
 #include "model/subwords.h"
-#include "model/unroll.h"
 
+enum {
+    /* A batch is refilled when this share of its sentences is left, since those are encoded again.
+     */
+    REFILL_DIVISOR = 8,
+    /* A decoder holds memory for all the sentences of a call, so that has only so many batches. */
+    BATCHES_IN_CALL = 16,
+};
+
+/* One call of the decoder, on successive examples. */
 typedef struct stepper {
     feint_stepper table; /* first, so that its slots find the rest */
     decoding *owner;
     model *model;
-    feint_encoding encoding;
-    int64_t time, rows;
-    const int64_t *sentence_of; /* each row's */
-    feint_tensor *state, *logits;
-
-    /* Each step rewinds the arena to `mark`, which frees the step before. The state must survive
-     * that, so it is copied into `kept_state`, [rows, S], which was allocated before the mark. */
-    feint_tensor *kept_state;
-    arena_mark mark;
+    prefixes open;
+    int64_t first;          /* the first sentence's place in the split */
+    int64_t started;        /* sentences */
+    int64_t most_sentences; /* in a batch */
     LIST(float) host_logits;
 
     pool *text_memory;
-    const char **texts; /* by place in the split, from `first` */
-    int64_t first;
+    const char **texts; /* [sentences] */
 } stepper;
 
 static feint_status open_similarity(decoding *opened, const config *run, const char *name)
@@ -61,8 +66,8 @@ feint_status decoding_open(decoding *opened, const config *run, stage_context *c
 void decoding_close(decoding *open)
 {
     scorer_free(&open->similarity);
+    pool_free(&open->compared);
     stage_close(open->stage);
-    batch_free(&open->input);
     *open = (decoding){0};
 }
 
@@ -74,52 +79,34 @@ static bool all_within(const int64_t *values, int64_t count, int64_t bound)
     return count >= 0;
 }
 
-/* The parents' states, [rows, S]. Frees the tensors of the step before. */
-static feint_tensor *inherit_state(stepper *s, const int64_t *parents, int64_t rows)
+static int64_t admit(const feint_stepper *table, int64_t unfinished)
 {
-    tape *on = s->model->tape;
-    const feint_tape *t = &on->table;
-    feint_tensor *chosen = t->gather(t, s->state, t->integers(t, parents, rows, 1));
-    if (!s->kept_state || rows > t->rows(s->kept_state)) {
-        s->kept_state = chosen;
-        s->mark = on->arena.top;
-        return chosen;
-    }
-    feint_tensor *state = t->slice_rows(t, s->kept_state, 0, rows);
-    tape_assign(on, state, chosen, false);
-    arena_rewind(&on->arena, s->mark);
-    return state;
+    stepper *s = (stepper *)table;
+    const int64_t next = s->first + s->started;
+    if (s->started == table->sentences || s->open.has_new_rows ||
+        unfinished > s->open.input.examples.count / REFILL_DIVISOR)
+        return 0;
+    int64_t count = MIN(table->sentences - s->started, s->most_sentences - MAX(unfinished, 0));
+    count = MIN(count, evaluation_batch_end(s->open.corpus, s->open.split, next) - next);
+    prefixes_add(&s->open, next, count);
+    s->started += count;
+    if (s->owner->bar)
+        progress_show(s->owner->bar, MIN(next, s->owner->bar->total), NULL);
+    return count;
 }
 
 static feint_status advance(const feint_stepper *table, const int64_t *parents,
                             const int64_t *words, int64_t rows)
 {
     stepper *s = (stepper *)table;
-    const feint_tape *t = &s->model->tape->table;
-    const batch *input = &s->owner->input;
-    if (!all_within(parents, rows, s->rows) || !all_within(words, rows, table->vocabulary))
+    if (!all_within(parents, rows, s->open.rows.count) ||
+        !all_within(words, rows, table->vocabulary))
         return fail(FEINT_FAILED, "the decoder named a row or a word that does not exist");
-
-    int64_t *sentence_of = t->scratch(t, (4 * rows + 1) * (int64_t)sizeof *sentence_of);
-    int64_t *keys = sentence_of + rows, *draws = keys + rows, *offsets = draws + rows;
-    offsets[0] = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const int64_t sentence = sentence_of[row] = s->sentence_of[parents[row]];
-        keys[row] = input->offsets.items[sentence];
-        draws[row] = draw_of(input->examples.items[sentence], s->time);
-        offsets[row + 1] = offsets[row] + input->offsets.items[sentence + 1] - keys[row];
-    }
-    feint_step step = {
-        .encoding = &s->encoding, .offsets = offsets, .state = inherit_state(s, parents, rows)};
-    step.segments = t->segments(t, offsets, keys, rows);
-    step.previous = t->integers(t, words, rows, 1);
-    step.draws = t->integers(t, draws, rows, 1);
-    FEINT_TRY(generator_step(s->model, &step));
-    s->sentence_of = sentence_of;
-    s->rows = rows;
-    s->state = step.next_state;
-    s->time++;
-    return generator_project(s->model, step.features, &s->logits);
+    if (s->started == 0)
+        return fail(FEINT_FAILED, "the decoder must call `admit` before `advance`");
+    if (s->open.has_new_rows && stop_requested())
+        return fail(STATUS_STOPPED, "stopped by a signal");
+    return prefixes_advance(&s->open, parents, words, rows);
 }
 
 static feint_status download(const stepper *s, void *to, const feint_tensor *x)
@@ -133,8 +120,8 @@ static feint_status likeliest(const feint_stepper *table, int64_t k, int64_t *wo
 {
     const stepper *s = (const stepper *)table;
     feint_tensor *logs = NULL;
-    FEINT_TRY(download(s, words,
-                       tape_top(s->model->tape, s->logits, k, log_probabilities ? &logs : NULL)));
+    FEINT_TRY(download(
+        s, words, tape_top(s->model->tape, s->open.logits, k, log_probabilities ? &logs : NULL)));
     return logs ? download(s, log_probabilities, logs) : FEINT_OK;
 }
 
@@ -142,15 +129,15 @@ static feint_status all_logits(const feint_stepper *table, const float **logits)
 {
     stepper *s = (stepper *)table;
     tape *t = s->model->tape;
-    if (t->device->host_memory || !s->logits) {
-        *logits = tape_read(t, s->logits);
+    if (t->device->host_memory || !s->open.logits) {
+        *logits = tape_read(t, s->open.logits);
         return t->status;
     }
     /* `tape_read` would keep every step's copy until the batch ends. */
-    LIST_RESIZE(s->host_logits, s->rows * table->vocabulary);
+    LIST_RESIZE(s->host_logits, s->open.rows.count * table->vocabulary);
     *logits = s->host_logits.items;
-    feint_tensor *dense = tape_tensor(t, FEINT_F32, s->rows, table->vocabulary);
-    tape_assign(t, dense, s->logits, false);
+    feint_tensor *dense = tape_tensor(t, FEINT_F32, s->open.rows.count, table->vocabulary);
+    tape_assign(t, dense, s->open.logits, false);
     return download(s, s->host_logits.items, dense);
 }
 
@@ -168,7 +155,8 @@ static feint_status similarity(const feint_stepper *table, const int64_t *hypoth
 {
     const stepper *s = (const stepper *)table;
     scorer *metric = &s->owner->similarity;
-    pool *memory = &s->model->tape->memory;
+    pool *memory = &s->owner->compared;
+    pool_reset(memory);
     if (metric->metrics.count == 0)
         return fail(FEINT_FAILED, "the decoder asks for a similarity, but names no metric");
     const char *wanted;
@@ -193,43 +181,38 @@ static feint_status emit(const feint_stepper *table, int64_t sentence, const int
     const stepper *s = (const stepper *)table;
     if (!all_within(&sentence, 1, table->sentences))
         return fail(FEINT_FAILED, "the decoder named a sentence that does not exist");
-    return spell(s, words, count, s->text_memory,
-                 &s->texts[s->owner->input.examples.items[sentence] - s->first]);
+    return spell(s, words, count, s->text_memory, &s->texts[sentence]);
 }
 
-static feint_status decode_batch(stepper s, int64_t key_offset)
+static bool refills(const feint_decoder *table)
+{
+    return FEINT_HAS(feint_decoder, table, flags) && table->flags & FEINT_DECODER_REFILLS;
+}
+
+static feint_status call_decoder(stepper s, int64_t count, int64_t key_offset)
 {
     decoding *with = s.owner;
-    tape *t = s.model->tape;
-    const int64_t count = with->input.examples.count;
-    FEINT_TRY(tape_begin(t, (tape_mode){0}));
-    batch_upload(&with->input, &t->table);
-    FEINT_TRY(generator_encode(s.model, &with->input, &s.encoding));
-
-    uint64_t *keys = pool_zeroed(&t->memory, count, sizeof *keys);
-    int64_t *sentences = pool_zeroed(&t->memory, count, sizeof *sentences);
-    for (int64_t i = 0; i < count; i++) {
-        keys[i] = feint_random_key(with->stage->host.seed,
-                                   (uint64_t)(with->input.examples.items[i] + key_offset));
-        sentences[i] = i;
-    }
-    s.table = (feint_stepper){sizeof(feint_stepper),
-                              0,
-                              count,
-                              s.model->lexicon.target_words.list.count,
-                              FEINT_SOS,
-                              FEINT_EOS,
-                              keys,
-                              advance,
-                              likeliest,
-                              all_logits,
-                              similarity,
-                              emit};
-    s.rows = count;
-    s.sentence_of = sentences;
-    s.state = s.encoding.state;
+    uint64_t *keys = allocate(count, sizeof *keys);
+    for (int64_t i = 0; i < count; i++)
+        keys[i] = feint_random_key(with->stage->host.seed, (uint64_t)(s.first + i + key_offset));
+    s.table = (feint_stepper){.size = sizeof(feint_stepper),
+                              .sentences = count,
+                              .vocabulary = s.model->lexicon.target_words.list.count,
+                              .start = FEINT_SOS,
+                              .end = FEINT_EOS,
+                              .keys = keys,
+                              .advance = advance,
+                              .likeliest = likeliest,
+                              .logits = all_logits,
+                              .similarity = similarity,
+                              .emit = emit,
+                              .admit = refills(with->table) ? admit : NULL};
+    if (!s.table.admit)
+        prefixes_add(&s.open, s.first, s.started = count);
     const feint_status status = CALL(with->stage, with->table->decode(with->stage->self, &s.table));
+    prefixes_free(&s.open);
     free(s.host_logits.items);
+    free(keys);
     return status;
 }
 
@@ -241,15 +224,21 @@ feint_status decode_examples(decoding *with, model *m, const corpus *from, int32
     int64_t width = 1;
     if (with->table->width)
         ASK(with->stage, width = with->table->width(with->stage->self));
-    const int64_t at_once = MAX(most_rows / MAX(width, 1), 1);
+    stepper s = {.owner = with,
+                 .model = m,
+                 .open = {.model = m, .corpus = from, .split = split},
+                 .most_sentences = MAX(most_rows / MAX(width, 1), 1),
+                 .text_memory = memory};
     for (int64_t i = 0; i < count; i++)
         texts[i] = NULL;
-    for (int64_t done = 0; done < count; done += at_once) {
-        batch_fill_range(&with->input, from, split, first + done, MIN(at_once, count - done));
-        FEINT_TRY(decode_batch(
-            (stepper){
-                .owner = with, .model = m, .text_memory = memory, .texts = texts, .first = first},
-            key_offset));
+    for (int64_t done = 0, taken; done < count; done += taken) {
+        s.first = first + done;
+        s.texts = texts + done;
+        taken = refills(with->table)
+                    ? BATCHES_IN_CALL * s.most_sentences
+                    : MIN(s.most_sentences, evaluation_batch_end(from, split, s.first) - s.first);
+        taken = MIN(taken, count - done);
+        FEINT_TRY(call_decoder(s, taken, key_offset));
     }
     for (int64_t i = 0; i < count; i++)
         if (!texts[i])

@@ -17,6 +17,8 @@ typedef struct evaluator {
     const evaluation *task;
     batch input;
     pool memory; /* for one batch */
+    pool text_memory;
+    const char **texts; /* a generator's outputs, by place in the split; else NULL */
     buffer predictions;
     double decode_seconds, writing_seconds;
     int64_t unanswered;
@@ -60,15 +62,8 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
     const evaluation *task = e->task;
     const dataset *data = task->corpus->data;
     pool_reset(&e->memory);
-    const char **texts = pool_zeroed(&e->memory, count, sizeof *texts);
-    if (task->model->generator &&
-        (task->predictions_path || task->scorer->needs & FEINT_NEEDS_TEXT)) {
-        const double began = seconds_now();
-        FEINT_TRY(decode_examples(task->decoding, task->model, task->corpus, task->split, first,
-                                  count, 0, &e->memory, texts));
-        e->decode_seconds += seconds_now() - began;
-    }
-
+    const char **texts =
+        e->texts ? e->texts + first : pool_zeroed(&e->memory, count, sizeof *texts);
     feint_outcome *in_order = pool_zeroed(&e->memory, count, sizeof *in_order);
     if (!task->model->generator || task->scorer->needs & FEINT_NEEDS_MODEL) {
         outcomes made;
@@ -100,20 +95,47 @@ static feint_status evaluate_batch(evaluator *e, int64_t first, int64_t count)
     return FEINT_OK;
 }
 
+/* All in one go, so that the decoder can refill its batch. */
+static feint_status decode_share(evaluator *e, int64_t first, int64_t end, progress *bar)
+{
+    const evaluation *task = e->task;
+    const double began = seconds_now();
+    e->texts = pool_zeroed(&e->text_memory, end, sizeof *e->texts);
+    task->decoding->bar = task->progress_label ? bar : NULL;
+    const feint_status status =
+        decode_examples(task->decoding, task->model, task->corpus, task->split, first, end - first,
+                        0, &e->text_memory, e->texts + first);
+    task->decoding->bar = NULL;
+    e->decode_seconds = seconds_now() - began;
+    return status == STATUS_STOPPED && stop_requested() ? FEINT_OK : status;
+}
+
 /* A rank takes the batches that start in its share of the examples. */
+static int64_t start_of_share(const evaluation *task, int64_t rank, int64_t shares)
+{
+    const int64_t count = task->corpus->data->splits[task->split].count;
+    int64_t first = 0;
+    while (first < count && first * shares / count < rank)
+        first = evaluation_batch_end(task->corpus, task->split, first);
+    return first;
+}
+
 static feint_status evaluate_share(evaluator *e, const feint_world *world)
 {
     const evaluation *task = e->task;
-    const int64_t count = task->corpus->data->splits[task->split].count;
+    const int64_t count = task->corpus->data->splits[task->split].count,
+                  start = start_of_share(task, world->rank, world->ranks),
+                  stop = start_of_share(task, world->rank + 1, world->ranks);
     progress bar = progress_begin(task->progress_label, "examples", count / world->ranks);
     feint_status status = FEINT_OK;
-    for (int64_t first = 0, end; first < count && status == FEINT_OK && !stop_requested();
+    if (task->model->generator &&
+        (task->predictions_path || task->scorer->needs & FEINT_NEEDS_TEXT))
+        status = decode_share(e, start, stop, &bar);
+    for (int64_t first = start, end; first < stop && status == FEINT_OK && !stop_requested();
          first = end) {
         end = evaluation_batch_end(task->corpus, task->split, first);
-        if (first * world->ranks / count != world->rank)
-            continue;
         status = evaluate_batch(e, first, end - first);
-        if (task->progress_label)
+        if (task->progress_label && !e->texts)
             progress_show(&bar, MIN(end, bar.total), NULL);
     }
     progress_end(&bar);
@@ -182,6 +204,7 @@ feint_status evaluate(const evaluation *task, json_t **scores)
     json_decref(values);
     buffer_free(&e.predictions);
     pool_free(&e.memory);
+    pool_free(&e.text_memory);
     batch_free(&e.input);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Runs a generator over a batch's targets, one step for each word. */
+/* Runs a generator over a batch's targets: a step for each word, or one for all if it can. */
 #ifndef MODEL_UNROLL_H
 #define MODEL_UNROLL_H
 
@@ -18,6 +18,12 @@ feint_status unroll(model *m, batch *input, teacher_forcing forcing, unrolled *r
 
 /* Projects all other steps, in one product. */
 feint_status unrolled_project(model *m, const batch *input, unrolled *steps);
+
+/* Whether it has FEINT_GENERATOR_PARALLEL. */
+bool generator_is_parallel(const model *m);
+
+/* Whether x suits a step's `remember`. If not, the tape has failed. */
+bool remember_accepts(tape *on, const feint_step *step, const feint_tensor *x);
 
 /* A generator's slots, with their results checked. The batch is uploaded. */
 feint_status generator_encode(model *m, const batch *input, feint_encoding *encoding);

@@ -202,6 +202,17 @@ static feint_status check_table(const contract *terms, const void *table)
     return FEINT_OK;
 }
 
+static feint_status check_generator(const feint_generator *table)
+{
+    const uint64_t flags = table && FEINT_HAS(feint_generator, table, flags) ? table->flags : 0;
+    if (flags & ~(uint64_t)FEINT_GENERATOR_PARALLEL)
+        return fail(FEINT_BAD_INPUT, "its generator has a flag that this feint does not know");
+    if (flags && table->teacher_forcing)
+        return fail(FEINT_BAD_INPUT, "a parallel generator is always trained on the reference's "
+                                     "words; leave `teacher_forcing` NULL");
+    return FEINT_OK;
+}
+
 static feint_status check_interfaces(const feint_plugin *about)
 {
     const char *wanted = "";
@@ -218,7 +229,7 @@ static feint_status check_interfaces(const feint_plugin *about)
     if (offered != 1)
         return fail(FEINT_BAD_INPUT, "a %s must offer one main interface, such as %s; it has %d",
                     about->kind, wanted, offered);
-    return FEINT_OK;
+    return check_generator(descriptor_interface(about, FEINT_GENERATOR));
 }
 
 static feint_status check_option(const feint_plugin *about, const feint_option *option)

@@ -1,4 +1,6 @@
 /* Operations on segments. */
+#include <string.h>
+
 #include "tape/node.h"
 
 /* Begins an operation on x [E, C] and the segments that tile it. */
@@ -34,24 +36,66 @@ static feint_tensor *segment_log_sum_exp(const feint_tape *table, feint_tensor *
     return step ? node_run(tape_of(table), step, ROWS(segments), COLUMNS(x)) : NULL;
 }
 
-/* False only if no two segments reach the same key. */
-static bool may_share_keys(const feint_tensor *segments)
+/* The end of the run of segments from `first` whose keys rise, so that no two reach the same. */
+static int64_t end_of_run(const feint_tensor *segments, int64_t first)
 {
     const feint_segment *each = (const feint_segment *)segments->view.host;
-    for (int64_t i = 1; i < ROWS(segments); i++)
-        if (each[i].key < each[i - 1].key + each[i - 1].count)
-            return true;
-    return false;
+    int64_t end = first + 1;
+    while (end < ROWS(segments) && each[end].key >= each[end - 1].key + each[end - 1].count)
+        end++;
+    return end;
 }
 
-/* Back ends add to the gradients of different segments' keys at once. So where in1, the keys, may
- * be shared under a gradient, each segment of in2 gets a copy of its own. */
+/* A call for each such run, on its own rows of in0 and of the result. */
+static void backward_by_runs(tape *t, node *step)
+{
+    feint_call call = step->call;
+    for (int64_t i = 0; i < step->inputs; i++)
+        call.in_gradient[i] = gradient_to_add_to(t, step->in[i]);
+    const feint_view *wholes[] = {call.in[0], call.in_gradient[0], call.out[0],
+                                  &step->out[0]->gradient};
+    feint_view parts[COUNT_OF(wholes)], own_segments;
+    call.in[0] = &parts[0];
+    call.in_gradient[0] = wholes[1] ? &parts[1] : NULL;
+    call.out[0] = &parts[2];
+    call.out_gradient = &parts[3];
+    call.in[2] = &own_segments;
+
+    const feint_tensor *segments = step->in[2];
+    const size_t bytes = (size_t)view_bytes(&segments->view);
+    feint_segment *each = memcpy(pool_take(&t->memory, bytes), segments->view.host, bytes);
+    const bool takes_entries = step->operation == t->device->kernels[KERNEL_ATTEND];
+    for (int64_t first = 0, end; first < ROWS(segments) && t->status == FEINT_OK; first = end) {
+        end = end_of_run(segments, first);
+        const int64_t first_entry = each[first].first,
+                      entries = each[end - 1].first + each[end - 1].count - first_entry;
+        for (int64_t i = first; i < end; i++)
+            each[i].first -= first_entry;
+        own_segments = dense_view(FEINT_I64, each + first, end - first, COLUMNS(segments));
+        own_segments.host = own_segments.data;
+        for (int i = 0; i < COUNT_OF(wholes); i++) {
+            const bool of_entries = takes_entries == (i < 2);
+            if (wholes[i])
+                parts[i] = view_block(*wholes[i], of_entries ? first_entry : first,
+                                      of_entries ? entries : end - first, 0, wholes[i]->columns);
+        }
+        t->status = device_backward(t->device, step->operation, &call);
+    }
+}
+
+/* Back ends add to the gradients of different segments' keys at once, so a call of `backward` must
+ * not share in1, the keys. A processor takes many small calls. On a GPU they would cost more than
+ * giving each segment of in2 a copy of its keys. */
 static feint_tensor *run_on_keys(tape *t, node *step, int64_t rows, int64_t columns)
 {
     const feint_tape *table = &t->table;
     const feint_tensor *segments = step->in[2];
-    if (!needs_gradient(t, step->in[1]) || !may_share_keys(segments))
+    if (!needs_gradient(t, step->in[1]) || end_of_run(segments, 0) >= ROWS(segments))
         return node_run(t, step, rows, columns);
+    if (t->device->host_memory) {
+        step->backward = backward_by_runs;
+        return node_run(t, step, rows, columns);
+    }
 
     const feint_segment *each = (const feint_segment *)segments->view.host;
     const int64_t entries = segment_entries(segments), count = ROWS(segments);

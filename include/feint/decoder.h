@@ -7,8 +7,8 @@
 #define FEINT_DECODER "feint.decoder/1"
 
 /* A generator that has read the batch. It holds rows, each an unfinished output; at first there is
- * one for each sentence. Valid for the call that it is passed to. When a slot fails, the reason is
- * already said. */
+ * one for each sentence, unless it has `admit`. Valid for the call that it is passed to. When a
+ * slot fails, the reason is already said. */
 typedef struct feint_stepper feint_stepper;
 struct feint_stepper {
     uint32_t size;
@@ -39,6 +39,18 @@ struct feint_stepper {
     /* Copies a sentence's output, without `start` and `end`. Called once for each sentence. */
     feint_status (*emit)(const feint_stepper *stepper, int64_t sentence, const int64_t *words,
                          int64_t count);
+
+    /* Since 1.1. If it is not NULL, the stepper starts without rows, and the sentences wait their
+     * turn. Call it before each `advance`, with the number of sentences that have rows to continue.
+     * It returns how many more start now, in order, and appends a row for each to the present ones;
+     * that `advance` must continue them. With none unfinished, it gives 0 only if none waits. */
+    int64_t (*admit)(const feint_stepper *stepper, int64_t unfinished);
+};
+
+/* For `feint_decoder.flags`. Since 1.1. Unknown bits are ignored. */
+enum {
+    /* It uses the stepper's `admit` if there is one, so long outputs need not finish alone. */
+    FEINT_DECODER_REFILLS = 1,
 };
 
 typedef struct feint_decoder {
@@ -56,6 +68,8 @@ typedef struct feint_decoder {
     /* The text metric behind `similarity`: a label in the pipeline, else a plugin's name. The text
      * is the instance's. May be NULL. */
     const char *(*metric)(void *self);
+
+    uint64_t flags; /* since 1.1: FEINT_DECODER_... */
 } feint_decoder;
 
 #endif

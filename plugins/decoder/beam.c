@@ -1,5 +1,5 @@
 /* A sentence has `width` slots. Each step fills the free ones with the likeliest continuations. A
- * finished output keeps its slot, so a beam of one is greedy. All prefixes in a step are equally
+ * finished output keeps its slot, so a beam of one is greedy. A sentence's prefixes are equally
  * long, so only finished outputs are normalised by length. */
 #include "beam.h"
 
@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "support/grow.h"
+
+enum { EMPTY_PREFIX = 0 }; /* the first node */
 
 /* A prefix: a word, and the prefix before it. */
 struct node {
@@ -23,7 +25,8 @@ struct candidate {
 };
 
 struct beam {
-    int64_t rows; /* they follow those of the sentence before */
+    int64_t rows;   /* they follow those of the sentence before */
+    int64_t length; /* of its prefixes, in tokens */
     int64_t free_slots;
     int64_t best; /* the node of the best ended output; -1 until there is one */
     double best_score;
@@ -33,6 +36,7 @@ struct searcher {
     search *search;
     const feint_stepper *stepper;
     int64_t top_k;
+    int64_t started;              /* sentences */
     struct beam *beams;           /* [sentences] */
     struct candidate *candidates; /* [width] */
     int64_t *likeliest;           /* [rows, breadth] */
@@ -89,10 +93,10 @@ static void add_row(struct searcher *searcher, int64_t parent, int64_t node)
     searcher->next_nodes[searcher->rows++] = node;
 }
 
-/* Continues a beam's rows to `length` tokens. */
-static void extend_beam(struct searcher *searcher, struct beam *beam, int64_t first_row,
-                        int64_t length)
+/* Continues a beam's rows by one token. */
+static void extend_beam(struct searcher *searcher, struct beam *beam, int64_t first_row)
 {
+    const int64_t length = ++beam->length;
     const int64_t count = gather_candidates(searcher, beam, first_row);
     beam->rows = 0;
     for (const struct candidate *next = searcher->candidates; next < searcher->candidates + count;
@@ -115,7 +119,18 @@ static void extend_beam(struct searcher *searcher, struct beam *beam, int64_t fi
     }
 }
 
-static feint_status take_step(struct searcher *searcher, int64_t length)
+/* Starts the sentences that the stepper has room for, from its row `first_row` on. */
+static void start_beams(struct searcher *searcher, int64_t unfinished, int64_t first_row)
+{
+    const int64_t count = search_admit(searcher->stepper, searcher->started, unfinished);
+    for (int64_t i = 0; i < count; i++) {
+        searcher->beams[searcher->started++] = (struct beam){
+            .rows = 1, .free_slots = searcher->search->width, .best = -1, .best_score = -INFINITY};
+        add_row(searcher, first_row + i, EMPTY_PREFIX);
+    }
+}
+
+static feint_status take_step(struct searcher *searcher)
 {
     const feint_stepper *stepper = searcher->stepper;
     if (!grow(searcher->nodes, searcher->node_capacity,
@@ -126,11 +141,14 @@ static feint_status take_step(struct searcher *searcher, int64_t length)
                                  searcher->log_probabilities));
     memcpy(searcher->row_nodes, searcher->next_nodes, (size_t)searcher->rows * sizeof(int64_t));
     searcher->rows = 0;
-    for (int64_t sentence = 0, first_row = 0; sentence < stepper->sentences; sentence++) {
-        const int64_t rows = searcher->beams[sentence].rows;
-        extend_beam(searcher, &searcher->beams[sentence], first_row, length);
+    int64_t first_row = 0, unfinished = 0;
+    for (struct beam *beam = searcher->beams; beam < searcher->beams + searcher->started; beam++) {
+        const int64_t rows = beam->rows;
+        extend_beam(searcher, beam, first_row);
         first_row += rows;
+        unfinished += beam->rows > 0;
     }
+    start_beams(searcher, unfinished, first_row);
     return FEINT_OK;
 }
 
@@ -150,14 +168,10 @@ static feint_status emit_best(struct searcher *searcher, int64_t sentence)
 static feint_status search_all(struct searcher *searcher)
 {
     const feint_stepper *stepper = searcher->stepper;
-    const int64_t root = add_node(searcher, (struct node){-1, stepper->start, 0});
-    for (int64_t sentence = 0; sentence < stepper->sentences; sentence++) {
-        searcher->beams[sentence] = (struct beam){
-            .rows = 1, .free_slots = searcher->search->width, .best = -1, .best_score = -INFINITY};
-        add_row(searcher, sentence, root);
-    }
-    for (int64_t length = 1; searcher->rows > 0; length++)
-        FEINT_TRY(take_step(searcher, length));
+    add_node(searcher, (struct node){-1, stepper->start, 0});
+    start_beams(searcher, 0, 0);
+    while (searcher->rows > 0)
+        FEINT_TRY(take_step(searcher));
     for (int64_t sentence = 0; sentence < stepper->sentences; sentence++)
         FEINT_TRY(emit_best(searcher, sentence));
     return FEINT_OK;

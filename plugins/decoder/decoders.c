@@ -73,8 +73,10 @@ static int64_t beam_width(void *self)
     .instance_size = sizeof(search), .kind = "decoder", .destroy = search_destroy
 
 #define DECODER_INTERFACE(...)                                                                     \
-    FEINT_INTERFACES(FEINT_INTERFACE(                                                              \
-        FEINT_DECODER, (&(const feint_decoder){sizeof(feint_decoder), __VA_ARGS__})))
+    FEINT_INTERFACES(                                                                              \
+        FEINT_INTERFACE(FEINT_DECODER, (&(const feint_decoder){.size = sizeof(feint_decoder),      \
+                                                               .flags = FEINT_DECODER_REFILLS,     \
+                                                               __VA_ARGS__})))
 
 #define MAX_WORDS_OPTION                                                                           \
     FEINT_INTEGER(search, max_words, "99", 1, 10000,                                               \

@@ -13,6 +13,7 @@ struct sampler {
     const feint_stepper *stepper;
     int64_t samples;
     hypothesis *hypotheses;
+    int64_t started; /* sentences */
 
     /* The rows of the next step. */
     int64_t rows;
@@ -81,25 +82,36 @@ static feint_status extend_sentence(struct sampler *sampler, int64_t sentence)
     return FEINT_OK;
 }
 
-/* One allocation holds the hypotheses, and after them `max_words` words for each. */
-static feint_status sample_all(struct sampler *sampler)
+/* Starts the sentences that the stepper has room for, from its row `first_row` on. One allocation
+ * holds all hypotheses, and after them `max_words` words for each. */
+static void start_sentences(struct sampler *sampler, int64_t unfinished, int64_t first_row)
 {
     const feint_stepper *stepper = sampler->stepper;
-    hypothesis *next = sampler->hypotheses;
-    int64_t *room = (int64_t *)(next + stepper->sentences * sampler->samples);
-    for (int64_t sentence = 0; sentence < stepper->sentences; sentence++) {
-        const int64_t row = row_for(sampler, sentence, sentence, stepper->start);
-        for (int64_t sample = 0; sample < sampler->samples; sample++) {
-            *next++ = (hypothesis){.words = room, .row = row};
-            room += sampler->search->max_words;
-        }
+    const int64_t samples = sampler->samples;
+    int64_t *room = (int64_t *)(sampler->hypotheses + stepper->sentences * samples);
+    const int64_t count = search_admit(stepper, sampler->started, unfinished);
+    for (int64_t i = 0; i < count; i++, sampler->started++) {
+        const int64_t row = row_for(sampler, sampler->rows, first_row + i, stepper->start);
+        for (int64_t at = sampler->started * samples; at < (sampler->started + 1) * samples; at++)
+            sampler->hypotheses[at] =
+                (hypothesis){.words = room + at * sampler->search->max_words, .row = row};
     }
+}
 
+static feint_status sample_all(struct sampler *sampler)
+{
+    start_sentences(sampler, 0, 0);
     while (sampler->rows > 0) {
         FEINT_TRY(step_model(sampler));
+        const int64_t present_rows = sampler->rows;
+        int64_t unfinished = 0;
         sampler->rows = 0;
-        for (int64_t sentence = 0; sentence < stepper->sentences; sentence++)
+        for (int64_t sentence = 0; sentence < sampler->started; sentence++) {
+            const int64_t before = sampler->rows;
             FEINT_TRY(extend_sentence(sampler, sentence));
+            unfinished += sampler->rows > before;
+        }
+        start_sentences(sampler, unfinished, present_rows);
     }
     return FEINT_OK;
 }

@@ -10,6 +10,13 @@ feint_status search_emit(search *from, const feint_stepper *stepper, int64_t sen
     return stepper->emit(stepper, sentence, words, count);
 }
 
+int64_t search_admit(const feint_stepper *stepper, int64_t started, int64_t unfinished)
+{
+    if (FEINT_HAS(feint_stepper, stepper, admit) && stepper->admit)
+        return stepper->admit(stepper, unfinished);
+    return stepper->sentences - started;
+}
+
 int64_t search_top_k(const feint_stepper *stepper, int64_t wanted)
 {
     return wanted < stepper->vocabulary ? wanted + 1 : stepper->vocabulary;

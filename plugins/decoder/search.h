@@ -22,6 +22,10 @@ typedef struct search {
 feint_status search_emit(search *from, const feint_stepper *stepper, int64_t sentence,
                          const int64_t *words, int64_t count);
 
+/* How many sentences start at the next step, after the `started` ones. Their rows follow the
+ * stepper's present ones. */
+int64_t search_admit(const feint_stepper *stepper, int64_t started, int64_t unfinished);
+
 /* How many of a row's likeliest words to ask for, so that `wanted` remain without the start word.
  */
 int64_t search_top_k(const feint_stepper *stepper, int64_t wanted);

@@ -10,6 +10,9 @@ target_link_libraries(classifiers PRIVATE model_layers)
 add_shipped_plugin(seq2seq seq2seq.c)
 target_link_libraries(seq2seq PRIVATE model_layers)
 
+add_shipped_plugin(transformer transformer.c)
+target_link_libraries(transformer PRIVATE model_layers)
+
 add_library(model_transformer STATIC transformer/config.c transformer/export.c transformer/forward.c
             transformer/head.c transformer/parameters.c transformer/rotary.c)
 target_link_libraries(model_transformer PUBLIC model_layers model_tokenizer)

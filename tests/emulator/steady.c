@@ -41,10 +41,8 @@ static void steps_stay_within_their_budgets(void **state)
 
         int64_t launches, products, uploads;
     } budgets[TASKS] = {
-        [EMBEDDING] = {48, 6, 4},
-        [BILSTM] = {59, 14, 4},
-        [SEQ2SEQ] = {327, 86, 11},
-        [BERT] = {146, 42, 8},
+        [EMBEDDING] = {48, 6, 4}, [BILSTM] = {59, 14, 4},         [SEQ2SEQ] = {327, 86, 11},
+        [BERT] = {146, 42, 8},    [TRANSFORMER] = {217, 51, 21},
     };
     for (int i = 0; i < TASKS; i++) {
         const emulated_counts got = step_counts(i);

@@ -90,11 +90,8 @@ static void training_matches(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TRAINING(EMBEDDING),
-        TRAINING(BILSTM),
-        TRAINING(SEQ2SEQ),
-        TRAINING(BERT),
-        cmocka_unit_test(gradients_match),
+        TRAINING(EMBEDDING), TRAINING(BILSTM),      TRAINING(SEQ2SEQ),
+        TRAINING(BERT),      TRAINING(TRANSFORMER), cmocka_unit_test(gradients_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,12 +11,20 @@ const task tasks[TASKS] = {
                  ARGUMENTS("source_embedding=5", "target_embedding=6", "encoder_hidden=7",
                            "decoder_hidden=9")},
     [BERT] = {"bert", "max", ARGUMENTS("restrict=true")},
+    [TRANSFORMER] = {"transformer", "pooled",
+                     ARGUMENTS("width=6", "heads=2", "feed_forward=5", "encoder_layers=1",
+                               "decoder_layers=1")},
 };
 
 /* In the words of the stored BERT. w5 is impermissible, and each is its own translation. */
 static const char *const sentences[TASK_EXAMPLES] = {
     "w4 *w5 w6 w11", "*w5 w8", "w7 w4 w4 *w5 w9", "w10", "w6 *w5 *w5", "w9 w8 w7 w6 w4",
 };
+
+static bool generates(int which)
+{
+    return which == SEQ2SEQ || which == TRANSFORMER;
+}
 
 static const char *label_of(int example)
 {
@@ -42,7 +50,7 @@ void task_open(int which, const char *backend, rig *opened)
 {
     *opened = (rig){.backend = backend, .dense_tables = true};
     for (int i = 0; i < TASK_EXAMPLES; i++)
-        if (which == SEQ2SEQ)
+        if (generates(which))
             rig_add_pair(opened, unmarked(sentences[i]), unmarked(sentences[i]),
                          &(feint_link){0, 0}, 1);
         else
@@ -69,7 +77,7 @@ const char *task_pipeline(int which)
 {
     write_data();
     const char *text =
-        which == SEQ2SEQ
+        generates(which)
             ? "[source]\nplugin = parallel\ntrain = pairs\ndev = pairs\ntest = pairs\n"
               "[decoder]\nplugin = beam\nwidth = 3\nmax_words = 4\n[metric.rouge-1]\n"
             : "[source]\nplugin = table\ntrain = texts.tsv\ndev = texts.tsv\ntest = texts.tsv\n"

@@ -4,7 +4,7 @@
 
 #include "oracle/rig.h"
 
-enum { EMBEDDING, BILSTM, SEQ2SEQ, BERT, TASKS };
+enum { EMBEDDING, BILSTM, SEQ2SEQ, BERT, TRANSFORMER, TASKS };
 enum { TASK_EXAMPLES = 6 };
 
 typedef struct task {

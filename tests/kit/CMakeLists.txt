@@ -5,7 +5,7 @@ foreach(template IN LISTS templates)
   feint_add_plugin(my-${kind} ${template})
 endforeach()
 
-foreach(topic conformance libraries manual scaffold tutorial)
+foreach(topic conformance generator libraries manual scaffold tutorial)
   add_cmocka_test(kit-${topic} ${topic}.c templates.c)
   target_compile_definitions(test-kit-${topic} PRIVATE COMPILER="${CMAKE_C_COMPILER}")
 endforeach()

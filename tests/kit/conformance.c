@@ -25,6 +25,8 @@ static ran check_shipped(const char *path)
         return FEINT("plugins", "check", path, "--set=source_embedding=8",
                      "--set=target_embedding=8", "--set=encoder_hidden=8",
                      "--set=decoder_hidden=8");
+    if (strcmp(name, "transformer.so") == 0)
+        return FEINT("plugins", "check", path, "--set=width=8", "--set=feed_forward=8");
     if (strcmp(name, "classifiers.so") == 0)
         return FEINT("plugins", "check", path, "--set=embedding=16", "--set=hidden=8");
     if (strcmp(name, "causal.so") == 0)

@@ -51,7 +51,7 @@ static void check(const comparison *c, const char *what, double got, double want
                  got, wanted);
 }
 
-/* An example's answer is stored as [places], or as [heads or times][places]. */
+/* An example's answer is stored as [places], or as [times * heads][places]. */
 static double number_at(const json_t *answers, int64_t example, int64_t row, int64_t place)
 {
     const json_t *rows = json_array_get(answers, example);
@@ -73,7 +73,8 @@ static void check_attention(comparison *c)
              i < (time ? input->steps.batch_sizes.items[time] : input->examples.count); i++)
             for (int64_t k = 0; k < input->offsets.items[i + 1] - input->offsets.items[i]; k++)
                 for (int64_t head = 0; head < heads; head++) {
-                    double weight = number_at(wanted, input->examples.items[i], time + head, k);
+                    double weight =
+                        number_at(wanted, input->examples.items[i], time * heads + head, k);
                     check(c, "attention", expf(*got++), weight, weight);
                 }
 }
@@ -177,7 +178,11 @@ static void compare(comparison *c, bool dense_tables)
 
     const json_t *facts = c->wanted.facts;
     bool diverges = strcmp(c->loss.penalty, "divergence") == 0;
+    /* A cache, which a parallel generator needs to run free, has no gradient. */
+    const model *m = c->got.model;
+    bool has_cache = c->loss.free_running && m->generator && generator_is_parallel(m);
     rig_forward(&c->got, (trial){.penalty = c->loss.penalty,
+                                 .is_unrecorded = has_cache,
                                  .lambda = json_number_value(json_object_get(facts, "lambda")),
                                  .reference = diverges ? &stand_in : NULL,
                                  .forcing = !c->loss.free_running});
@@ -187,8 +192,10 @@ static void compare(comparison *c, bool dense_tables)
     check(c, "penalty", c->got.penalty, term, term != 0 ? fabs(term) : 0.01);
     check_attention(c);
     (c->got.model->classifier ? check_logits : check_likeliest_words)(c);
-    rig_backward(&c->got);
-    check_gradients(c);
+    if (!has_cache) {
+        rig_backward(&c->got);
+        check_gradients(c);
+    }
 
     batch_free(&stand_in.batch);
     rig_close(&other);
@@ -233,6 +240,15 @@ static void seq2seq_agrees_with_the_oracle(void **state)
               strcmp(*kind, "additive") == 0 ? more : both);
 }
 
+/* Running free, it takes one word at a time and has a cache. */
+static void transformer_agrees_with_the_oracle(void **state)
+{
+    (void)state;
+    agree(OWN_CASE("transformer"), "transformer",
+          ARGUMENTS("width=6", "heads=2", "feed_forward=5", "encoder_layers=2", "decoder_layers=2"),
+          VARIANTS(FORCED_AND_FREE, FED("max", "max", false)));
+}
+
 static void bert_agrees_with_the_oracle(void **state)
 {
     (void)state;
@@ -266,6 +282,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_classifiers_agree_with_the_oracle),
         cmocka_unit_test(seq2seq_agrees_with_the_oracle),
+        cmocka_unit_test(transformer_agrees_with_the_oracle),
         cmocka_unit_test(bert_agrees_with_the_oracle),
         cmocka_unit_test(models_agree_with_the_authors_code),
     };

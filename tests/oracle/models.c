@@ -6,7 +6,7 @@
 #include "stored.h"
 
 static const char *const model_names[] = {"embedding-attention", "bilstm-attention", "seq2seq",
-                                          "bert"};
+                                          "bert", "transformer"};
 static const char *const penalty_names[] = {"mean", "max", "pooled", "entropy"};
 
 /* A model with the weights of its stored case, over texts that end in NULL. */
@@ -18,11 +18,13 @@ static void open_over(rig *r, const char *name, const char *const *texts)
         ARGUMENTS("source_embedding=3", "encoder_hidden=4", "target_embedding=5",
                   "decoder_hidden=6"),
         ARGUMENTS("restrict=true"),
+        ARGUMENTS("width=6", "heads=2", "feed_forward=5", "encoder_layers=2", "decoder_layers=2"),
     };
     int which = 0;
     while (strcmp(model_names[which], name) != 0)
         which++;
-    bool generates = strcmp(name, "seq2seq") == 0;
+    bool is_seq2seq = strcmp(name, "seq2seq") == 0;
+    bool generates = is_seq2seq || strcmp(name, "transformer") == 0;
     *r = (rig){0};
     for (; *texts; texts++) {
         if (generates)
@@ -30,7 +32,7 @@ static void open_over(rig *r, const char *name, const char *const *texts)
         else
             rig_add_text(r, format("%zu", strlen(*texts) % 3), *texts);
     }
-    const char *stem = format("%s%s%s", OWN_CASE(""), name, generates ? "-additive" : "");
+    const char *stem = format("%s%s%s", OWN_CASE(""), name, is_seq2seq ? "-additive" : "");
     assert_ok(rig_open(r, name, options[which], own_folder(stem, (departure){0})));
 }
 

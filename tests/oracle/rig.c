@@ -56,10 +56,15 @@ void rig_add_pair(rig *r, const char *source, const char *target, const feint_li
 
 feint_status rig_open(rig *r, const char *name, const char *const *options, const char *folder)
 {
+    return rig_open_stage(r, open_stage("model", name, options), folder);
+}
+
+feint_status rig_open_stage(rig *r, stage *instance, const char *folder)
+{
     stage *backend = open_stage("backend", r->backend ? r->backend : "cpu", NULL);
     assert_ok(device_start(backend, 0, &r->device));
     r->team = (ranks){.world = &lone_world};
-    FEINT_TRY(model_declare(open_stage("model", name, options), folder, r->data, &r->model));
+    FEINT_TRY(model_declare(instance, folder, r->data, &r->model));
     FEINT_TRY(model_materialise(r->model, &r->device, &r->team));
     FEINT_TRY(parameters_add_gradients(r->model->tape, !r->dense_tables));
     return corpus_open(r->model, r->data, &r->corpus);
@@ -88,7 +93,8 @@ void rig_forward(rig *r, trial asked)
     if (asked.partial)
         batch_fill_range(&r->batch, &r->corpus, FEINT_TRAIN, asked.first, asked.count);
 
-    tape_mode mode = {.dropout = asked.dropout, .recording = true, .parameter_gradients = true};
+    tape_mode mode = {
+        .dropout = asked.dropout, .recording = !asked.is_unrecorded, .parameter_gradients = true};
     assert_ok(tape_begin(t, mode));
     parameters_clear_gradients(t);
     assert_ok(objective_compute(r->model, &r->batch, (teacher_forcing){.rate = asked.forcing},

@@ -29,6 +29,7 @@ void rig_add_pair(rig *r, const char *source, const char *target, const feint_li
 
 /* The weights come from `folder`, or from the seed if it is NULL. Close the rig even on failure. */
 feint_status rig_open(rig *r, const char *name, const char *const *options, const char *folder);
+feint_status rig_open_stage(rig *r, stage *instance, const char *folder);
 void rig_close(rig *r);
 
 typedef struct trial {
@@ -37,6 +38,7 @@ typedef struct trial {
     reference *reference;
     double forcing;
     bool dropout;
+    bool is_unrecorded;   /* so it cannot go backward */
     int64_t first, count; /* of the examples; all of them unless `partial` */
     bool partial;
 } trial;

@@ -16,6 +16,7 @@ from safetensors.torch import save_file
 from tokenizers import BertWordPieceTokenizer
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
+from translator import Stack, Translator
 
 CASES = Path(__file__).parent / "cases"
 LAMBDA = 0.6
@@ -106,18 +107,18 @@ def write_bert(
 
 def linked_rows(weights: Tensor, links: list[list[int]]) -> list[Row]:
     """Links count real words from 0, so a source word's key comes after that of <sos>."""
-    masks = torch.zeros_like(weights, dtype=torch.long)
+    weights = weights.reshape(len(weights), -1, weights.shape[-1])  # [words, heads, keys]
+    masks = torch.zeros_like(weights[:, 0], dtype=torch.long)
     for source_word, target_word in links:
         masks[target_word, source_word + 1] = 1
-    return [Row(row[None], mask) for row, mask in zip(weights, masks, strict=True)]
+    return [Row(row, mask) for row, mask in zip(weights, masks, strict=True)]
 
 
-def write_seq2seq(attention: str, variants: dict[str, str]) -> None:
+def write_generator(name: str, model: nn.Module, variants: dict[str, str]) -> None:
     """`variants` gives each variant's penalty; all but "free" use teacher forcing."""
     sources = [[1, 6, 4, 2], [1, 2], [1, 5, 7, 8, 3, 5, 2], [1, 8, 2]]
     targets = [[1, 5, 2], [1, 7, 4, 2], [1, 9, 6, 6, 8, 2], [1, 2]]
     links = [[[0, 0], [1, 0]], [], [[4, 0], [2, 1], [0, 3]], []]
-    model = Seq2seq(Encoder(9, 3, 4, 6), Decoder(10, 5, 8, 6, attention))
     case = Case(model, source=sources, target=targets, links=links)
     wanted = torch.tensor([word for target in targets for word in target[1:]])
 
@@ -133,9 +134,21 @@ def write_seq2seq(attention: str, variants: dict[str, str]) -> None:
         case.facts[f"{variant}_cross_entropy"] = loss
         case.facts[f"{variant}_penalty"] = term
         case.facts[f"{variant}_argmax"] = [steps.argmax(dim=1) for steps in logits]
-        case.facts[f"{variant}_attention"] = weights
-        case.add_gradients(variant, loss + term)
-    case.write(f"seq2seq-{attention}")
+        case.facts[f"{variant}_attention"] = [each.flatten(0, -2) for each in weights]
+        if variant != "free" or not isinstance(model, Translator):  # it never trains that way
+            case.add_gradients(variant, loss + term)
+    case.write(name)
+
+
+def write_seq2seq(attention: str, variants: dict[str, str]) -> None:
+    model = Seq2seq(Encoder(9, 3, 4, 6), Decoder(10, 5, 8, 6, attention))
+    write_generator(f"seq2seq-{attention}", model, variants)
+
+
+def write_transformer() -> None:
+    torch.manual_seed()  # with which its own words vary
+    model = Translator(Stack(9, 6, 2, 5, 2, decodes=False), Stack(10, 6, 2, 5, 2, decodes=True))
+    write_generator("transformer", model, {"forced": "pooled", "free": "pooled", "max": "max"})
 
 
 def write_wordpiece() -> None:
@@ -205,6 +218,7 @@ def main() -> None:
     for attention in ("dot", "uniform", "none"):
         write_seq2seq(attention, pooled)
     write_wordpiece()
+    write_transformer()
 
 
 if __name__ == "__main__":

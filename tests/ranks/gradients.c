@@ -36,8 +36,8 @@ static const char *pairs_source(void)
     scratch_file("pair.src", "w5 w4\n");
     scratch_file("pair.trg", "w6\n");
     scratch_file("pair.align", "0-0\n");
-    return "source.plugin = parallel\nsource.train = pairs\nsource.dev = pair\nsource.test = pair\n"
-           "model.plugin = seq2seq\n";
+    return "source.plugin = parallel\nsource.train = pairs\nsource.dev = pair\nsource.test = "
+           "pair\n";
 }
 
 /* Dropout and teacher forcing are at their defaults, which draw at random. */
@@ -47,10 +47,11 @@ static const char *every_model(const char *name, const char *penalties)
         return scratch_path(name);
     return scratch_file(
         name,
-        format(TWO_STEPS "[transform.mark-words]\nwords = w5\nenabled = false\n"
-                         "%s%s%s%s[sweep.model.seq2seq]\n%smodel.from = %s\n"
-                         "model.source_embedding = 3\nmodel.encoder_hidden = 4\n"
-                         "model.target_embedding = 5\nmodel.decoder_hidden = 6\n",
+        format(TWO_STEPS
+               "[transform.mark-words]\nwords = w5\nenabled = false\n"
+               "%s%s%s%s[sweep.model.seq2seq]\n%smodel.plugin = seq2seq\nmodel.from = %s\n"
+               "model.source_embedding = 3\nmodel.encoder_hidden = 4\n"
+               "model.target_embedding = 5\nmodel.decoder_hidden = 6\n",
                penalties, classifier_point("embedding-attention", "model.embedding = 5\n"),
                classifier_point("bilstm-attention", "model.embedding = 5\nmodel.hidden = 3\n"),
                classifier_point("bert", "model.restrict = false\nmodel.new_head = true\n"),
@@ -138,9 +139,21 @@ static void a_wide_model_goes_in_buckets(void **state)
 {
     const char *path = scratch_file(
         "wide.ini", format(TWO_STEPS "[penalty]\nplugin = pooled\n[sweep.size.wide]\n%s"
+                                     "model.plugin = seq2seq\n"
                                      "model.encoder_hidden = 2\nmodel.decoder_hidden = 600\n"
                                      "model.source_embedding = 4\nmodel.target_embedding = 4\n",
                            pairs_source()));
+    compare_with_one_rank(*state, 3, path, 1, TOLERANCE);
+}
+
+static void a_transformer_on_three_ranks(void **state)
+{
+    const char *path = scratch_file(
+        "transformer.ini", format(TWO_STEPS "[penalty]\nplugin = pooled\n[sweep.size.small]\n%s"
+                                            "model.plugin = transformer\nmodel.width = 8\n"
+                                            "model.feed_forward = 6\nmodel.encoder_layers = 1\n"
+                                            "model.decoder_layers = 2\n",
+                                  pairs_source()));
     compare_with_one_rank(*state, 3, path, 1, TOLERANCE);
 }
 
@@ -167,6 +180,8 @@ int main(void)
         cmocka_unit_test(reruns_in_micro_batches),
         TEST_WITH(own_ranks, reruns_on_three_ranks),
         TEST_WITH(own_gpu_ranks, reruns_on_three_ranks),
+        TEST_WITH(own_ranks, a_transformer_on_three_ranks),
+        TEST_WITH(own_gpu_ranks, a_transformer_on_three_ranks),
         TEST_WITH(own_ranks, a_wide_model_goes_in_buckets),
         TEST_WITH(mpi_ranks, a_wide_model_goes_in_buckets),
         TEST_WITH(own_gpu_ranks, a_wide_model_goes_in_buckets),

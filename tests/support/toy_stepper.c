@@ -113,7 +113,7 @@ toy_result toy_decode(stage *decoder, const toy_model *model, int64_t first, int
     uint64_t *keys = allocate(count, sizeof *keys);
     struct toy toy = {
         .stepper = {sizeof(feint_stepper), 0, count, model->vocabulary, TOY_START, TOY_END, keys,
-                    advance, likeliest, all_logits, recall, emit},
+                    advance, likeliest, all_logits, recall, emit, NULL},
         .model = model,
         .most_rows = count * (slots->width ? slots->width(decoder->self) : 1),
         .row_count = count,

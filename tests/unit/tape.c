@@ -304,8 +304,9 @@ static const feint_operation *watched_attend;
 static feint_status attend_backward_on_own_keys(void *self, const feint_call *call)
 {
     const feint_segment *each = call->in[2]->data;
-    for (int64_t i = 0; i < call->in[2]->rows; i++)
-        assert_int_equal(each[i].key, each[i].first);
+    assert_int_equal(each[0].first, 0);
+    for (int64_t i = 1; i < call->in[2]->rows; i++)
+        assert_true(each[i].key >= each[i - 1].key + each[i - 1].count);
     return watched_attend->backward(self, call);
 }
 
