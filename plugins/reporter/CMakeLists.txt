@@ -1,5 +1,6 @@
-add_library(reporter_results STATIC results/build.c results/check.c results/figures.c
-            results/notes.c results/run_files.c results/shares.c results/table.c)
+add_library(reporter_results STATIC results/baseline.c results/build.c results/check.c
+            results/differences.c results/figures.c results/notes.c results/run_files.c
+            results/shares.c results/table.c)
 target_include_directories(reporter_results PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reporter_results PUBLIC feint_support PkgConfig::jansson)
 

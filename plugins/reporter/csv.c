@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats.h"
+#include "results/differences.h"
 #include "support/csv_field.h"
 
 /* Takes the text out of `field`. */
@@ -24,6 +25,9 @@ static void put_name(buffer *out, const table_side *columns, int64_t column, con
     put_field(out, &field);
 }
 
+static const char *const test_fields[] = {" difference",  " pairs", " p",
+                                          " corrected p", " mark",  NULL};
+
 static void write_header(const results_table *results, buffer *out)
 {
     const table_side *columns = &results->columns;
@@ -34,6 +38,9 @@ static void write_header(const results_table *results, buffer *out)
             put_name(out, columns, column, results->values.items[value], "");
             if (results->seeds > 1)
                 put_name(out, columns, column, results->values.items[value], " sd");
+            for (const char *const *suffix = test_fields;
+                 *suffix && table_tests_value(results, value); suffix++)
+                put_name(out, columns, column, results->values.items[value], *suffix);
         }
         put_name(out, columns, column, "finished", "");
         put_name(out, columns, column, "planned", "");
@@ -64,14 +71,29 @@ static void put_figure(const results_table *results, table_figure figure, buffer
         csv_put_text(out, digits.deviation);
 }
 
+/* The `test_fields`, which are never rounded. */
+static void put_test(const results_table *results, const table_cell *cell, int64_t value,
+                     buffer *out)
+{
+    const table_difference *difference = table_difference_at(results, cell, value);
+    put_number(out, difference->mean);
+    put_number(out, cell->baseline == cell ? NAN : (double)difference->pairs);
+    put_number(out, difference->p);
+    put_number(out, difference->corrected_p);
+    csv_put_text(out, table_mark(results, cell, value));
+}
+
 static void write_row(const results_table *results, int64_t row, buffer *out)
 {
     for (int64_t axis = 0; axis < results->rows.axes.count; axis++)
         csv_put_text(out, table_point(&results->rows, row, axis));
     for (int64_t column = 0; column < results->columns.count; column++) {
         const table_cell *cell = table_cell_at(results, row, column);
-        for (int64_t value = 0; value < results->values.count; value++)
+        for (int64_t value = 0; value < results->values.count; value++) {
             put_figure(results, table_average(results, cell, value), out);
+            if (table_tests_value(results, value))
+                put_test(results, cell, value, out);
+        }
         buffer_format(out, "%" PRId64 ",%" PRId64 ",", cell->finished, cell->planned);
         csv_put_text(out, cell->note > 0 ? results->notes.items[cell->note - 1] : "");
     }

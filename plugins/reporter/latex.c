@@ -69,9 +69,10 @@ static void write_header(const results_table *results, buffer *out)
 /* Braces keep the sign of "<0.001" from being spaced as a relation. */
 static escape_map mathematics = {['<'] = "{<}", ['>'] = "{>}"};
 
-static void put_figure(const results_table *results, table_figure figure, buffer *out)
+static void put_figure(const results_table *results, const table_cell *cell, int64_t value,
+                       buffer *out)
 {
-    const table_digits digits = table_round(results, figure);
+    const table_digits digits = table_round(results, table_average(results, cell, value));
     if (!digits.mean[0]) {
         buffer_put(out, "--");
         return;
@@ -80,7 +81,7 @@ static void put_figure(const results_table *results, table_figure figure, buffer
     buffer_escape(out, digits.mean, mathematics);
     buffer_put(out, digits.deviation[0] ? " \\pm " : "");
     buffer_escape(out, digits.deviation, mathematics);
-    buffer_put(out, "$");
+    buffer_put(out, *table_mark(results, cell, value) ? "^{" TABLE_MARK "}$" : "$");
 }
 
 static void put_mark(buffer *out, int64_t note)
@@ -104,7 +105,7 @@ static void write_row(const results_table *results, int64_t row, buffer *out)
         for (int64_t value = 0; value < fields_in_column(results); value++) {
             start_field(out, &fields);
             if (value < results->values.count)
-                put_figure(results, table_average(results, cell, value), out);
+                put_figure(results, cell, value, out);
         }
         if (cell->note > 0)
             put_mark(out, cell->note);

@@ -31,14 +31,26 @@ static void write_header(const results_table *results, buffer *out)
     buffer_put(out, "</tr></thead>\n");
 }
 
+/* `difference` may be NULL. */
+static void write_mark(const table_difference *difference, buffer *out)
+{
+    if (difference && difference->is_marked)
+        buffer_format(out,
+                      "<b title=\"%+.4g from the baseline; corrected p = %.2g\">" TABLE_MARK
+                      "</strong>",
+                      difference->mean, difference->corrected_p);
+}
+
 static void write_cell(const results_table *results, const table_cell *cell, buffer *out)
 {
     for (int64_t value = 0; value < results->values.count; value++) {
         const table_digits digits = table_round(results, table_average(results, cell, value));
         put_between(out, "<td>", digits.mean[0] ? digits.mean : "–", "");
-        if (results->seeds > 1) /* an empty one keeps the means in line */
-            put_between(out, digits.deviation[0] ? " <small>± " : " <small>", digits.deviation,
-                        "</small>");
+        if (results->seeds > 1) { /* an empty one keeps the means in line */
+            put_between(out, digits.deviation[0] ? " <small>± " : " <small>", digits.deviation, "");
+            write_mark(table_difference_at(results, cell, value), out);
+            buffer_put(out, "</small>");
+        }
         if (cell->note > 0 && value == results->values.count - 1)
             buffer_format(out, "<sup><a href=\"#note-%" PRId64 "\">[%" PRId64 "]</a></sup>",
                           cell->note, cell->note);

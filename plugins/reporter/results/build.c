@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "results/differences.h"
 #include "results/figures.h"
 #include "results/notes.h"
 #include "support/grow.h"
@@ -39,7 +40,8 @@ static bool choose_values(results_table *in, bool with_parts)
 
     text_set_add_all(&in->values, in->options->values);
     for (int64_t i = 0; i < in->values.count && scored.count > 0; i++)
-        if (text_set_find(&scored, in->values.items[i]) < 0)
+        if (text_set_find(&scored, in->values.items[i]) < 0 &&
+            !table_time_unit(in->values.items[i]))
             feint_warn(in->options->host, "no run has a value called '%s'", in->values.items[i]);
     if (in->values.count == 0)
         for (int64_t i = 0; i < scored.count; i++)
@@ -49,14 +51,6 @@ static bool choose_values(results_table *in, bool with_parts)
     const bool failed = scored.failed || in->values.failed;
     text_set_free(&scored);
     return !failed;
-}
-
-static const char *point_of(const feint_run *run, const char *axis)
-{
-    for (const feint_named_text *point = run->axes; point->name; point++)
-        if (strcmp(point->name, axis) == 0)
-            return point->text;
-    return "";
 }
 
 /* A run, with the place of its point on each of a side's axes. */
@@ -83,7 +77,7 @@ static bool rank_points(const feint_report *report, const text_set *axes, int64_
         text_set points = {0};
         for (int64_t run = 0; run < report->run_count; run++)
             ranks[run * axes->count + axis] =
-                text_set_add(&points, point_of(report->runs[run], axes->items[axis]));
+                text_set_add(&points, table_point_of(report->runs[run], axes->items[axis]));
         failed |= points.failed;
         text_set_free(&points);
     }
@@ -108,7 +102,7 @@ static bool arrange_side(const feint_report *report, table_side *side, int64_t *
             places[order[i].run] = side->count - 1;
             for (int64_t axis = 0; axis < axes; axis++)
                 side->points[(side->count - 1) * axes + axis] =
-                    point_of(report->runs[order[i].run], side->axes.items[axis]);
+                    table_point_of(report->runs[order[i].run], side->axes.items[axis]);
         }
     }
     free(order);
@@ -151,7 +145,7 @@ feint_status table_build(const table_options *options, const feint_report *repor
         rows && columns && arrange_side(report, &built->rows, rows) &&
         arrange_side(report, &built->columns, columns) && fill_cells(built, rows, columns) &&
         choose_values(built, !brief || built->rows.count * built->columns.count == 1) &&
-        table_annotate(built);
+        table_compare(built) && table_annotate(built);
     free(rows);
     free(columns);
     return whole ? FEINT_OK : out_of_memory(options->host);

@@ -1,8 +1,10 @@
 #include "results/check.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "support/buffer.h"
+#include "results/baseline.h"
+#include "results/figures.h"
 
 /* How often the first `length` bytes of `name` stand in a list, which may be NULL. */
 static int64_t occurrences(const char *const *list, const char *name, size_t length)
@@ -42,6 +44,37 @@ static feint_status check_axes(const table_options *options, const char *option,
     return FEINT_OK;
 }
 
+static bool names_seeds(const char *const *list)
+{
+    return occurrences(list, TABLE_SEED_AXIS, strlen(TABLE_SEED_AXIS)) > 0;
+}
+
+/* The points are not known yet. */
+static feint_status check_baseline(const table_options *options, const char *const *axes)
+{
+    const feint_host *host = options->host;
+    if (!is_listed(options->baseline))
+        return isnan(options->alpha) ? FEINT_OK
+                                     : feint_fail(host, FEINT_BAD_INPUT, "alpha needs a baseline");
+    if (names_seeds(options->rows) || names_seeds(options->columns))
+        return feint_fail(host, FEINT_BAD_INPUT,
+                          "a baseline is tested over seeds, so " TABLE_SEED_AXIS
+                          " cannot be in rows or columns");
+    if (!axes[0] || (!axes[1] && names_seeds(axes)))
+        return feint_fail(host, FEINT_BAD_INPUT,
+                          "a baseline needs a sweep with an axis besides the seeds");
+    for (const char *const *text = options->baseline; *text; text++) {
+        const baseline_item item = baseline_parse(*text);
+        if (item.axis && occurrences(axes, item.axis, item.axis_length) == 0)
+            return refuse_unknown(host, "axis", *text, "baseline", axes);
+        if (item.axis && occurrences((const char *const[]){TABLE_SEED_AXIS, NULL}, item.axis,
+                                     item.axis_length) > 0)
+            return feint_fail(host, FEINT_BAD_INPUT,
+                              "a baseline is tested over seeds, so it cannot be one of them");
+    }
+    return FEINT_OK;
+}
+
 feint_status table_check_key(const feint_host *host, const char *option, const char *key,
                              const char *const *metrics)
 {
@@ -56,6 +89,7 @@ feint_status table_check(void *self, const char *const *axes, const char *const 
     FEINT_TRY(check_axes(options, "rows", options->rows, axes));
     FEINT_TRY(check_axes(options, "columns", options->columns, axes));
     for (const char *const *key = options->values; key && *key; key++)
-        FEINT_TRY(table_check_key(options->host, "values", *key, metrics));
-    return FEINT_OK;
+        if (!table_time_unit(*key))
+            FEINT_TRY(table_check_key(options->host, "values", *key, metrics));
+    return check_baseline(options, axes);
 }

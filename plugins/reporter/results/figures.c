@@ -12,12 +12,24 @@ const feint_named_value *table_scores(const results_table *in, const feint_run *
     return in->options->split == TABLE_DEV ? run->dev : run->test;
 }
 
-static double score_of(const results_table *in, const feint_run *run, const char *key)
+int table_time_unit(const char *key)
 {
+    static const char *const keys[] = {"train.seconds", "train.minutes", "train.hours", NULL};
+    for (int i = 0, seconds = 1; keys[i]; i++, seconds *= 60)
+        if (strcmp(key, keys[i]) == 0)
+            return seconds;
+    return 0;
+}
+
+double table_score(const results_table *in, const feint_run *run, int64_t value)
+{
+    const char *key = in->values.items[value];
     for (const feint_named_value *score = table_scores(in, run); score->name; score++)
         if (strcmp(score->name, key) == 0)
             return score->value;
-    return NAN;
+    const int unit = table_time_unit(key);
+    const bool is_timed = run->status == FEINT_RUN_DONE && FEINT_HAS(feint_run, run, train_seconds);
+    return unit > 0 && is_timed ? run->train_seconds / unit : NAN;
 }
 
 /* Welford's method, which gives equal scores a deviation of exactly 0. */
@@ -26,7 +38,7 @@ table_figure table_average(const results_table *in, const table_cell *cell, int6
     int64_t count = 0;
     double mean = 0, squares = 0;
     for (int64_t i = 0; i < cell->planned; i++) {
-        const double score = score_of(in, cell->runs[i], in->values.items[value]);
+        const double score = table_score(in, cell->runs[i], value);
         if (!isfinite(score))
             continue;
         const double step = score - mean;
@@ -76,6 +88,12 @@ table_digits table_round(const results_table *in, table_figure figure)
     if (text.mean[0] == '<' && (text.deviation[0] == '<' || figure.deviation == 0))
         text.deviation[0] = '\0';
     return text;
+}
+
+const char *table_mark(const results_table *in, const table_cell *cell, int64_t value)
+{
+    const table_difference *difference = table_difference_at(in, cell, value);
+    return difference && difference->is_marked ? TABLE_MARK : "";
 }
 
 /* "gender" is; a number, or the value of a swept key, is not. */

@@ -21,8 +21,17 @@ typedef struct table_digits {
 /* A finished run's scores on the chosen split; for any other run, none. */
 const feint_named_value *table_scores(const results_table *in, const feint_run *run);
 
+/* The seconds in the unit of a key such as "train.hours"; 0 for any other key. */
+int table_time_unit(const char *key);
+
+/* One of the table's values in one run; NaN if it has none. */
+double table_score(const results_table *in, const feint_run *run, int64_t value);
+
 table_figure table_average(const results_table *in, const table_cell *cell, int64_t value);
 table_digits table_round(const results_table *in, table_figure figure);
+
+/* TABLE_MARK if the figure differs from its baseline's, else "". */
+const char *table_mark(const results_table *in, const table_cell *cell, int64_t value);
 
 /* Names a row or column by its first `axes` axes: "gender, penalty.lambda = 0.1". */
 void table_heading(const table_side *side, int64_t index, int64_t axes, buffer *to,

@@ -1,4 +1,5 @@
-/* A table's footnotes and remarks: failed runs, missing values and the metrics' signatures. */
+/* A table's footnotes and remarks: failed runs, missing values, incomplete tests and the metrics'
+ * signatures. */
 #ifndef RESULTS_NOTES_H
 #define RESULTS_NOTES_H
 

@@ -12,7 +12,7 @@ enum { GAP = 2, PLUS_MINUS_WIDTH = 3 };
 /* The widths of one value within a column. */
 struct field {
     int64_t whole;
-    int64_t deviation; /* with its sign; 0 if no row has one */
+    int64_t tail; /* what follows the mean: the deviation with its sign, and the mark */
 };
 
 struct layout {
@@ -35,17 +35,23 @@ static table_digits digits_at(const results_table *in, int64_t row, int64_t colu
     return digits;
 }
 
+static const char *mark_at(const results_table *in, int64_t row, int64_t column, int64_t value)
+{
+    return table_mark(in, table_cell_at(in, row, column), value);
+}
+
 static struct field measure_field(struct layout *layout, int64_t column, int64_t value)
 {
-    int64_t mean = 0, deviation = 0;
+    int64_t mean = 0, tail = 0;
     for (int64_t row = 0; row < layout->table->rows.count; row++) {
         const table_digits digits = digits_at(layout->table, row, column, value);
         mean = wider(mean, display_width(digits.mean));
-        if (digits.deviation[0])
-            deviation = wider(deviation, PLUS_MINUS_WIDTH + display_width(digits.deviation));
+        const int64_t deviation =
+            digits.deviation[0] ? PLUS_MINUS_WIDTH + display_width(digits.deviation) : 0;
+        tail = wider(tail, deviation + display_width(mark_at(layout->table, row, column, value)));
     }
     const int64_t name = display_width(escaped(layout->screen, layout->table->values.items[value]));
-    return (struct field){wider(mean + deviation, name), deviation};
+    return (struct field){wider(mean + tail, name), tail};
 }
 
 static void measure_column(struct layout *layout, int64_t column)
@@ -140,7 +146,8 @@ static void write_cell(struct layout *layout, int64_t row, int64_t column, int64
                           escaped(layout->screen, results->values.items[value]));
         } else {
             const table_digits digits = digits_at(results, row, column, value);
-            put_digits(layout->screen, place - field->deviation, &digits);
+            put_digits(layout->screen, place - field->tail, &digits);
+            buffer_put(layout->screen->out, mark_at(results, row, column, value));
         }
     }
     if (row != HEADER)
