@@ -1,11 +1,14 @@
 #include "evaluate/scorer.h"
 
 #include <feint/classifier.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "pipeline/keys.h"
+#include "pipeline/needs.h"
 #include "ranks/ranks.h"
 
 static void count_statistics(scored_metric *metric, int64_t classes)
@@ -13,12 +16,19 @@ static void count_statistics(scored_metric *metric, int64_t classes)
     ASK(metric->stage, metric->count = metric->table->statistics(metric->stage->self, classes));
 }
 
+/* Of a metric that is limited to some examples. */
+static double *example_count(const scorer *totals, const scored_metric *metric)
+{
+    return totals->statistics.items + metric->first + MAX(metric->count, 0);
+}
+
 static void lay_out_statistics(scorer *totals)
 {
     int64_t total = 0;
     for (int64_t i = 0; i < totals->metrics.count; i++) {
         totals->metrics.items[i].first = total;
-        total += MAX(totals->metrics.items[i].count, 0);
+        total += MAX(totals->metrics.items[i].count, 0) +
+                 (totals->metrics.items[i].examples != EXAMPLES_ALL);
     }
     LIST_RESIZE(totals->statistics, total);
     scorer_clear(totals);
@@ -40,6 +50,8 @@ feint_status scorer_open(scorer *into, const section *from, stage_context *conte
     stage *instance;
     FEINT_TRY(section_open(from, context, &instance));
     scorer_adopt(into, instance, from->label, classes);
+    into->metrics.items[into->metrics.count - 1].examples = metric_examples(from);
+    lay_out_statistics(into);
     return FEINT_OK;
 }
 
@@ -82,6 +94,8 @@ feint_status scorer_prepare(scorer *totals, const dataset *data, int32_t split,
 {
     for (int64_t i = 0; i < totals->metrics.count; i++)
         FEINT_TRY(prepare(&totals->metrics.items[i], data, split, classes, class_count));
+    totals->data = data;
+    totals->split = split;
     lay_out_statistics(totals);
     return FEINT_OK;
 }
@@ -127,6 +141,16 @@ feint_status scorer_add(scorer *totals, const feint_outcome *outcome)
     return scorer_add_example(totals, outcome, -1, false);
 }
 
+/* EXAMPLES_MARKED or _UNMARKED. Links stand for marks only in data that marks no words. */
+static int32_t kind_of_example(const scorer *totals, int64_t place)
+{
+    const stored_example *example = &totals->data->splits[totals->split].items[place];
+    bool is_marked = !example->has_marks && example->link_count > 0;
+    for (int64_t word = 0; word < example->word_count; word++)
+        is_marked |= totals->data->marks.items[example->first_word + word];
+    return is_marked ? EXAMPLES_MARKED : EXAMPLES_UNMARKED;
+}
+
 feint_status scorer_add_example(scorer *totals, const feint_outcome *outcome, int64_t place,
                                 bool is_unlabelled)
 {
@@ -135,6 +159,11 @@ feint_status scorer_add_example(scorer *totals, const feint_outcome *outcome, in
         const scored_metric *each = &totals->metrics.items[i];
         if (is_unlabelled && !(each->table->flags & FEINT_METRIC_TAKES_UNLABELLED))
             continue;
+        if (each->examples != EXAMPLES_ALL) {
+            if (place < 0 || kind_of_example(totals, place) != each->examples)
+                continue;
+            ++*example_count(totals, each);
+        }
         grouped.group = each->groups.group_of && place >= 0 ? each->groups.group_of[place] : -1;
         FEINT_TRY(CALL(each->stage, each->table->add(each->stage->self, &grouped,
                                                      totals->statistics.items + each->first)));
@@ -163,6 +192,25 @@ static void sign(const feint_scores *scores, const char *signature)
         json_object_set_new(sink->signatures, sink->label, json_any_text(signature));
 }
 
+/* Gives the number of a limited metric's examples, and names them in its signature. */
+static void describe_examples(const scorer *totals, const scored_metric *metric,
+                              const score_sink *sink)
+{
+    const char *kind = metric->examples == EXAMPLES_MARKED ? "marked" : "unmarked";
+    const char *own = json_text_at(sink->signatures, metric->label);
+    char *signature = text_format("examples:%s%s%s", kind, own ? "|" : "", own ? own : "");
+    sign(&sink->table, signature);
+    free(signature);
+    const double count = *example_count(totals, metric);
+    put(&sink->table, "examples", count);
+    if (count > 0)
+        return;
+    put(&sink->table, NULL, NAN);
+    context_warn(metric->stage->context,
+                 "the metric '%s' has no value on the %s split, where it finds no %s example",
+                 metric->label, split_names[totals->split], kind);
+}
+
 feint_status scorer_finish(scorer *totals, const feint_world *world, json_t *values,
                            json_t *signatures)
 {
@@ -174,6 +222,8 @@ feint_status scorer_finish(scorer *totals, const feint_world *world, json_t *val
         FEINT_TRY(CALL(each->stage,
                        each->table->finish(each->stage->self,
                                            totals->statistics.items + each->first, &sink.table)));
+        if (each->examples != EXAMPLES_ALL)
+            describe_examples(totals, each, &sink);
     }
     return FEINT_OK;
 }

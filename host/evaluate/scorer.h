@@ -13,6 +13,7 @@ typedef struct scored_metric {
     const feint_metric *table;
     const char *label;
     int64_t first, count;      /* of its statistics */
+    int32_t examples;          /* EXAMPLES_...; unless it is all, one more statistic counts them */
     example_groups groups;     /* of the split that it is prepared for, if it has a column */
     feint_metric_names *names; /* what it was told; NULL until then */
 } scored_metric;
@@ -21,18 +22,20 @@ typedef struct scored_metric {
 typedef struct scorer {
     LIST(scored_metric) metrics;
     LIST(double) statistics;
-    uint32_t needs; /* of all its metrics */
+    uint32_t needs;      /* of all its metrics */
+    const dataset *data; /* with the split that it is prepared for; may be NULL */
+    int32_t split;
 } scorer;
 
 /* Takes over an open metric. The label outlives the scorer. */
 void scorer_adopt(scorer *into, stage *instance, const char *label, int64_t classes);
 
-/* The same for a [metric.LABEL] section. */
+/* The same for a [metric.LABEL] section, which may limit the examples. */
 feint_status scorer_open(scorer *into, const section *from, stage_context *context,
                          int64_t classes);
 
 /* Tells the metrics of the classes and of a split's groups, and clears the totals. `data` is NULL
- * for bare texts. The classes outlive the scorer. */
+ * for bare texts. It and the classes outlive the scoring. */
 feint_status scorer_prepare(scorer *totals, const dataset *data, int32_t split,
                             const char *const *classes, int64_t class_count);
 

@@ -17,6 +17,10 @@ const feint_option model_from_key =
         .help = "The weights to start from: a run's folder, a model's folder, or the name of a "
                 "model on the Hugging Face hub.");
 
+const feint_option metric_examples_key =
+    KEY("examples", CHOICE, "all", .choices = "all|marked|unmarked",
+        .help = "The examples that it scores: all, those that hold a marked word, or the others.");
+
 static const feint_option *const no_keys[] = {NULL};
 
 static const feint_option *const pipeline_keys[] = {
@@ -45,6 +49,8 @@ static const feint_option *const tokenizer_keys[] = {
 };
 
 static const feint_option *const model_keys[] = {&model_from_key, NULL};
+
+static const feint_option *const metric_keys[] = {&metric_examples_key, NULL};
 
 static const feint_option *const penalty_keys[] = {
     LISTED("lambda", REAL, "1", .most = 1e12, .help = "The penalty's weight in the loss."),
@@ -153,7 +159,7 @@ const section_kind section_kinds[] = {
      .in_every_run = true,
      .default_plugin = "greedy",
      .keys = no_keys},
-    {.name = "metric", .label = LABEL_ALWAYS, .is_stage = true, .keys = no_keys},
+    {.name = "metric", .label = LABEL_ALWAYS, .is_stage = true, .keys = metric_keys},
     {.name = "selector",
      .is_stage = true,
      .in_every_run = true,

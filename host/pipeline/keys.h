@@ -14,6 +14,9 @@ enum { KEEP_SELECTED, KEEP_ALL, KEEP_NONE };
 /* And of `tokenizer.vocabulary`. */
 enum { VOCABULARY_JOINT, VOCABULARY_SEPARATE, VOCABULARY_TARGET };
 
+/* The same for a metric's `examples`. */
+enum { EXAMPLES_ALL, EXAMPLES_MARKED, EXAMPLES_UNMARKED };
+
 typedef enum { LABEL_NEVER, LABEL_OPTIONAL, LABEL_ALWAYS } label_rule;
 
 typedef struct section_kind {
@@ -37,6 +40,10 @@ const feint_option *const *host_keys(const char *kind);
 
 /* `model.from`: text, which is a path if it looks like one. */
 extern const feint_option model_from_key;
+
+/* A metric's `examples`. A plugin may be older than it, so an option of that name takes its place.
+ */
+extern const feint_option metric_examples_key;
 
 /* `enabled`, which every section has. */
 extern const feint_option enabled_key;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "pipeline/keys.h"
 
 /* Among the offers, beside the bits of the ABI. */
 enum { LACKS_ATTENTION = 1 << 30 };
@@ -30,11 +31,19 @@ static bool reads_attention(const feint_plugin *about)
            about->needs & FEINT_NEEDS_MARKS;
 }
 
+int32_t metric_examples(const section *metric)
+{
+    for (const setting *key = metric->settings; key < metric->settings + metric->count; key++)
+        if (key->option == &metric_examples_key)
+            return key->value.small;
+    return EXAMPLES_ALL;
+}
+
 feint_status section_check_needs(const section *checked, uint32_t offers)
 {
     const feint_plugin *about = checked->plugin->about;
     const uint32_t wanted =
-        about->needs |
+        about->needs | (metric_examples(checked) != EXAMPLES_ALL ? FEINT_NEEDS_MARKS : 0) |
         (plugin_interface(checked->plugin, FEINT_CLASSIFIER) ? FEINT_NEEDS_LABELS : 0) |
         (plugin_interface(checked->plugin, FEINT_GENERATOR) ? FEINT_NEEDS_TARGETS : 0);
     if (offers & LACKS_ATTENTION && reads_attention(about))

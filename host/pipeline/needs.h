@@ -7,6 +7,9 @@
 /* `offers` are the FEINT_NEEDS_... that the rest of the pipeline meets. */
 feint_status section_check_needs(const section *checked, uint32_t offers);
 
+/* The EXAMPLES_... that a metric's section limits it to; all for any other section. */
+int32_t metric_examples(const section *metric);
+
 /* What metrics may need of a model that reads data with these offers. */
 uint32_t offers_with_model(const config *run, uint32_t data_offers);
 

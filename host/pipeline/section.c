@@ -20,6 +20,9 @@ static feint_status add_keys(section *to, const feint_option *const *options, po
 {
     for (; options && *options; options++) {
         const char *name = (*options)->name;
+        if (*options == &metric_examples_key && to->plugin &&
+            option_find(to->plugin->about->options, name))
+            continue;
         if (section_find(to, name) || strcmp(name, "plugin") == 0 || strcmp(name, "enabled") == 0)
             return fail(FEINT_BAD_INPUT,
                         "the plugin has an option '%s', which in [%s] is the host's", name,

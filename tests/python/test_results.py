@@ -99,3 +99,15 @@ def test_score_takes_lists_and_files():
     assert feint.score(["a b x y"], ["q"], ["a b x y"], metrics=["chrf"]) == {"chrf": 100}
     with pytest.raises(TypeError, match="an argument of its own"):
         feint.score(["a", "b"], [["a", "b"], ["c", "d"]], metrics="chrf")
+
+
+def test_score_compares_a_dict_of_systems():
+    references = [f"a b c {i}" for i in range(60)]
+    systems = {"poor": ["a b x y"] * 60, "right": references}
+    found = feint.score(systems, references, metrics="rouge-1", settings={"bootstrap.samples": 200})
+    scores = {system["name"]: system["values"]["rouge-1"] for system in found["systems"]}
+    assert scores == {"poor": 50, "right": 100}
+    assert [(pair["difference"], pair["better"]) for pair in found["comparisons"]] == [(-50, 1)]
+    assert found["bootstrap"]["samples"] == 200
+    with pytest.raises(ValueError, match="two systems"):
+        feint.score({"only": references}, references, metrics="chrf")

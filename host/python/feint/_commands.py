@@ -95,17 +95,29 @@ def score(
     *references: Any,
     metrics: str | Sequence[str],
     settings: Settings | None = None,
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """Computes text metrics, such as "chrf", against one or more sets of references.
 
     The hypotheses, and each set, are a list of texts or a file with a text on each line.
+    A dict from names to several systems' hypotheses gives their paired bootstrap, as
+    `feint score --json` prints it.
     """
+    compares = isinstance(hypotheses, Mapping)
+    if compares and len(hypotheses) < 2:
+        raise ValueError("a dict of hypotheses needs two systems or more")
     with scratch_folder() as scratch:
         arguments = _repeated("metric", metrics) + setting_flags(settings)
         for number, texts in enumerate(references, 1):
             arguments += flags(ref=_file_of(texts, scratch / f"references-{number}"))
-        outputs = _file_of(hypotheses, scratch / "hypotheses")
-        return json.loads(call(["score", "--json", *arguments, outputs]))
+        if not compares:
+            outputs = _file_of(hypotheses, scratch / "hypotheses")
+            return json.loads(call(["score", "--json", *arguments, outputs]))
+        for number, texts in enumerate(hypotheses.values(), 1):
+            arguments.append(_file_of(texts, scratch / f"hypotheses-{number}"))
+        comparison = json.loads(call(["score", "--json", *arguments]))
+    for system, name in zip(comparison["systems"], hypotheses, strict=True):
+        system["name"] = name
+    return comparison
 
 
 def attributes(name: str) -> dict[str, list[str]]:

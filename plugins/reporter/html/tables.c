@@ -36,8 +36,7 @@ static void write_mark(const table_difference *difference, buffer *out)
 {
     if (difference && difference->is_marked)
         buffer_format(out,
-                      "<b title=\"%+.4g from the baseline; corrected p = %.2g\">" TABLE_MARK
-                      "</strong>",
+                      "<b title=\"%+.4g from the baseline; corrected p = %.2g\">" TABLE_MARK "</b>",
                       difference->mean, difference->corrected_p);
 }
 
