@@ -46,6 +46,10 @@ typedef struct feint_backend {
 
     /* The name of the collective that suits it, for a run that names none. May be NULL. */
     const char *collective;
+
+    /* Since ABI 1.1; may be NULL. An open file's first `bytes` as device memory that is only read,
+     * and that `release` frees. If it gives NULL, the host copies what it needs instead. */
+    void *(*map)(void *self, int32_t file, int64_t bytes);
 } feint_backend;
 
 #endif

@@ -2,10 +2,10 @@
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 
-add_library(feint_cpu_kernels STATIC device.c onednn.c variants.c)
+add_library(feint_cpu_kernels STATIC device.c memory.c onednn.c packed_weights.c variants.c)
 target_include_directories(feint_cpu_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(feint_cpu_kernels PUBLIC feint_reference_kernels
-                      PRIVATE OpenMP::OpenMP_C ${DNNL_LIBRARY})
+                      PRIVATE feint_support OpenMP::OpenMP_C ${DNNL_LIBRARY})
 
 # The tuned kernels, compiled for one instruction set. Only they get its flags, so that the code
 # which chooses among the sets runs anywhere.

@@ -66,6 +66,7 @@ void device_free(cpu_device *device)
 {
     free(device->common.floats);
     free(device->scratch.floats);
+    packed_weights_free(&device->weights);
 }
 
 int64_t threads_for(const cpu_device *device, int64_t cost)

@@ -2,6 +2,7 @@
 #ifndef CPU_DEVICE_H
 #define CPU_DEVICE_H
 
+#include "cpu/packed_weights.h"
 #include "reference/views.h"
 
 /* Memory that only grows. */
@@ -18,6 +19,7 @@ typedef struct cpu_device {
     bool has_onednn;
     arena common;  /* for one operation, seen by all of its threads */
     arena scratch; /* cut into one piece for each thread */
+    packed_weights weights;
 } cpu_device;
 
 /* At least `count` floats, aligned to a cache line; what they held is lost. NULL if memory is out.

@@ -1,7 +1,5 @@
 #include "cpu/variants.h"
 
-#include <string.h>
-
 #include "reference/reference.h"
 
 #ifdef __x86_64__
@@ -61,7 +59,5 @@ const feint_operation *variant_operation(variant kernels, const char *name)
 {
     const variant compiled = kernels == AMX ? AVX512 : kernels;
     const feint_operation *tuned = find_operation(families[compiled], name);
-    if (tuned || strcmp(name, FEINT_OP_LINEAR) == 0) /* the tape's separate steps are faster */
-        return tuned;
-    return find_operation(reference_families, name);
+    return tuned ? tuned : find_operation(reference_families, name);
 }

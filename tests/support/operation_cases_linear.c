@@ -11,8 +11,9 @@ typedef struct activation {
 static void add_linear_case(const int64_t size[3], activation f, int64_t features)
 {
     const int64_t m = size[0], n = size[1], k = size[2], gap = features % 3 == 0;
+    const double most = k > 100 ? 0.1 : 0.3; /* sums stay near 1, where the functions bend */
     operand weight =
-        features & TRANSPOSED ? reals_between(n, k, -0.3, 0.3) : reals_between(k, n, -0.3, 0.3);
+        features & TRANSPOSED ? reals_between(n, k, -most, most) : reals_between(k, n, -most, most);
     weight.is_parameter = features % 5 != 0;
     CASE(FEINT_OP_LINEAR,
          .in = {padded(reals(m, k), gap), padded(weight, 2 * gap),

@@ -14,7 +14,7 @@ INLINE void order_memory(void)
 }
 
 /* Panels of one register's width, so that each load of b is contiguous. */
-static void pack_b(const product *p, int64_t cells, float *room)
+void pack_b_for_amx(const product *p, int64_t cells, float *room)
 {
     pack(&(packing){p->b, p->depth, p->columns, PAIRED_ROWS, room, LANES, LANES, cells * LANES});
     for (int64_t c = 0; c < p->columns; c += LANES)
@@ -74,24 +74,25 @@ INLINE void write_square(const tile *t, square sums)
     }
 }
 
-void multiply_block_on_amx(const product *p, tile t, float *room)
+void multiply_block_on_amx(const product *p, tile t)
 {
     t.cells = round_up(t.cells, LANES);
-    pack_b(p, t.cells, room);
     _Alignas(sizeof(vector)) square sums;
-    const float *a = t.a;
+    const float *a = t.a, *b = t.b;
     amx_shape_registers();
-    for (int64_t r = 0; r < p->rows; r += AMX_SIDE)
+    for (int64_t r = 0; r < p->rows; r += AMX_SIDE) {
+        t.rows = least_of(p->rows - r, AMX_SIDE);
         for (int64_t c = 0; c < p->columns; c += AMX_SIDE) {
-            t.rows = least_of(p->rows - r, AMX_SIDE);
             t.columns = least_of(p->columns - c, AMX_SIDE);
             t.a = a + r * t.a_stride;
-            t.b = room + c * t.cells;
+            t.b = b + c * t.cells;
             t.bias = p->bias ? p->bias + c : NULL;
             t.c = p->c + r * p->c_stride + c;
             multiply_square(&t, sums);
             write_square(&t, sums);
         }
+        finish_rows(p, r, t.rows);
+    }
     _tile_release();
 }
 

@@ -1,4 +1,5 @@
 /* Operations that treat each element on its own. */
+#include "cpu/tuned/activations.h"
 #include "cpu/tuned/tuned.h"
 
 /* ---- Sums and products, whose right side may be repeated ---- */
@@ -73,34 +74,6 @@ static feint_status multiply(void *self, const feint_call *call)
 }
 
 /* ---- Functions of one element ---- */
-
-enum { AFFINE = 0 }; /* beside FEINT_TANH and the others */
-
-INLINE vector value_of(int64_t function, vector x, float scale, float shift)
-{
-    switch (function) {
-    case FEINT_TANH:
-        return tanh_of(x);
-    case FEINT_SIGMOID:
-        return sigmoid_of(x);
-    case FEINT_RELU:
-        return greater(splat(0), x);
-    case FEINT_GELU:
-        return x * normal_at(x).below;
-    case FEINT_EXP:
-        return exp_of(x);
-    case FEINT_LOG:
-        for (int lane = 0; lane < LANES; lane++)
-            x[lane] = logf(x[lane]);
-        return x;
-    case FEINT_SQRT:
-        return square_root(x);
-    case FEINT_RECIPROCAL:
-        return 1 / x;
-    default:
-        return x * scale + shift;
-    }
-}
 
 /* `y` is the value at `x`. */
 INLINE vector slope_of(int64_t function, vector x, vector y, float scale)
@@ -180,7 +153,7 @@ static void swish_share(const feint_call *call, const share *own)
     FOR_EACH_VECTOR (c, n, s.count) {
         const int64_t column = s.first + c;
         const vector x = load(at(call->in[0], 0, column), n);
-        const vector gate = sigmoid_of(x * (a + b * x * x));
+        const vector gate = swish_gate(x, a, b);
         if (call->out_gradient)
             accumulate_gradient(call->in_gradient[0], 0, column, n,
                                 load(at(call->out_gradient, 0, column), n) * gate *

@@ -82,39 +82,74 @@ static void prepare_a(const product *p, tile *t, float *room)
     }
 }
 
+static int64_t cells_in(const product *p)
+{
+    return p->in_bf16 ? divide_up(p->depth, 2) : p->depth;
+}
+
+/* The floats that each column of a packed b takes. */
+static int64_t column_floats(const product *p)
+{
+    return p->on_amx ? round_up(cells_in(p), LANES) : cells_in(p);
+}
+
+static void pack_b(const product *p, float *room)
+{
+#ifdef WITH_AVX512
+    if (p->on_amx) {
+        pack_b_for_amx(p, column_floats(p), room);
+        return;
+    }
+#endif
+    pack(&(packing){p->b, p->depth, p->columns, p->in_bf16 ? PAIRED_ROWS : NO_PAIRS, room,
+                    TILE_COLUMNS, TILE_COLUMNS, column_floats(p) * TILE_COLUMNS});
+}
+
+/* `p` lies within one slice of the depth. */
+static float *in_packed_copy(const product *p)
+{
+    return p->packed_b.slice + p->packed_b.column * column_floats(p);
+}
+
 /* Sets where the tiles find b, and returns the distance from one tile's columns to the next's. */
 static int64_t prepare_b(const product *p, tile *t, float *room)
 {
-    if (!p->in_bf16 && !p->b.is_transposed && p->columns % LANES == 0 &&
-        p->depth * p->b.stride <= SMALL_FACTOR) {
+    if (p->packed_b.slice) {
+        room = in_packed_copy(p);
+    } else if (!p->in_bf16 && !p->b.is_transposed && p->columns % LANES == 0 &&
+               p->depth * p->b.stride <= SMALL_FACTOR) {
         t->b = p->b.data, t->b_stride = p->b.stride;
         return TILE_COLUMNS;
+    } else {
+        pack_b(p, room);
     }
-    const int64_t panel_stride = t->cells * TILE_COLUMNS;
-    pack(&(packing){p->b, p->depth, p->columns, p->in_bf16 ? PAIRED_ROWS : NO_PAIRS, room,
-                    TILE_COLUMNS, TILE_COLUMNS, panel_stride});
     t->b = room, t->b_stride = TILE_COLUMNS;
-    return panel_stride;
+    return column_floats(p) * TILE_COLUMNS;
 }
 
-static lookahead lookahead_at(factor b, int64_t depth, int64_t columns)
+/* The b of a slice's block that starts at this column. */
+static lookahead lookahead_at(const product *slice, int64_t column)
 {
-    if (b.is_transposed)
-        return (lookahead){b.data, columns, depth, b.stride, 0};
-    return (lookahead){b.data, depth, columns, b.stride, 0};
+    const int64_t columns = least_of(slice->columns - column, blocking_of(slice)->columns);
+    const product p = product_block(slice, 0, slice->rows, column, columns);
+    if (p.packed_b.slice)
+        return (lookahead){in_packed_copy(&p), 1, columns * column_floats(&p), 0, 0};
+    if (p.b.is_transposed)
+        return (lookahead){p.b.data, columns, p.depth, p.b.stride, 0};
+    return (lookahead){p.b.data, p.depth, columns, p.b.stride, 0};
 }
 
 /* `t` says where a is. The last rows of tiles fetch `next`: sooner, it would crowd this block out.
  */
 static void multiply_block(const product *p, tile t, lookahead next, float *room)
 {
+    const int64_t panel_stride = prepare_b(p, &t, room);
 #ifdef WITH_AVX512
     if (p->on_amx) {
-        multiply_block_on_amx(p, t, room);
+        multiply_block_on_amx(p, t);
         return;
     }
 #endif
-    const int64_t panel_stride = prepare_b(p, &t, room);
     const int64_t fetching_rows = FETCHING_ROWS * (p->in_bf16 ? 2 : 1);
     const float *a = t.a, *b = t.b;
     for (int64_t r = 0; r < p->rows; r += t.rows) {
@@ -130,28 +165,24 @@ static void multiply_block(const product *p, tile t, lookahead next, float *room
             t.c = p->c + r * p->c_stride + c;
             multiply_tile(&t);
         }
+        finish_rows(p, r, t.rows);
     }
 }
 
-/* `p` is one slice of the depth, and `next_depth` is how deep the one after it is. */
-static void multiply_slice(const product *p, int64_t next_depth, float *scratch)
+/* `p` is one slice of the depth, and `after` is the next, which may have none. */
+static void multiply_slice(const product *p, const product *after, float *scratch)
 {
-    tile t = {.cells = p->in_bf16 ? divide_up(p->depth, 2) : p->depth,
-              .c_stride = p->c_stride,
-              .adds = p->adds,
-              .in_bf16 = p->in_bf16};
+    tile t = {
+        .cells = cells_in(p), .c_stride = p->c_stride, .adds = p->adds, .in_bf16 = p->in_bf16};
     prepare_a(p, &t, scratch + packed_b_floats(p, t.cells));
     const int64_t width = blocking_of(p)->columns;
     for (int64_t c = 0; c < p->columns; c += width) {
-        const int64_t columns = least_of(p->columns - c, width), end = c + columns;
+        const product block = product_block(p, 0, p->rows, c, least_of(p->columns - c, width));
         lookahead next = {0};
-        if (end < p->columns)
-            next = lookahead_at(factor_from(p->b, 0, end), p->depth,
-                                least_of(p->columns - end, width));
-        else if (next_depth > 0)
-            next = lookahead_at(factor_from(p->b, p->depth, 0), next_depth,
-                                least_of(p->columns, width));
-        const product block = product_block(p, 0, p->rows, c, columns);
+        if (c + width < p->columns)
+            next = lookahead_at(p, c + width);
+        else if (after->depth > 0)
+            next = lookahead_at(after, 0);
         multiply_block(&block, t, next, scratch);
     }
 }
@@ -162,23 +193,62 @@ static int64_t even_piece(int64_t total, int64_t most, int64_t unit)
     return total <= most ? total : round_up(divide_up(total, divide_up(total, most)), unit);
 }
 
+/* The slice of the depth that starts at k; it is empty if k is the end. */
+static product slice_at(const product *p, int64_t k)
+{
+    const int64_t per_cell = p->in_bf16 ? 2 : 1;
+    product slice = *p;
+    slice.depth = least_of(p->depth - k,
+                           even_piece(p->depth, blocking_of(p)->cells * per_cell, 2 * LINE_FLOATS));
+    if (slice.depth < p->depth - k)
+        slice.then = NULL;
+    if (k == 0 || slice.depth == 0)
+        return slice;
+    slice.a = factor_from(p->a, 0, k);
+    slice.b = factor_from(p->b, k, 0);
+    if (p->packed_b.slice)
+        slice.packed_b.slice += k / per_cell * p->packed_b.columns;
+    slice.bias = NULL;
+    slice.adds = true;
+    return slice;
+}
+
+int64_t packed_copy_floats(const product *p)
+{
+    return round_up(p->columns, TILE_COLUMNS) * column_floats(p);
+}
+
+void fill_packed_copy(const product *p)
+{
+    for (int64_t k = 0; k < p->depth;) {
+        const product slice = slice_at(p, k);
+        pack_b(&slice, in_packed_copy(&slice));
+        k += slice.depth;
+    }
+}
+
+bool goes_by_dots(const product *p)
+{
+    return p->depth == 0 || (p->b.is_transposed && least_of(p->rows, p->columns) <= THIN);
+}
+
 void multiply_alone(const product *p, float *scratch)
 {
-    if (p->depth == 0 || (p->b.is_transposed && least_of(p->rows, p->columns) <= THIN)) {
+    if (goes_by_dots(p)) {
         multiply_by_dots(p);
+        finish_rows(p, 0, p->rows);
         return;
     }
     const blocking *most = blocking_of(p);
     const int64_t rows = even_piece(p->rows, most->rows, most->row_unit);
-    const int64_t depth = even_piece(p->depth, most->cells * (p->in_bf16 ? 2 : 1), 2 * LINE_FLOATS);
-    for (int64_t r = 0; r < p->rows; r += rows)
-        for (int64_t k = 0; k < p->depth; k += depth) {
-            product slice = product_block(p, r, least_of(p->rows - r, rows), 0, p->columns);
-            slice.depth = least_of(p->depth - k, depth);
-            slice.a = factor_from(slice.a, 0, k);
-            slice.b = factor_from(slice.b, k, 0);
-            if (k > 0)
-                slice.bias = NULL, slice.adds = true;
-            multiply_slice(&slice, least_of(p->depth - k - slice.depth, depth), scratch);
+    for (int64_t r = 0; r < p->rows; r += rows) {
+        const product band = product_block(p, r, least_of(p->rows - r, rows), 0, p->columns);
+        product slice = slice_at(&band, 0);
+        for (int64_t k = 0; k < p->depth;) {
+            k += slice.depth;
+            const product after = slice_at(&band, k);
+            multiply_slice(&slice, &after, scratch);
+            slice = after;
         }
+    }
 }

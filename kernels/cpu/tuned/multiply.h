@@ -11,7 +11,12 @@
 
 #define multiply_tile TUNED(multiply_tile)
 #define multiply_block_on_amx TUNED(multiply_block_on_amx)
+#define pack_b_for_amx TUNED(pack_b_for_amx)
+#define finish_rows TUNED(finish_rows)
 #define pack TUNED(pack)
+#define packed_copy_floats TUNED(packed_copy_floats)
+#define fill_packed_copy TUNED(fill_packed_copy)
+#define goes_by_dots TUNED(goes_by_dots)
 #define packing_floats TUNED(packing_floats)
 #define multiply_alone TUNED(multiply_alone)
 #define multiply_shared TUNED(multiply_shared)
@@ -53,8 +58,12 @@ typedef struct tile {
 
 void multiply_tile(tile *t);
 
-/* With AVX-512 only. `t` says where a is packed, with room for whole squares; b goes in `room`. */
-void multiply_block_on_amx(const product *p, tile t, float *room);
+/* With AVX-512 only. `t` says where a and b are packed, with room for whole squares. */
+void multiply_block_on_amx(const product *p, tile t);
+void pack_b_for_amx(const product *p, int64_t cells, float *room);
+
+/* Applies the product's epilogue, if it has one, to rows whose sums are complete. */
+void finish_rows(const product *p, int64_t first, int64_t count);
 
 /* A copy of a factor's first [rows, columns] elements as cells, whose rows are padded with zeros to
  * whole vectors. Cell (r, c) goes to to[r * stride + c % panel + c / panel * panel_stride]. */
@@ -70,6 +79,13 @@ typedef struct packing {
 } packing;
 
 void pack(const packing *p);
+
+/* Whether the product is so thin that it reads b in place. */
+bool goes_by_dots(const product *p);
+
+/* The size of `packed_b`, and the packing of p's columns into it. */
+int64_t packed_copy_floats(const product *p);
+void fill_packed_copy(const product *p);
 
 /* The scratch memory that `multiply_alone` needs for this product, or a smaller one. */
 int64_t packing_floats(const product *p);

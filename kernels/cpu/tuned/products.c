@@ -12,6 +12,8 @@ enum {
     LARGE_FACTOR = 128 * 1024,
 };
 
+static const feint_call no_call = {.size = sizeof no_call};
+
 typedef struct grid {
     const product *whole;
     int64_t down;
@@ -38,7 +40,7 @@ static void multiply_share(const feint_call *call, const share *own)
     const grid *g = own->context;
     const product *whole = g->whole;
     const int64_t rows = divide_up(whole->rows, g->down);
-    const int64_t columns = round_up(divide_up(whole->columns, g->across), LINE_FLOATS);
+    const int64_t columns = round_up(divide_up(whole->columns, g->across), TILE_COLUMNS);
     for (int64_t i = own->first; i < own->end; i++) {
         const int64_t r = i / g->across * rows, c = i % g->across * columns;
         if (r >= whole->rows || c >= whole->columns)
@@ -51,8 +53,11 @@ static void multiply_share(const feint_call *call, const share *own)
         }
         if (!onednn_multiply(&block))
             atomic_store(g->has_failed, true);
-        for (int64_t row = 0; row < block.rows && block.bias; row++)
-            add_row(block.c + row * block.c_stride, block.bias, block.columns);
+        for (int64_t row = 0; row < block.rows; row++) {
+            if (block.bias)
+                add_row(block.c + row * block.c_stride, block.bias, block.columns);
+            finish_rows(&block, row, 1);
+        }
     }
 }
 
@@ -61,16 +66,11 @@ static int64_t shortest_side(const product *p)
     return least_of(least_of(p->rows, p->columns), p->depth);
 }
 
-/* As measured: oneDNN is ahead where a few rows meet a large b that it can read in place. On large
- * products the AVX-512 tiles are ahead on Zen 5, and about level on Ice Lake. With narrower vectors
- * the two are level, and oneDNN knows more processors. */
-static bool suits_onednn(const product *p)
+/* See tests/bench/products.c. With AVX-512 the tiles are ahead or level on every shape. */
+static bool suits_onednn(const cpu_device *device, const product *p)
 {
-    if (p->in_bf16 || p->columns * p->depth < LARGE_FACTOR)
-        return false;
-    if (p->rows <= FEW_ROWS)
-        return !p->a.is_transposed && !p->b.is_transposed;
-    return LANES < 16 && shortest_side(p) > FEW_ROWS;
+    return device->has_onednn && LANES < 16 && p->columns * p->depth >= LARGE_FACTOR &&
+           shortest_side(p) > FEW_ROWS;
 }
 
 feint_status multiply_shared(cpu_device *device, const product *p)
@@ -79,7 +79,7 @@ feint_status multiply_shared(cpu_device *device, const product *p)
         return FEINT_OK;
     atomic_bool has_failed = false;
     grid g = {.whole = p, .down = 1, .across = 1, .has_failed = &has_failed};
-    g.uses_onednn = device->has_onednn && suits_onednn(p);
+    g.uses_onednn = suits_onednn(device, p);
 
     /* With few rows, the time goes into reading b; with few columns, into reading a. */
     const int64_t columns = p->columns < PRODUCTS_PER_ELEMENT ? PRODUCTS_PER_ELEMENT : p->columns;
@@ -90,29 +90,87 @@ feint_status multiply_shared(cpu_device *device, const product *p)
                       .cost = cost,
                       .scratch = packing_floats(p),
                       .context = &g};
-    static const feint_call no_call = {.size = sizeof no_call};
     FEINT_TRY(share_work(device, &no_call, &job));
     if (atomic_load(&has_failed))
         return feint_fail(device->host, FEINT_FAILED, "oneDNN failed to multiply two matrices");
     return FEINT_OK;
 }
 
-static feint_status matmul(void *self, const feint_call *call)
+static void packing_share(const feint_call *call, const share *own)
 {
-    cpu_device *device = self;
+    (void)call;
+    const product *whole = own->context;
+    const int64_t first = own->first * TILE_COLUMNS;
+    const product part = product_block(whole, 0, whole->rows, first,
+                                       least_of(own->end * TILE_COLUMNS, whole->columns) - first);
+    fill_packed_copy(&part);
+}
+
+/* Tiles add in the same order with a packed copy and without, so no result depends on having one.
+ */
+static feint_status multiply_by_weight(cpu_device *device, product *p, uint64_t version)
+{
+    packed_weight *copy = NULL;
+    if (!goes_by_dots(p) && !suits_onednn(device, p))
+        copy = packed_weights_use(&device->weights, p, version, packed_copy_floats(p));
+    const bool reads_b = !copy || !copy->is_current;
+    if (copy) {
+        const int64_t tiles = divide_up(p->columns, TILE_COLUMNS);
+        p->packed_b = (packed_place){copy->cells, tiles * TILE_COLUMNS, 0};
+        const work job = {
+            .kernel = packing_share, .items = tiles, .cost = p->depth * p->columns, .context = p};
+        if (!copy->is_current)
+            FEINT_TRY(share_work(device, &no_call, &job));
+        copy->is_current = true;
+    }
+    FEINT_TRY(multiply_shared(device, p));
+    if (reads_b && version > 0)
+        packed_weights_unload(&device->weights, p);
+    return FEINT_OK;
+}
+
+static float *floats_or_null(const feint_view *view)
+{
+    return view ? view->data : NULL;
+}
+
+static feint_status multiply_views(cpu_device *device, const feint_call *call, const epilogue *then)
+{
     const feint_view *a = call->in[0], *b = call->in[1], *c = call->out[0];
     product p = {.rows = c->rows,
                  .columns = c->columns,
                  .depth = call->integer[0] ? a->rows : a->columns,
                  .a = {a->data, a->stride, call->integer[0] != 0},
                  .b = {b->data, b->stride, call->integer[1] != 0},
-                 .bias = call->in[2] ? call->in[2]->data : NULL,
+                 .bias = floats_or_null(call->in[2]),
                  .c = c->data,
                  .c_stride = c->stride,
+                 .then = then,
                  .adds = call->integer[2] != 0};
     p.in_bf16 = device->rounds_to_bf16 && shortest_side(&p) >= LEAST_BF16_SIDE;
     p.on_amx = p.in_bf16 && device->has_amx;
-    return multiply_shared(device, &p);
+    return multiply_by_weight(device, &p, b->version);
 }
 
-const feint_operation TUNED(products)[] = {OPERATION(FEINT_OP_MATMUL, matmul, NULL), {0}};
+static feint_status matmul(void *self, const feint_call *call)
+{
+    return multiply_views(self, call, NULL);
+}
+
+static feint_status linear(void *self, const feint_call *call)
+{
+    const epilogue then = {.whole = call->out[0]->data,
+                           .before = floats_or_null(call->out[1]),
+                           .function = call->integer[3],
+                           .linear = (float)call->real[0],
+                           .cubic = (float)call->real[1],
+                           .gate = floats_or_null(call->in[3]),
+                           .residual = floats_or_null(call->in[4])};
+    return multiply_views(self, call, &then);
+}
+
+const feint_operation TUNED(products)[] = {
+    OPERATION(FEINT_OP_MATMUL, matmul, NULL),
+    OPERATION(FEINT_OP_LINEAR, linear, NULL),
+    {0},
+};

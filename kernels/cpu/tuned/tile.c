@@ -35,7 +35,7 @@ INLINE void add_one_depth(tile_sums sums, const float *a, int64_t a_stride, cons
     for (int r = 0; r < rows; r++) {
         uint32_t cell; /* moved as bits, which a pair of bf16 must survive */
         memcpy(&cell, a + r * a_stride, sizeof cell);
-        const vector left = (vector)((vector_bits){0} + cell);
+        const vector left = in_bf16 ? (vector)((vector_bits){0} + cell) : splat(a[r * a_stride]);
         UNROLLED
         for (int v = 0; v < vectors; v++)
             sums[r][v] = add_products(sums[r][v], left, right[v], in_bf16);

@@ -1,16 +1,14 @@
 /* The back end "cpu": the host's own memory, and the kernels that suit this processor. */
 #include <feint/backend.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "cpu/device.h"
+#include "cpu/memory.h"
 #include "cpu/onednn.h"
 #include "cpu/variants.h"
 
 enum { F32, BF16 };
 enum { AUTO }; /* the other choices of `kernels` are the variants, in their order */
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
 static const char *const variant_names[] = {"amx", "avx512", "avx2", "portable", "reference"};
 
@@ -68,41 +66,27 @@ static const char *describe(void *self)
     return c->description;
 }
 
-/* Huge pages save TLB misses in a pass over the weights. The kernel may ignore the request. */
-static void ask_for_huge_pages(char *memory, int64_t bytes)
-{
-#ifdef MADV_HUGEPAGE
-    const int64_t skipped = (int64_t)(-(uintptr_t)memory % HUGE_PAGE);
-    if (bytes - skipped >= HUGE_PAGE)
-        (void)madvise(memory + skipped, (size_t)(bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
-                      MADV_HUGEPAGE);
-#else
-    (void)memory, (void)bytes;
-#endif
-}
-
-/* calloc leaves pages untouched until they are used. The byte before the aligned memory says how
- * far back the block starts. */
 static feint_status allocate(void *self, int64_t bytes, void **memory)
 {
     const cpu *c = self;
-    char *block = calloc(1, (size_t)bytes + ALIGNMENT);
-    if (!block)
+    *memory = memory_allocate(bytes);
+    if (!*memory)
         return feint_fail(c->device.host, FEINT_FAILED, "out of memory for a block of %.0f MB",
                           (double)bytes / 1e6);
-    char *aligned = block + ALIGNMENT - (uintptr_t)block % ALIGNMENT;
-    aligned[-1] = (char)(aligned - block);
-    ask_for_huge_pages(aligned, bytes);
-    *memory = aligned;
     return FEINT_OK;
+}
+
+static void *map(void *self, int32_t file, int64_t bytes)
+{
+    cpu *c = self;
+    return packed_weights_map(&c->device.weights, file, bytes);
 }
 
 static void release(void *self, void *memory)
 {
-    (void)self;
-    char *aligned = memory;
-    if (aligned)
-        free(aligned - aligned[-1]);
+    cpu *c = self;
+    if (!packed_weights_unmap(&c->device.weights, memory))
+        memory_release(memory);
 }
 
 static feint_status copy(void *self, void *to, const void *from, int64_t bytes)
@@ -136,6 +120,7 @@ static const feint_backend backend = {
     .download = copy,
     .operation = operation,
     .collective = "relay",
+    .map = map,
 };
 
 static const feint_plugin cpu_plugin = {
