@@ -22,7 +22,7 @@ static const struct {
     {"optimizer", optimizer_checks}, {"decoder", decoder_checks},
     {"metric", metric_checks},       {"selector", selector_checks},
     {"explainer", explainer_checks}, {"audit-test", audit_test_checks},
-    {"reporter", reporter_checks},
+    {"reporter", reporter_checks},   {"tokenizer", tokenizer_checks},
 };
 
 typedef struct library_check {

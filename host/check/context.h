@@ -43,9 +43,9 @@ typedef struct check {
 } check;
 
 /* Each list ends in a check without a claim. */
-extern const check instance_checks[], source_checks[], transform_checks[], model_checks[],
-    penalty_checks[], optimizer_checks[], decoder_checks[], metric_checks[], selector_checks[],
-    explainer_checks[], audit_test_checks[], reporter_checks[], predictor_checks[],
-    generator_checks[];
+extern const check instance_checks[], source_checks[], transform_checks[], tokenizer_checks[],
+    model_checks[], penalty_checks[], optimizer_checks[], decoder_checks[], metric_checks[],
+    selector_checks[], explainer_checks[], audit_test_checks[], reporter_checks[],
+    predictor_checks[], generator_checks[];
 
 #endif

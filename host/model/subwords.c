@@ -1,5 +1,6 @@
 #include "model/subwords.h"
 
+#include <feint/random.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,22 +66,49 @@ static feint_word_counts count_words(const subwords *all, const stage *instance,
     return (feint_word_counts){sizeof(feint_word_counts), 0, words, uses, count};
 }
 
-/* False unless it is UTF-8, as it could not be stored unchanged. */
-static bool append_text(json_t *list, const char *text)
+static bool is_text(const char *text)
 {
-    return text && json_array_append_new(list, json_string(text)) == 0;
+    json_t *as_json = json_string(text); /* NULL unless it is UTF-8 */
+    json_decref(as_json);
+    return as_json != NULL;
 }
 
+/* False if a piece is repeated, or is a special. */
 static bool number_pieces(names *into, const feint_subword_table *table)
 {
-    json_t *checked = json_array();
-    bool is_valid = true;
     lexicon_start_pieces(into);
-    for (int64_t i = 0; i < table->piece_count && is_valid; i++)
-        is_valid = append_text(checked, table->pieces[i]) &&
-                   names_add(into, table->pieces[i]) == FIRST_PIECE + i;
-    json_decref(checked);
-    return is_valid;
+    for (int64_t i = 0; i < table->piece_count; i++)
+        if (!is_text(table->pieces[i]) || names_add(into, table->pieces[i]) != FIRST_PIECE + i)
+            return false;
+    return true;
+}
+
+feint_status subword_table_check(const stage *tokenizer, const feint_subword_table *table)
+{
+    names numbered = {0};
+    bool is_valid = number_pieces(&numbered, table);
+    names_free(&numbered);
+    for (int64_t i = 0; i < table->rule_count; i++)
+        is_valid &= is_text(table->rules[i]);
+    if (is_valid)
+        return FEINT_OK;
+    return fail(FEINT_FAILED,
+                "the tokenizer '%s' must give UTF-8, and distinct pieces that are no specials",
+                tokenizer->plugin->about->name);
+}
+
+static feint_status adopt_table(model *m, side of, const feint_subword_table *table)
+{
+    FEINT_TRY(subword_table_check(m->subwords->of[of], table));
+    json_t *rules = json_array();
+    for (int64_t i = 0; i < table->rule_count; i++)
+        json_array_append_new(rules, json_string(table->rules[i]));
+    json_object_set_new(m->lexicon.tokenizer, rules_keys[of], rules);
+    if (of == SIDE_SOURCE || subwords_are_joint(m))
+        number_pieces(&m->lexicon.words, table);
+    if (of == SIDE_TARGET)
+        number_pieces(&m->lexicon.target_words, table);
+    return FEINT_OK;
 }
 
 static feint_status learn(model *m, side of, const dataset *data)
@@ -90,22 +118,9 @@ static feint_status learn(model *m, side of, const dataset *data)
     const feint_word_counts words = count_words(m->subwords, instance, data, &memory);
     feint_subword_table table = {.size = sizeof table};
     feint_status status = CALL(instance, m->subwords->table->learn(instance->self, &words, &table));
-
-    json_t *rules = json_array();
-    json_object_set_new(m->lexicon.tokenizer, rules_keys[of], rules);
-    bool is_valid = status == FEINT_OK;
-    for (int64_t i = 0; i < table.rule_count && is_valid; i++)
-        is_valid = append_text(rules, table.rules[i]);
-    if (m->subwords->of[SIDE_SOURCE] == instance)
-        is_valid = is_valid && number_pieces(&m->lexicon.words, &table);
-    if (m->subwords->of[SIDE_TARGET] == instance)
-        is_valid = is_valid && number_pieces(&m->lexicon.target_words, &table);
+    if (status == FEINT_OK)
+        status = adopt_table(m, of, &table);
     pool_free(&memory);
-    if (status == FEINT_OK && !is_valid)
-        status =
-            fail(FEINT_FAILED,
-                 "the tokenizer '%s' must give UTF-8, and distinct pieces that are no specials",
-                 instance->plugin->about->name);
     return status;
 }
 
@@ -236,6 +251,49 @@ void subwords_close(model *m)
         stage_close(m->subwords->of[SIDE_TARGET]);
 }
 
+/* ---- Learning again ---- */
+
+static uint64_t hash_of_pieces(const lexicon *of)
+{
+    char *text = json_dumps(of->tokenizer, JSON_SORT_KEYS);
+    uint64_t hash = hash_text(text ? text : "");
+    free(text);
+    for (const names *const *each = (const names *const[]){&of->words, &of->target_words, NULL};
+         *each; each++)
+        for (int64_t i = 0; i < (*each)->list.count; i++)
+            hash = feint_random_key(hash, hash_text((*each)->list.items[i]));
+    return hash;
+}
+
+feint_status subwords_check_ranks(const model *m)
+{
+    if (!m->subwords)
+        return FEINT_OK;
+    /* Numbers are all equal if their variance is 0. These are small enough for exact sums. */
+    const feint_world *world = m->tape->ranks->world;
+    const double own = (double)(hash_of_pieces(&m->lexicon) & 0xFFFF);
+    double sums[] = {own, own * own};
+    FEINT_TRY(world_sum(world, sums, COUNT_OF(sums)));
+    if (sums[0] * sums[0] == sums[1] * world->ranks)
+        return FEINT_OK;
+    return fail(FEINT_FAILED, "the tokenizer '%s' learnt different pieces on different ranks",
+                m->subwords->of[SIDE_TARGET]->plugin->about->name);
+}
+
+feint_status subwords_check_stored(const model *m, const char *folder)
+{
+    lexicon stored = {0};
+    const bool differs = m->subwords && lexicon_load(&stored, folder) == FEINT_OK &&
+                         hash_of_pieces(&stored) != hash_of_pieces(&m->lexicon);
+    lexicon_free(&stored);
+    if (!differs)
+        return FEINT_OK;
+    return fail(FEINT_FAILED,
+                "the tokenizer '%s' now learns other pieces than those in %s/" LEXICON_FILE
+                ", so the run cannot resume; remove that folder to train from the start",
+                m->subwords->of[SIDE_TARGET]->plugin->about->name, folder);
+}
+
 /* ---- Splitting and joining ---- */
 
 feint_status subwords_split(const model *m, side of, const char *word, id_list *ids)
@@ -252,32 +310,31 @@ feint_status subwords_split(const model *m, side of, const char *word, id_list *
     return FEINT_OK;
 }
 
-/* Spells the first of the ids, or all the tokenizer's pieces with which they start. */
-static feint_status spell_next(const model *m, const int64_t *ids, int64_t count, pool *memory,
-                               const char **text, int64_t *taken)
-{
-    *text = m->lexicon.target_words.list.items[*ids];
-    *taken = 1;
-    if (!m->subwords || *ids < FIRST_PIECE)
-        return FEINT_OK;
-    while (*taken < count && ids[*taken] >= FIRST_PIECE)
-        ++*taken;
-    int64_t *pieces = pool_zeroed(memory, *taken, sizeof *pieces);
-    for (int64_t i = 0; i < *taken; i++)
-        pieces[i] = ids[i] - FIRST_PIECE;
-    stage *instance = m->subwords->of[SIDE_TARGET];
-    *text = NULL;
-    FEINT_TRY(CALL(instance, m->subwords->table->join(instance->self, pieces, *taken, text)));
-    if (!*text)
-        return fail(FEINT_FAILED, "the tokenizer '%s' joined pieces into no text",
-                    instance->plugin->about->name);
-    return FEINT_OK;
-}
-
 static void add_word(buffer *to, const char *word)
 {
     buffer_put(to, to->length > 0 ? " " : "");
     buffer_put(to, word);
+}
+
+/* `ids` hold no special. */
+static feint_status add_joined(const model *m, const int64_t *ids, int64_t count, pool *memory,
+                               buffer *to)
+{
+    int64_t *pieces = pool_zeroed(memory, count, sizeof *pieces), word_count;
+    for (int64_t i = 0; i < count; i++)
+        pieces[i] = ids[i] - FIRST_PIECE;
+    stage *instance = m->subwords->of[SIDE_TARGET];
+    const char *text = NULL;
+    FEINT_TRY(CALL(instance, m->subwords->table->join(instance->self, pieces, count, &text)));
+    if (!text)
+        return fail(FEINT_FAILED, "the tokenizer '%s' joined pieces into no text",
+                    instance->plugin->about->name);
+    json_t *valid = json_any_text(text); /* pieces may be bytes, which a model can misuse */
+    const char *const *words = split_words(json_string_value(valid), memory, &word_count);
+    json_decref(valid);
+    for (int64_t i = 0; i < word_count; i++)
+        add_word(to, words[i]);
+    return FEINT_OK;
 }
 
 feint_status join_target(const model *m, const int64_t *ids, int64_t count, pool *memory,
@@ -285,14 +342,13 @@ feint_status join_target(const model *m, const int64_t *ids, int64_t count, pool
 {
     buffer joined = {0};
     feint_status status = FEINT_OK;
-    for (int64_t done = 0, taken, words; done < count; done += taken) {
-        const char *next;
-        status = spell_next(m, ids + done, count - done, memory, &next, &taken);
-        if (status != FEINT_OK)
-            break;
-        const char *const *each = m->subwords ? split_words(next, memory, &words) : &next;
-        for (int64_t i = 0; i < (m->subwords ? words : 1); i++)
-            add_word(&joined, each[i]);
+    for (int64_t first = 0, end = 0; first < count && status == FEINT_OK; first = end) {
+        while (m->subwords && end < count && ids[end] >= FIRST_PIECE)
+            end++;
+        if (end > first)
+            status = add_joined(m, ids + first, end - first, memory, &joined);
+        else
+            add_word(&joined, m->lexicon.target_words.list.items[ids[end++]]);
     }
     if (joined.failed)
         exit_out_of_memory();

@@ -15,6 +15,14 @@ feint_status subwords_open(model *m, const section *chosen, const char *folder,
                            const dataset *data);
 void subwords_close(model *m);
 
+/* Fails unless what a tokenizer has learnt can be numbered and stored. */
+feint_status subword_table_check(const stage *tokenizer, const feint_subword_table *table);
+
+/* Each rank learns the pieces, and so does a run that resumes. These fail if the pieces differ
+ * between the ranks, or from those that are stored in the folder and can be read. */
+feint_status subwords_check_ranks(const model *m);
+feint_status subwords_check_stored(const model *m, const char *folder);
+
 /* Whether the run's tokenizer cuts that side's words. */
 bool subwords_cut(const model *m, side of);
 

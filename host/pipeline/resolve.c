@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "pipeline/batch_keys.h"
 #include "pipeline/ini.h"
 #include "pipeline/section.h"
 
@@ -177,6 +178,8 @@ static feint_status make_section(resolver *state, const heading *about, section 
         about->where));
     FEINT_TRY(apply_defaults(state, about, made));
     FEINT_TRY(apply_statements(state, about, made));
+    if (strcmp(made->kind, "train") == 0)
+        FEINT_TRY(settle_batch_keys(state->active, about, made, state->memory));
     return section_check_complete(made);
 }
 

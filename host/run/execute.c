@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "model/outside.h"
+#include "model/subwords.h"
 #include "pipeline/keys.h"
 #include "pipeline/needs.h"
 #include "ranks/agreement.h"
@@ -138,6 +139,8 @@ static void describe_training(execution *e)
 static feint_status save_description(execution *e)
 {
     const char *folder = e->task->folder;
+    if (has_file(folder, CHECKPOINT_FILE))
+        FEINT_TRY(subwords_check_stored(e->session.model, folder));
     json_t *before = folder_versions(folder);
     manifest_drop(e->record, FILES_MODEL);
     feint_status status = model_save_description(e->session.model, folder);

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "model/subwords.h"
 
 feint_status stepping_start(stepping *steps, stage *optimizer_stage, int64_t planned_steps)
 {
+    FEINT_TRY(subwords_check_ranks(steps->model));
     FEINT_TRY(
         optimizer_start(&steps->optimizer, optimizer_stage, steps->model->tape, planned_steps));
     steps->totals[0] = optimizer_state(&steps->optimizer, "epoch/cross_entropy", FEINT_F32, 1, 1);

@@ -80,7 +80,8 @@ static int64_t beam_width(void *self)
 
 #define MAX_WORDS_OPTION                                                                           \
     FEINT_INTEGER(search, max_words, "99", 1, 10000,                                               \
-                  "An output is cut at this many words; a warning counts those that were.")
+                  "An output is cut at this many words, or pieces if there is a [tokenizer]; a "   \
+                  "warning counts those that were.")
 
 #define TEMPERATURE_OPTION(default_text)                                                           \
     FEINT_REAL(search, temperature, default_text, 0, 100,                                          \

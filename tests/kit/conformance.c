@@ -11,7 +11,7 @@ static void the_templates_pass_every_check(void **state)
     (void)state;
     glob_t found;
     assert_int_equal(glob(BUILD_DIR "/tests/kit/my-*.so", 0, NULL, &found), 0);
-    assert_int_equal(found.gl_pathc, 11);
+    assert_int_equal(found.gl_pathc, 12);
     for (size_t i = 0; i < found.gl_pathc; i++)
         assert_contains(assert_exit(FEINT("plugins", "check", found.gl_pathv[i]), 0).out,
                         "0 failed, 0 skipped");
@@ -107,6 +107,9 @@ static const struct fault {
     {"source", "\"earner\"", "\"\"", "empty"},
     {"transform",
      "example.marks =", "if (!example.label) continue; example.marks =", "of 8 lines it made 0"},
+    {"tokenizer", ">= speller->min_count", ">= rand() % 20", "two different tables"},
+    {"tokenizer", "\"%s \", words", "\"%s\", words", "no specials"},
+    {"tokenizer", "find(&speller->table, \" \")", "found[-1]", "are joined into"},
     {"optimizer", "-descent->learning_rate", "descent->learning_rate", "the loss went from"},
     {"optimizer", "(void)number;", "((struct descent *)self)->momentum *= 0.9;",
      "the weights differ"},

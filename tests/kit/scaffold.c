@@ -35,7 +35,7 @@ static void mistakes_are_explained(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        {"metrics", "mine", "the kinds are source, transform, model"},
+        {"metrics", "mine", "the kinds are source, transform, tokenizer, model"},
         {"backend", "mine", "no template for 'backend'"},
         {"metric", "My Metric", "cannot name a plugin"},
         {"metric", "accuracy", "there is a metric called 'accuracy'"},
