@@ -207,6 +207,15 @@ static feint_status check_fits(const model *m)
         bytes / 1e9, memory_limit() / 1e9);
 }
 
+static feint_status take_from_origin(model *m, int64_t index)
+{
+    file_place place;
+    if (safetensors_locate(&m->origin, m->origin_names[index], &place) &&
+        parameter_map(m->tape, m->tape->parameters.list.items[index], place))
+        return FEINT_OK;
+    return safetensors_read(&m->origin, in_origin(m, index), m->tape->device);
+}
+
 feint_status model_materialise(model *m, const device *on, const ranks *team)
 {
     if (m->outside && team->world->ranks > 1)
@@ -217,7 +226,7 @@ feint_status model_materialise(model *m, const device *on, const ranks *team)
     FEINT_TRY(tape_attach(m->tape, on, team));
     for (int64_t i = 0; i < m->tape->parameters.list.count; i++)
         FEINT_TRY(m->origin_names[i]
-                      ? safetensors_read(&m->origin, in_origin(m, i), on)
+                      ? take_from_origin(m, i)
                       : parameter_initialise(m->tape, m->tape->parameters.list.items[i],
                                              m->stage->host.seed));
     safetensors_close(&m->origin);
@@ -290,6 +299,7 @@ feint_status model_save_weights(const model *m, const char *path)
 
 feint_status model_load_weights(model *m, const char *path)
 {
+    FEINT_TRY(parameters_unmap(m->tape));
     safetensors file;
     FEINT_TRY(safetensors_open(path, &file));
     feint_status status = FEINT_OK;

@@ -11,8 +11,12 @@ static const struct {
     int number;
     const char *event;
 } crashes[] = {
-    {SIGSEGV, "crashed (SIGSEGV)"}, {SIGBUS, "crashed (SIGBUS)"},   {SIGILL, "crashed (SIGILL)"},
-    {SIGFPE, "crashed (SIGFPE)"},   {SIGABRT, "aborted (SIGABRT)"}, {SIGTRAP, "crashed (SIGTRAP)"},
+    {SIGSEGV, "crashed (SIGSEGV)"},
+    {SIGBUS, "crashed (SIGBUS; was a file of weights overwritten while in use?)"},
+    {SIGILL, "crashed (SIGILL)"},
+    {SIGFPE, "crashed (SIGFPE)"},
+    {SIGABRT, "aborted (SIGABRT)"},
+    {SIGTRAP, "crashed (SIGTRAP)"},
 };
 
 static int report_file = -1;

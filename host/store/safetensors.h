@@ -2,7 +2,7 @@
 #ifndef STORE_SAFETENSORS_H
 #define STORE_SAFETENSORS_H
 
-#include "tape/device.h"
+#include "tape/mapping.h"
 
 /* In a run's folder, as in a pretrained model's. */
 #define WEIGHTS_FILE "model.safetensors"
@@ -45,6 +45,9 @@ feint_status safetensors_check(const safetensors *from, named_view wanted);
 
 /* Checks, and copies it into the view. Floats may be stored as F32, F64, F16 or BF16. */
 feint_status safetensors_read(const safetensors *from, named_view into, const device *on);
+
+/* Where a checked tensor is stored. False unless it is stored as F32. */
+bool safetensors_locate(const safetensors *from, const char *name, file_place *place);
 
 /* Writes a file, whole or not at all. `notes` is an object of strings, or NULL. */
 feint_status safetensors_write(const char *path, const named_view *tensors, int64_t count,

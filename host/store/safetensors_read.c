@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -270,27 +269,44 @@ feint_status safetensors_check(const safetensors *from, named_view wanted)
     return status;
 }
 
-static float from_half(uint16_t bits)
+bool safetensors_locate(const safetensors *from, const char *name, file_place *place)
 {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    float size =
-        exponent ? ldexpf((float)(fraction + 1024), exponent - 25) : ldexpf((float)fraction, -24);
-    if (exponent == 31)
-        size = fraction ? NAN : INFINITY;
+    from = holder_of(from, name);
+    const json_t *entry = json_object_get(from->header, name);
+    *place = (file_place){from->path, from->file, from->data_start + range_of(entry).start};
+    return strcmp(json_text_at(entry, "dtype"), "F32") == 0;
+}
+
+static float from_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Moves the fields to their places in a float, and corrects the exponent's bias. */
+static float from_half(uint32_t bits)
+{
+    const uint32_t exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const uint32_t widened = exponent == 31 ? 255 : exponent + 127 - 15;
+    const float size =
+        exponent ? from_bits(widened << 23 | fraction << 13) : (float)fraction * 0x1p-24F;
     return bits >> 15 ? -size : size;
 }
 
 static void convert(const char *type, const void *stored, float *to, int64_t count)
 {
-    for (int64_t i = 0; i < count; i++) {
-        if (type[0] == 'B') {
-            const uint32_t bits = (uint32_t)((const uint16_t *)stored)[i] << 16;
-            memcpy(&to[i], &bits, sizeof bits);
-        } else {
-            to[i] = type[1] == '6' ? (float)((const double *)stored)[i]
-                                   : from_half(((const uint16_t *)stored)[i]);
-        }
-    }
+    const uint16_t *halves = stored;
+    const double *doubles = stored;
+    if (strcmp(type, "BF16") == 0)
+        for (int64_t i = 0; i < count; i++)
+            to[i] = from_bits((uint32_t)halves[i] << 16);
+    else if (strcmp(type, "F16") == 0)
+        for (int64_t i = 0; i < count; i++)
+            to[i] = from_half(halves[i]);
+    else
+        for (int64_t i = 0; i < count; i++)
+            to[i] = (float)doubles[i];
 }
 
 feint_status safetensors_read(const safetensors *from, named_view into, const device *on)

@@ -72,6 +72,12 @@ feint_status device_allocate(const device *on, int64_t bytes, void **memory)
     return CALL(on->stage, on->backend->allocate(on->stage->self, MAX(bytes, 64), memory));
 }
 
+void *device_map(const device *on, int file, int64_t bytes)
+{
+    const bool can_map = FEINT_HAS(feint_backend, on->backend, map) && on->backend->map;
+    return can_map ? on->backend->map(on->stage->self, file, bytes) : NULL;
+}
+
 void device_release(const device *on, void *memory)
 {
     if (memory)

@@ -73,6 +73,7 @@ feint_status device_backward(const device *on, const feint_operation *operation,
 
 /* As in <feint/backend.h>. Releasing NULL does nothing. */
 feint_status device_allocate(const device *on, int64_t bytes, void **memory);
+void *device_map(const device *on, int file, int64_t bytes);
 void device_release(const device *on, void *memory);
 feint_status device_upload(const device *on, void *to, const void *from, int64_t bytes);
 feint_status device_download(const device *on, void *to, const void *from, int64_t bytes);

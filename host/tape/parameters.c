@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tape/mapping.h"
 #include "tape/node.h"
 
 enum {
@@ -103,6 +104,7 @@ feint_status parameters_fix(tape *t)
 feint_status parameters_add_gradients(tape *t, bool by_row)
 {
     parameters *all = &t->parameters;
+    FEINT_TRY(parameters_unmap(t));
     all->gradients_by_row = by_row;
     if (!all->gradients)
         FEINT_TRY(allocate_block(t, &all->gradients));
@@ -228,6 +230,8 @@ void parameters_free(tape *t)
     }
     free(all->list.items);
     names_free(&all->names);
+    release_mapped_files(t);
+    free(all->files.items);
     device_release(t->device, all->values);
     device_release(t->device, all->gradients);
 }

@@ -31,6 +31,7 @@ typedef struct parameters {
     bool gradients_by_row; /* of tables */
     float *values, *gradients;
     int64_t starts[FEINT_TABLE + 2]; /* of each shape in the blocks, then their end */
+    LIST(struct weights_file) files; /* that hold some of the values instead; see mapping.h */
 } parameters;
 
 /* Gives them room for gradients. `by_row` needs a device with the host's memory, and one rank. */
@@ -45,7 +46,8 @@ void parameters_touch(tape *t);
 /* Begins a step: the backward passes that follow add up from zero. */
 void parameters_clear_gradients(tape *t);
 
-/* A tensor over all parameters of a shape, or over their gradients, with zeros between them. */
+/* A tensor over all parameters of a shape, or over their gradients, with zeros between them.
+ * None may be mapped. */
 feint_tensor parameters_block(const tape *t, uint32_t shape, bool gradients);
 
 /* NULL if there is none. */

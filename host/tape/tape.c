@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tape/mapping.h"
 #include "tape/node.h"
 
 /* Far beyond any device, and small enough that no size in bytes overflows. */
@@ -145,7 +146,7 @@ static const void *read_elements(tape *t, feint_tensor *x, uint32_t type)
     if (!x || x->view.type != type)
         return tape_fail(t, "a result is missing, or of the wrong type");
     x = tensor_dense(t, x);
-    if (t->status != FEINT_OK)
+    if (t->status != FEINT_OK || !tape_note(t, parameters_check_mapped(t)))
         return NULL;
     if (x->view.host)
         return x->view.host;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "tape/mapping.h"
 
 feint_tensor *optimizer_state(optimizer *owner, const char *name, int32_t type, int64_t rows,
                               int64_t columns)
@@ -123,8 +124,9 @@ feint_status optimizer_start(optimizer *started, stage *instance, tape *t, int64
     started->stage = instance;
     started->plugin = plugin_interface(instance->plugin, FEINT_OPTIMIZER);
     started->tape = t;
-    list_weights(started);
     FEINT_TRY(tape_begin(t, (tape_mode){0}));
+    FEINT_TRY(parameters_unmap(t));
+    list_weights(started);
     FEINT_TRY(TAPE_CALL(t, instance, started->plugin->start(instance->self, &started->table)));
 
     if (t->device->host_memory && started->plugin->lets_rows_sleep && started->plugin->catch_up)

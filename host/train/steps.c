@@ -98,10 +98,8 @@ feint_status take_step(stepping *steps, const int64_t *examples, int64_t count)
 feint_tensor *sum_of_squared_weights(tape *t)
 {
     feint_tensor *squares = t->table.filled(&t->table, 1, 1, 0);
-    for (uint32_t shape = FEINT_MATRIX; shape <= FEINT_TABLE; shape++) {
-        feint_tensor block = parameters_block(t, shape, false);
-        tape_add_squares(t, squares, &block);
-    }
+    for (int64_t i = 0; i < t->parameters.list.count; i++)
+        tape_add_squares(t, squares, &t->parameters.list.items[i]->tensor);
     return squares;
 }
 

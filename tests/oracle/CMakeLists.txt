@@ -8,6 +8,9 @@ endforeach()
 
 add_cmocka_test(oracle-explanations explanations.c)
 
+add_cmocka_test(oracle-weight_files weight_files.c)
+target_link_libraries(test-oracle-weight_files PRIVATE oracle_rig)
+
 add_library(oracle_encoding STATIC encoding.c)
 target_link_libraries(oracle_encoding PUBLIC test_support model_tokenizer)
 add_dependencies(oracle_encoding optimizer.adam)
