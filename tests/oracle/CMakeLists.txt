@@ -1,10 +1,13 @@
 add_library(oracle_rig STATIC rig.c stored.c)
 target_link_libraries(oracle_rig PUBLIC test_support)
 
-foreach(name IN ITEMS agreement bert checkpoints explainers families heads models pretrained refilling)
+foreach(name IN ITEMS agreement bert checkpoints explainers families heads models pretrained)
   add_cmocka_test(oracle-${name} ${name}.c)
   target_link_libraries(test-oracle-${name} PRIVATE oracle_rig)
 endforeach()
+
+add_cmocka_test(oracle-decoding decoding.c uncached.c)
+target_link_libraries(test-oracle-decoding PRIVATE oracle_rig)
 
 add_cmocka_test(oracle-explanations explanations.c)
 

@@ -1,11 +1,14 @@
-/* Refilling a batch changes no output, whatever the generator and the decoder, and saves steps. */
+/* Whatever the generator and the decoder, refilling a batch saves steps and changes no output. Nor
+ * does a parallel generator's cache. */
 #include <feint/random.h>
 #include <string.h>
 
 #include "evaluate/decoding.h"
+#include "model/unroll.h"
 #include "stored.h"
+#include "uncached.h"
 
-enum { SENTENCES = 150, WIDTH = 8 };
+enum { SENTENCES = 150, UNCACHED_SENTENCES = 40, WIDTH = 8 };
 
 /* ---- A generator as one could be written for ABI 1.0: it keeps its batch in its instance ---- */
 
@@ -93,11 +96,9 @@ static int64_t wide(void *self)
 }
 
 /* Returns a number that is in proportion to the model's steps. */
-static int64_t decode(const rig *r, stage *decoder, uint64_t flags, pool *memory,
-                      const char **texts)
+static int64_t decode(const rig *r, stage *decoder, feint_decoder table, int64_t count,
+                      pool *memory, const char **texts)
 {
-    feint_decoder table = *(const feint_decoder *)plugin_interface(decoder->plugin, FEINT_DECODER);
-    table.flags &= flags;
     table.width = wide;
     decoding with = {.stage = decoder, .table = &table};
     const plugin *rouge;
@@ -108,7 +109,7 @@ static int64_t decode(const rig *r, stage *decoder, uint64_t flags, pool *memory
     int64_t steps = 0;
     r->model->tape->taps = (tap_hook){count_attention, &steps};
     assert_ok(
-        decode_examples(&with, r->model, &r->corpus, FEINT_TRAIN, 0, SENTENCES, 0, memory, texts));
+        decode_examples(&with, r->model, &r->corpus, FEINT_TRAIN, 0, count, 0, memory, texts));
     r->model->tape->taps = (tap_hook){0};
     with.stage = NULL; /* the harness closes it */
     decoding_close(&with);
@@ -123,15 +124,24 @@ static void compare_decoders(rig *r)
         ARGUMENTS("mbr", "max_words=30", "samples=3", "temperature=1")};
     for (int i = 0; i < COUNT_OF(decoders); i++) {
         stage *decoder = open_stage("decoder", decoders[i][0], decoders[i] + 1);
+        const feint_decoder *table = plugin_interface(decoder->plugin, FEINT_DECODER);
+        feint_decoder by_batch = *table;
+        by_batch.flags = 0;
         pool memory = {0};
         const char *refilled[SENTENCES], *batched[SENTENCES];
-        const int64_t steps = decode(r, decoder, FEINT_DECODER_REFILLS, &memory, refilled),
-                      steps_before = decode(r, decoder, 0, &memory, batched);
+        const int64_t steps = decode(r, decoder, *table, SENTENCES, &memory, refilled),
+                      steps_before = decode(r, decoder, by_batch, SENTENCES, &memory, batched);
         for (int k = 0; k < SENTENCES; k++)
             assert_string_equal(refilled[k], batched[k]);
         print_message("%s: %ld steps for %ld\n", decoders[i][0], steps, steps_before);
         /* A random model's likeliest outputs may all be of one length. */
         assert_true(i == 1 ? steps < steps_before : steps <= steps_before);
+        if (generator_is_parallel(r->model)) {
+            const char *uncached[UNCACHED_SENTENCES];
+            decode(r, decoder, without_cache(table, r), UNCACHED_SENTENCES, &memory, uncached);
+            for (int k = 0; k < UNCACHED_SENTENCES; k++)
+                assert_string_equal(refilled[k], uncached[k]);
+        }
         pool_free(&memory);
     }
     rig_close(r);
