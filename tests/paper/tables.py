@@ -14,23 +14,27 @@ from typing import NamedTuple
 from agreement import NAMES, Published, Range, Runs, allowed_ranges, faults, mean, read_published
 from runs import AUTHORS, Cell, Run, latest, read_record, read_results, write_record
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "results.md"
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+TRANSLATION = ("accuracy", "attention", "bleu", "bleu_nltk")
 
 
 class Table(NamedTuple):
+    page: str  # the topic of docs/results-TOPIC.md
     number: str
     models: str  # a pattern
     measures: tuple[str, ...] = ("accuracy", "attention")
     suffix: str = ""  # of our models' names, which the published ones lack
+    other_model: str = ""  # one that the paper lacks: it is shown beside the paper's, not judged
 
 
 TABLES = {
-    "table3-small-models": Table("3", ".*-attention"),
-    "table3-bert": Table("3", "bert.*"),
-    "table3-bert-authors": Table("3", "bert.*", suffix=AUTHORS),
-    "table4": Table("4", ".*"),
-    "table5": Table("5", ".*", ("accuracy", "attention", "bleu", "bleu_nltk")),
-    "table6": Table("6", ".*"),
+    "table3-small-models": Table("classifiers", "3", ".*-attention"),
+    "table3-bert": Table("bert", "3", "bert.*"),
+    "table3-bert-authors": Table("bert", "3", "bert.*", suffix=AUTHORS),
+    "table4": Table("translation", "4", ".*"),
+    "table5": Table("translation", "5", ".*", TRANSLATION),
+    "table5-transformer": Table("translation", "5", ".*", TRANSLATION, other_model="transformer"),
+    "table6": Table("classifiers", "6", ".*"),
 }
 
 
@@ -77,10 +81,22 @@ def columns(table: Table, cell: Cell, ours: Runs, published: Published) -> list[
     return [*row, ("agrees", verdict(cell, ours, published) if is_judged else "stand-in data")]
 
 
+def unjudged_columns(
+    table: Table, cell: Cell, ours: Runs, published: Published
+) -> list[tuple[str, str]]:
+    """The same for a model that the paper lacks."""
+    row = [*cell._asdict().items(), ("seeds", str(len(ours[cell])))]
+    for measure in table.measures:
+        row.append((NAMES.get(measure, measure), spell(ours[cell], measure)))
+        if published.texts[measure]:
+            row.append(("published for seq2seq", " / ".join(published.texts[measure])))
+    return row
+
+
 def published_cells(table: Table) -> dict[Cell, Published]:
     cells = read_published(table.number)
     return {
-        cell._replace(model=cell.model + table.suffix): published
+        cell._replace(model=table.other_model or cell.model + table.suffix): published
         for cell, published in cells.items()
         if re.fullmatch(table.models, cell.model)
     }
@@ -89,7 +105,8 @@ def published_cells(table: Table) -> dict[Cell, Published]:
 def markdown(table: Table, ours: Runs) -> str:
     """The cells that have been run. Empty if there are none."""
     cells = {cell: each for cell, each in published_cells(table).items() if cell in ours}
-    rows = [columns(table, cell, ours, published) for cell, published in cells.items()]
+    row_of = unjudged_columns if table.other_model else columns
+    rows = [row_of(table, cell, ours, published) for cell, published in cells.items()]
     if not rows:
         return ""
     heads = [head for head, _ in rows[0]]
@@ -100,7 +117,7 @@ def markdown(table: Table, ours: Runs) -> str:
 def not_run(table: Table, ours: Runs) -> str:
     missing: dict[str, list[str]] = defaultdict(list)
     for cell in published_cells(table):
-        if cell not in ours:
+        if cell not in ours and not table.other_model:
             missing[f"{cell.data}, {cell.model}"].append(cell.condition)
     lines = "".join(f"- {name}: {', '.join(conditions)}\n" for name, conditions in missing.items())
     return lines and f"\nNot run:\n\n{lines}"
@@ -113,16 +130,18 @@ def by_cell(runs: list[Run]) -> Runs:
     return cells
 
 
-def page_with(ours: Runs) -> str:
-    """The page, with each table between its two marks written anew."""
-    page = PAGE.read_text(encoding="utf-8")
+def pages_with(ours: Runs) -> dict[Path, str]:
+    """The pages' texts, with each table between its two marks written anew."""
+    pages: dict[Path, str] = {}
     for name, table in TABLES.items():
+        path = DOCS / f"results-{table.page}.md"
+        page = pages.get(path) or path.read_text(encoding="utf-8")
         before, start, rest = page.partition(f"<!-- {name} -->\n")
         _, end, after = rest.partition("<!-- end -->")
         if not end:
-            sys.exit(f"{PAGE} has no place for {name}")
-        page = before + start + markdown(table, ours) + not_run(table, ours) + end + after
-    return page
+            sys.exit(f"{path} has no place for {name}")
+        pages[path] = before + start + markdown(table, ours) + not_run(table, ours) + end + after
+    return pages
 
 
 def main() -> int:
@@ -132,22 +151,24 @@ def main() -> int:
     instead.add_argument(
         "--record",
         metavar="SETUP",
-        help="add the runs to measured.tsv and docs/results.md; SETUP says what they ran on",
+        help="add the runs to measured.tsv and docs/results-*.md; SETUP says what they ran on",
     )
     instead.add_argument(
-        "--check", action="store_true", help="fail unless docs/results.md shows measured.tsv"
+        "--check", action="store_true", help="fail unless docs/results-*.md show measured.tsv"
     )
     arguments = parser.parse_args()
     setup = arguments.record or ""
     runs = [run for path in arguments.results for run in read_results(path, setup)]
 
     if arguments.check:
-        if page_with(by_cell(read_record())) != PAGE.read_text(encoding="utf-8"):
-            sys.exit(f"{PAGE} is out of date: run {sys.argv[0]} --record ''")
+        for path, page in pages_with(by_cell(read_record())).items():
+            if page != path.read_text(encoding="utf-8"):
+                sys.exit(f"{path} is out of date: run {sys.argv[0]} --record ''")
         return 0
     if arguments.record is not None:
         write_record(latest(read_record() + runs))
-        PAGE.write_text(page_with(by_cell(read_record())), encoding="utf-8")
+        for path, page in pages_with(by_cell(read_record())).items():
+            path.write_text(page, encoding="utf-8")
         return 0
 
     ours = by_cell(runs if arguments.results else read_record())
