@@ -48,27 +48,42 @@ static const char *spell_amount(double amount, const char *unit, pool *memory)
     return pool_format(memory, "%.3g%s %s", amount, prefixes[step], unit);
 }
 
-static const char *spell_time_left(double seconds, pool *memory)
+static const char *spell_time(double seconds, pool *memory)
 {
     const long long whole = (long long)MIN(seconds + 0.5, 1e9);
     if (whole < 3600)
-        return pool_format(memory, ", %lld:%02lld left", whole / 60, whole % 60);
-    return pool_format(memory, ", %lld:%02lld:%02lld left", whole / 3600, whole / 60 % 60,
-                       whole % 60);
+        return pool_format(memory, "%lld:%02lld", whole / 60, whole % 60);
+    return pool_format(memory, "%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+static bool has_end(const progress *bar, int64_t done)
+{
+    return bar->total > 0 && done <= bar->total;
+}
+
+/* The rate and the time left; until there is a rate, the time so far. */
+static const char *spell_pace(const progress *bar, int64_t done, pool *memory)
+{
+    const double seconds = seconds_now() - bar->began,
+                 rate = (double)(done - bar->done_before) / seconds;
+    if (rate <= 0)
+        return pool_format(memory, "%s so far", spell_time(seconds, memory));
+    const char *amount = spell_amount(rate, bar->unit, memory);
+    if (!has_end(bar, done))
+        return pool_format(memory, "%s/s", amount);
+    return pool_format(memory, "%s/s, %s left", amount,
+                       spell_time((double)(bar->total - done) / rate, memory));
 }
 
 static const char *spell_figures(const progress *bar, int64_t done, const char *detail,
                                  pool *memory)
 {
-    const double rate = (double)(done - bar->done_before) / (seconds_now() - bar->began);
-    const bool has_end = bar->total > 0 && done <= bar->total;
-    return pool_format(
-        memory, "%s, %s/s%s%s%s",
-        has_end ? pool_format(memory, "%d%%", (int)(100.0 * (double)done / (double)bar->total))
-                : spell_amount((double)done, bar->unit, memory),
-        spell_amount(rate, bar->unit, memory),
-        has_end && rate > 0 ? spell_time_left((double)(bar->total - done) / rate, memory) : "",
-        detail && *detail ? ", " : "", detail ? detail : "");
+    const char *amount =
+        has_end(bar, done)
+            ? pool_format(memory, "%d%%", (int)(100.0 * (double)done / (double)bar->total))
+            : spell_amount((double)done, bar->unit, memory);
+    return pool_format(memory, "%s, %s%s%s", amount, spell_pace(bar, done, memory),
+                       detail && *detail ? ", " : "", detail ? detail : "");
 }
 
 static int terminal_columns(void)

@@ -19,6 +19,7 @@ typedef struct outside_model {
     answer_store answers;
     int round;
     int64_t calls, texts;
+    progress bar; /* of those texts: an audit sends them a few at a time */
 
     bool is_planning;
     names planned; /* keys */
@@ -33,8 +34,6 @@ typedef struct questions {
     names keys;
     LIST(const char *) texts;
     LIST(const char *) second_texts;
-    progress bar;
-    int64_t answered;
     pool memory;
 } questions;
 
@@ -164,6 +163,12 @@ int64_t outside_texts(const model *m)
     return m->outside ? m->outside->texts : 0;
 }
 
+static void begin_progress(outside_model *o, int64_t total)
+{
+    o->bar = progress_begin("asking the model", "texts", total);
+    o->bar.done_before = o->texts;
+}
+
 void outside_plan_begin(model *m)
 {
     if (m->outside)
@@ -186,6 +191,7 @@ feint_status outside_plan_end(model *m)
                     " texts; with the %" PRId64 " made, that passes max_calls = %" PRId64
                     ". Raise it, or use fewer texts",
                     calls, texts, o->calls, cap);
+    begin_progress(o, o->texts + texts);
     if (calls > 0)
         tell("planned: %" PRId64 " call%s to the model, for %" PRId64 " text%s", calls,
              plural((double)calls), texts, plural((double)texts));
@@ -196,9 +202,9 @@ feint_status outside_plan_end(model *m)
 
 static feint_status keep_going(const feint_requests *requests)
 {
-    questions *asked = (questions *)requests;
-    if (!asked->model->stage->context->quiet)
-        progress_show(&asked->bar, asked->answered, NULL);
+    const model *m = ((const questions *)requests)->model;
+    if (!m->stage->context->quiet)
+        progress_show(&m->outside->bar, m->outside->texts, NULL);
     return stop_requested() ? fail(STATUS_STOPPED, "stopped by a signal") : FEINT_OK;
 }
 
@@ -225,7 +231,6 @@ static feint_status take_answer(const feint_requests *requests, int64_t index,
     const int64_t count = requests->items[index]->count;
     if (answers_check(&o->answers, answer, count) != FEINT_OK)
         return fail(FEINT_FAILED, "the model %s; it answered: %s", error_message(), answer->quote);
-    asked->answered += count;
     o->texts += count;
     return answers_add(&o->answers, asked->keys.list.items + index * o->limits.request_texts, count,
                        answer);
@@ -261,10 +266,11 @@ static feint_status send_requests(questions *asked, int64_t count)
     }
     asked->table = (feint_requests){
         sizeof(feint_requests), 0, count, items, count_call, take_answer, keep_going};
-    asked->bar = progress_begin("asking the model", "texts", asked->texts.count);
+    if (!m->outside->bar.label)
+        begin_progress(m->outside, 0);
     const feint_status status =
         CALL(m->stage, m->outside->table->predict(m->stage->self, &asked->table));
-    progress_end(&asked->bar);
+    progress_end(&m->outside->bar);
     FEINT_TRY(status);
     for (int64_t i = 0; i < asked->keys.list.count; i++)
         if (!answers_find(&m->outside->answers, asked->keys.list.items[i]))

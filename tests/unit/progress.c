@@ -34,6 +34,7 @@ static void prints_plain_lines_off_a_terminal(void **state)
     assert_contains(shown(bar, false, 3000000, NULL), " examples/s, 2:4");
     assert_string_equal(shown(progress_begin("file", "B", 0), false, 2000000, NULL),
                         "file: 2 MB, 2 kB/s\n");
+    assert_contains(shown(progress_begin("ask", "texts", 9), false, 0, NULL), "ask: 0%, 16:4");
 }
 
 static void draws_within_one_line_of_a_terminal(void **state)
