@@ -36,7 +36,7 @@ static void grow_table(cache_generation *full)
 static const cached_result *insert(cache_generation *into, text_key key, const float *values,
                                    int64_t count)
 {
-    if (4 * into->count >= 3 * into->capacity)
+    if (2 * into->count >= into->capacity)
         grow_table(into);
     const size_t bytes = sizeof(cached_result) + (size_t)count * sizeof *values;
     cached_result *made = pool_take(&into->memory, bytes);

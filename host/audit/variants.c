@@ -19,7 +19,7 @@ static const char **new_words(const corpus *from, const stored_example *stored,
     for (int64_t i = 0; i < stored->word_count; i++) {
         const char *word = i < in_case ? variant->words[i] : own[i];
         words[i] = (word ? !*word : from->model->kind->follows_reference) ? own[i] : word;
-        is_changed |= !words[i] || strcmp(words[i], own[i]) != 0;
+        is_changed |= !words[i] || (words[i] != own[i] && strcmp(words[i], own[i]) != 0);
     }
     for (int64_t i = 0; i < stored->word_count; i++)
         if (from->model->text_tokenizer ? is_changed && corpus_loses_word(from, stored, i)
@@ -28,14 +28,36 @@ static const char **new_words(const corpus *from, const stored_example *stored,
     return words;
 }
 
+/* A case's example, looked up once for all of its variants. */
+typedef struct original {
+    const feint_case *of;
+    const stored_example *stored;
+    const char **words;
+    int32_t *numbers; /* of those words, among the variants' spellings */
+} original;
+
+static original original_of(const audit_target *target, const feint_case *of, stored_variants *in)
+{
+    const stored_example *stored = example_of(target, (decision_ref){of->example, of->decision});
+    const original found = {
+        of, stored,
+        spell_words(target->corpus->data, stored->first_word, stored->word_count, &in->memory),
+        pool_zeroed(&in->memory, stored->word_count, sizeof *found.numbers)};
+    for (int64_t i = 0; i < stored->word_count; i++)
+        found.numbers[i] = (int32_t)names_add(&in->data->spellings, found.words[i]);
+    return found;
+}
+
 /* `*unknown` gets a flag for each word of the new example. */
-static feint_status add_variant(const audit_target *target, const feint_variant *variant,
-                                dataset *to, pool *memory, const uint8_t **unknown)
+static feint_status add_variant(const audit_target *target, const original *from,
+                                const feint_variant *variant, dataset *to, pool *memory,
+                                const uint8_t **unknown)
 {
     const dataset *data = target->corpus->data;
     const feint_case *of = variant->of;
-    const stored_example *stored = example_of(target, (decision_ref){of->example, of->decision});
-    const char **own = spell_words(data, stored->first_word, stored->word_count, memory);
+    const stored_example *stored = from->stored;
+    const char *const *own = from->words;
+    int32_t *known = pool_take(memory, stored->word_count * sizeof *known);
     const char **words = new_words(target->corpus, stored, own, variant, memory);
     uint8_t *marks = pool_zeroed(memory, 2, stored->word_count),
             *hidden = marks + stored->word_count;
@@ -55,11 +77,12 @@ static feint_status add_variant(const audit_target *target, const feint_variant 
         hidden[example.word_count] =
             i < of->word_count && (!variant->words[i] || !*variant->words[i]);
         marks[example.word_count] = data->marks.items[stored->first_word + i];
+        known[example.word_count] = words[i] == own[i] ? from->numbers[i] : -1;
         example.second_text_start += i < stored->second_text_start;
         words[example.word_count++] = words[i];
     }
     *unknown = hidden;
-    return dataset_add(to, FEINT_TEST, &example);
+    return dataset_add_known(to, FEINT_TEST, &example, known);
 }
 
 feint_status variants_store(const audit_target *target, feint_variant *const *variants,
@@ -68,8 +91,13 @@ feint_status variants_store(const audit_target *target, feint_variant *const *va
     *stored = (stored_variants){.data = dataset_new()};
     const uint8_t **hidden = pool_zeroed(&stored->memory, count, sizeof *hidden);
     stored->set = (variant_set){&stored->corpus, 0, count, variants, hidden};
-    for (int64_t i = 0; i < count; i++)
-        FEINT_TRY(add_variant(target, variants[i], stored->data, &stored->memory, &hidden[i]));
+    original from = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (i == 0 || variants[i]->of != from.of)
+            from = original_of(target, variants[i]->of, stored);
+        FEINT_TRY(
+            add_variant(target, &from, variants[i], stored->data, &stored->memory, &hidden[i]));
+    }
     return corpus_open(target->model, stored->data, &stored->corpus);
 }
 

@@ -147,14 +147,16 @@ static feint_status intern_text(names *set, const char *text, int32_t *number)
     return FEINT_OK;
 }
 
-static feint_status add_words(dataset *data, const char *const *words, const uint8_t *marks,
-                              int64_t count)
+/* `known` may be NULL. */
+static feint_status add_words(dataset *data, const char *const *words, const int32_t *known,
+                              const uint8_t *marks, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
-        int32_t number;
+        int32_t number = known ? known[i] : -1;
         if (!words[i] || !*words[i])
             return fail(FEINT_BAD_INPUT, "word %" PRId64 " is empty", i + 1);
-        FEINT_TRY(intern_text(&data->spellings, words[i], &number));
+        if (number < 0)
+            FEINT_TRY(intern_text(&data->spellings, words[i], &number));
         LIST_PUSH(data->words, (uint32_t)number);
         LIST_PUSH(data->marks, (uint8_t)(marks && marks[i]));
     }
@@ -209,7 +211,7 @@ void dataset_inherit(dataset *data, stored_example *heir, const dataset *from,
 }
 
 static feint_status store(dataset *data, int32_t split, const feint_example *example,
-                          const char *file, int64_t line)
+                          const int32_t *known, const char *file, int64_t line)
 {
     FEINT_TRY(check_example(example));
     stored_example stored = {
@@ -230,8 +232,8 @@ static feint_status store(dataset *data, int32_t split, const feint_example *exa
         FEINT_TRY(add_text_and_columns(data, example, &stored));
     FEINT_TRY(intern_text(&data->labels, example->label, &stored.label));
     FEINT_TRY(intern_text(&data->strings, example->id, &stored.id));
-    FEINT_TRY(add_words(data, example->words, example->marks, stored.word_count));
-    FEINT_TRY(add_words(data, example->target, NULL, stored.target_count));
+    FEINT_TRY(add_words(data, example->words, known, example->marks, stored.word_count));
+    FEINT_TRY(add_words(data, example->target, NULL, NULL, stored.target_count));
     for (int32_t i = 0; i < stored.link_count; i++)
         LIST_PUSH(data->links, (stored_link){(uint16_t)example->links[i].source,
                                              (uint16_t)example->links[i].target});
@@ -241,11 +243,17 @@ static feint_status store(dataset *data, int32_t split, const feint_example *exa
 
 feint_status dataset_add(dataset *data, int32_t split, const feint_example *example)
 {
+    return dataset_add_known(data, split, example, NULL);
+}
+
+feint_status dataset_add_known(dataset *data, int32_t split, const feint_example *example,
+                               const int32_t *known)
+{
     if (!is_split(split))
         return fail(FEINT_FAILED, "there is no split %d", split);
     const char *file = data->reading_file ? data->reading_file : example->file;
     const int64_t line = data->reading_file ? data->reading_line : example->line;
-    if (store(data, split, example, file, line) == FEINT_OK)
+    if (store(data, split, example, known, file, line) == FEINT_OK)
         return FEINT_OK;
     if (file)
         return fail(FEINT_BAD_INPUT, "%s:%" PRId64 ": %s", file, line, error_message());

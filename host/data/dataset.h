@@ -71,6 +71,10 @@ void dataset_free(dataset *data);
 feint_status dataset_add(dataset *data, int32_t split, const feint_example *example);
 const feint_example *dataset_get(dataset *data, int32_t split, int64_t index);
 
+/* As `dataset_add`, but quicker: `known` has each word's number in `spellings`, or else -1. */
+feint_status dataset_add_known(dataset *data, int32_t split, const feint_example *example,
+                               const int32_t *known);
+
 /* Copies `length` bytes as the own text of one of the data's examples. */
 void dataset_set_text(dataset *data, stored_example *example, const char *text, size_t length);
 

@@ -1,7 +1,29 @@
-/* The library of explainers, and the three that take a few lines each. */
+/* The library of explainers, what they share, and the three that take a few lines each. */
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "explainers.h"
+
+void sign_scores(const feint_probe *probe, const char *format, ...)
+{
+    char signature[128];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(signature, sizeof signature, format, arguments);
+    va_end(arguments);
+    probe->sign(probe, signature);
+}
+
+feint_status run_changed_words(const feint_probe *probe, void *context, word_changer *vary,
+                               output_reader *observe)
+{
+    return probe->run(probe, &(feint_experiment){.size = sizeof(feint_experiment),
+                                                 .context = context,
+                                                 .vary = vary,
+                                                 .observe = observe,
+                                                 .flags = FEINT_EXPERIMENT_OUTPUT_ONLY});
+}
 
 static feint_status observe_attention(void *context, const feint_variant *variant,
                                       const feint_observation *seen)
@@ -69,10 +91,7 @@ static feint_status observe_drop(void *context, const feint_variant *variant,
 static feint_status explain_by_leaving_out(void *self, const feint_probe *probe)
 {
     (void)self;
-    return probe->run(probe, &(feint_experiment){.size = sizeof(feint_experiment),
-                                                 .vary = leave_one_out,
-                                                 .observe = observe_drop,
-                                                 .flags = FEINT_EXPERIMENT_OUTPUT_ONLY});
+    return run_changed_words(probe, NULL, leave_one_out, observe_drop);
 }
 
 static const feint_plugin attention_plugin = {

@@ -20,6 +20,16 @@ extern const feint_plugin gradient_x_input_plugin, integrated_gradients_plugin, 
 #define SEED_OPTION(type)                                                                          \
     FEINT_INTEGER(type, seed, "1", 0, INT32_MAX, "With a text's words, it decides the draws.")
 
+/* The probe's `sign`, with a format. */
+FEINT_PRINTF(2, 3) void sign_scores(const feint_probe *probe, const char *format, ...);
+
+/* An experiment that changes words, and reads nothing but the model's output. */
+typedef int32_t word_changer(void *context, feint_variant *variant);
+typedef feint_status output_reader(void *context, const feint_variant *variant,
+                                   const feint_observation *seen);
+feint_status run_changed_words(const feint_probe *probe, void *context, word_changer *vary,
+                               output_reader *observe);
+
 /* The key of a case's `draw`th sample. It does not depend on where the text stands in the data. */
 static inline uint64_t sample_key(int64_t seed, const feint_case *of, int64_t draw)
 {

@@ -27,15 +27,27 @@ static const char *output_signature(const struct gradients *options)
     return options->output == OUTPUT_LOGIT ? "output:logit" : "output:probability";
 }
 
+/* In several sums, since one would wait for each addition before the next. */
+static double dot(const float *a, const float *b, int64_t count)
+{
+    double sums[4] = {0};
+    int64_t at = 0;
+    for (; at + 4 <= count; at += 4)
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += (double)a[at + lane] * b[at + lane];
+    for (; at < count; at++)
+        sums[0] += (double)a[at] * b[at];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /* Adds each piece's gradient, along its row of `directions` and times `weight`, to its score. */
 static void add_directional_gradients(const feint_case *to, const feint_observation *seen,
                                       const float *directions, double weight)
 {
     for (int64_t piece = 0; piece < seen->pieces; piece++) {
-        double slope = 0;
-        for (int64_t at = piece * seen->columns; at < (piece + 1) * seen->columns; at++)
-            slope += (double)seen->gradient[at] * directions[at];
-        to->piece_scores[piece] += weight * slope;
+        const int64_t first = piece * seen->columns;
+        to->piece_scores[piece] +=
+            weight * dot(seen->gradient + first, directions + first, seen->columns);
     }
 }
 
@@ -122,6 +134,7 @@ static void move_along(void *context, const feint_variant *variant, int64_t visi
     const struct integration *work = context;
     const float *span = work->paths[variant->of->index].span;
     const float back = (float)(1 - ((double)variant->index + 0.5) / (double)work->options->steps);
+#pragma omp simd
     for (int64_t at = 0; at < pieces * columns; at++)
         values[at] -= back * span[at];
 }
@@ -171,11 +184,8 @@ static feint_status integrate(struct integration *work, const feint_probe *probe
 static feint_status explain_by_integration(void *self, const feint_probe *probe)
 {
     const struct gradients *options = self;
-    char signature[96];
-    (void)snprintf(signature, sizeof signature, "%s|baseline:%s|steps:%" PRId64 "|rule:midpoint",
-                   output_signature(options),
-                   options->baseline == BASELINE_ZERO ? "zero" : "unknown", options->steps);
-    probe->sign(probe, signature);
+    sign_scores(probe, "%s|baseline:%s|steps:%" PRId64 "|rule:midpoint", output_signature(options),
+                options->baseline == BASELINE_ZERO ? "zero" : "unknown", options->steps);
 
     struct integration work = {options, calloc((size_t)probe->case_count + 1, sizeof *work.paths)};
     if (!work.paths)

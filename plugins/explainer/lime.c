@@ -2,7 +2,6 @@
  * sample keeps, with more weight on samples that are close to the text. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,11 +117,8 @@ static feint_status observe(void *context, const feint_variant *variant,
 static feint_status explain(void *self, const feint_probe *probe)
 {
     const struct lime *options = self;
-    char signature[128];
-    (void)snprintf(signature, sizeof signature,
-                   "samples:%" PRId64 "|kernel_width:%g|ridge:%g|seed:%" PRId64, options->samples,
-                   options->kernel_width, options->ridge, options->seed);
-    probe->sign(probe, signature);
+    sign_scores(probe, "samples:%" PRId64 "|kernel_width:%g|ridge:%g|seed:%" PRId64,
+                options->samples, options->kernel_width, options->ridge, options->seed);
 
     const size_t features = (size_t)most_words(probe) + 1;
     struct regression fit = {.options = options,
@@ -130,13 +126,8 @@ static feint_status explain(void *self, const feint_probe *probe)
                              .places = calloc(features, sizeof(int64_t)),
                              .gram = calloc(features * features, sizeof(double)),
                              .moments = calloc(features, sizeof(double))};
-    const feint_experiment experiment = {.size = sizeof experiment,
-                                         .context = &fit,
-                                         .vary = vary,
-                                         .observe = observe,
-                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
     const feint_status status = fit.places && fit.gram && fit.moments
-                                    ? probe->run(probe, &experiment)
+                                    ? run_changed_words(probe, &fit, vary, observe)
                                     : out_of_memory(options->host);
     free(fit.places);
     free(fit.gram);

@@ -1,7 +1,6 @@
 /* Attention rollout (Abnar and Zuidema 2020): follows what the head reads back through every
  * layer's attention, as a mean over the heads, and through the residual connection beside it. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "explainers.h"
@@ -50,10 +49,7 @@ static feint_status observe(void *context, const feint_variant *variant,
 
 static feint_status explain(void *self, const feint_probe *probe)
 {
-    char signature[48];
-    (void)snprintf(signature, sizeof signature, "heads:mean|residual:%g",
-                   ((const struct rollout *)self)->residual);
-    probe->sign(probe, signature);
+    sign_scores(probe, "heads:mean|residual:%g", ((const struct rollout *)self)->residual);
     return probe->run(probe, &(feint_experiment){.size = sizeof(feint_experiment),
                                                  .tap = FEINT_TAP_SELF_ATTENTION,
                                                  .context = self,

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "explainers.h"
@@ -15,11 +14,18 @@ struct shapley {
     int64_t exact_words, permutations, seed;
 };
 
+/* A random order of a case's words. It serves all the variants of its two walks. */
+struct order {
+    const feint_case *of;
+    int64_t number;
+    int64_t *places; /* [words] */
+};
+
 /* Variants are observed in order, so one case is in progress at a time. */
 struct game {
     const struct shapley *options;
     const feint_probe *probe;
-    int64_t *order;       /* [words]: scratch */
+    struct order varied, observed; /* two, since `vary` runs ahead */
     double *gains;        /* [words]: in the present order, as a mean of its two directions */
     double *squares;      /* [words]: the sum of the earlier orders' squared gains */
     double empty, latest; /* the worth of no word, and of the variant before */
@@ -73,23 +79,26 @@ static struct step step_of(const feint_variant *variant)
     return index < 0 ? (struct step){0, 0} : (struct step){index / steps, index % steps + 1};
 }
 
-static void draw_order(struct game *game, const feint_case *of, struct step at)
+static void draw_order(struct order *order, int64_t seed, const feint_case *of, struct step at)
 {
-    shuffle_places(sample_key(game->options->seed, of, at.walk / 2), game->order, of->word_count);
+    if (order->of == of && order->number == at.walk / 2)
+        return;
+    *order = (struct order){of, at.walk / 2, order->places};
+    shuffle_places(sample_key(seed, of, order->number), order->places, of->word_count);
 }
 
-static int64_t word_at(const struct game *game, const feint_case *of, struct step at, int64_t place)
+static int64_t word_at(const struct order *order, struct step at, int64_t place)
 {
-    return game->order[at.walk % 2 ? of->word_count - 1 - place : place];
+    return order->places[at.walk % 2 ? order->of->word_count - 1 - place : place];
 }
 
 static int32_t vary_walk(struct game *game, feint_variant *variant)
 {
     const feint_case *of = variant->of;
     const struct step at = step_of(variant);
-    draw_order(game, of, at);
+    draw_order(&game->varied, game->options->seed, of, at);
     for (int64_t place = at.kept; place < of->word_count; place++)
-        variant->words[word_at(game, of, at, place)] = NULL;
+        variant->words[word_at(&game->varied, at, place)] = NULL;
     return at.walk < 2 * game->options->permutations;
 }
 
@@ -123,14 +132,14 @@ static void observe_walk(struct game *game, const feint_variant *variant, double
         game->empty = game->latest = worth;
         return;
     }
-    draw_order(game, of, at);
-    game->gains[word_at(game, of, at, at.kept - 1)] += (worth - game->latest) / 2;
+    draw_order(&game->observed, game->options->seed, of, at);
+    game->gains[word_at(&game->observed, at, at.kept - 1)] += (worth - game->latest) / 2;
     game->latest = worth;
     if (at.kept < of->word_count - 1)
         return;
 
     /* The last word makes the text whole, and that worth is known. */
-    game->gains[word_at(game, of, at, at.kept)] += (of->probability - worth) / 2;
+    game->gains[word_at(&game->observed, at, at.kept)] += (of->probability - worth) / 2;
     game->latest = game->empty;
     if (at.walk % 2)
         close_order(game, of);
@@ -158,29 +167,21 @@ static feint_status observe(void *game, const feint_variant *variant, const fein
 static feint_status explain(void *self, const feint_probe *probe)
 {
     const struct shapley *options = self;
-    char signature[96];
-    (void)snprintf(signature, sizeof signature,
-                   "exact_words:%" PRId64 "|permutations:%" PRId64 "|seed:%" PRId64,
-                   options->exact_words, options->permutations, options->seed);
-    probe->sign(probe, signature);
+    sign_scores(probe, "exact_words:%" PRId64 "|permutations:%" PRId64 "|seed:%" PRId64,
+                options->exact_words, options->permutations, options->seed);
 
     const size_t room = (size_t)most_words(probe) + 1;
-    struct game game = {.options = options,
-                        .probe = probe,
-                        .order = calloc(room, sizeof(int64_t)),
-                        .gains = calloc(room, sizeof(double)),
-                        .squares = calloc(room, sizeof(double))};
-    const feint_experiment experiment = {.size = sizeof experiment,
-                                         .context = &game,
-                                         .vary = vary,
-                                         .observe = observe,
-                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
-    const feint_status status = game.order && game.gains && game.squares
-                                    ? probe->run(probe, &experiment)
-                                    : out_of_memory(options->host);
-    free(game.order);
-    free(game.gains);
-    free(game.squares);
+    int64_t *places = calloc(2 * room, sizeof *places);
+    double *sums = calloc(2 * room, sizeof *sums);
+    const feint_status status =
+        places && sums ? run_changed_words(probe,
+                                           &(struct game){options, probe, .varied.places = places,
+                                                          .observed.places = places + room,
+                                                          .gains = sums, .squares = sums + room},
+                                           vary, observe)
+                       : out_of_memory(options->host);
+    free(places);
+    free(sums);
     return status;
 }
 
