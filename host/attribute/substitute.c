@@ -42,11 +42,10 @@ static const char *counterpart(const attribute *table, const char *text, match f
     return is_noun ? column[rows[listed->rows.count - 1] * groups] : first;
 }
 
+/* In a text that has capitals. */
 static recasing case_of(const char *text, match found, const char *listed)
 {
     const char *written = text + found.first;
-    if (!has_capital(text))
-        return ALL_SMALL;
     if (is_all_capitals(written, found.end - found.first) &&
         !is_all_capitals(listed, (int64_t)strlen(listed)))
         return ALL_CAPITALS;
@@ -76,12 +75,13 @@ const char *substitute(const attribute *table, const char *text, const match *ma
 {
     builder built = {0};
     int64_t done = 0;
+    const bool has_capitals = has_capital(text);
     for (const match *each = matches; each < matches + count; each++) {
         const entry *listed = &table->entries.items[each->entry];
         if (listed->group == group)
             continue;
-        const char *phrase = recase(counterpart(table, text, *each, group),
-                                    case_of(text, *each, listed->text), memory);
+        const recasing how = has_capitals ? case_of(text, *each, listed->text) : ALL_SMALL;
+        const char *phrase = recase(counterpart(table, text, *each, group), how, memory);
         if (takes_an(phrase) != takes_an(text + each->first))
             append_before(&built, text, done, each->first, phrase);
         else
