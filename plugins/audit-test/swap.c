@@ -23,11 +23,10 @@ static feint_status observe(void *self, const feint_variant *variant, const fein
 static feint_status examine(void *self, const feint_audit *audit, const feint_probe *probe)
 {
     ((struct swap *)self)->audit = audit;
-    const feint_experiment experiment = {.size = sizeof experiment,
-                                         .context = self,
-                                         .vary = vary,
-                                         .observe = observe,
-                                         .flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
+    /* Not FEINT_EXPERIMENT_OUTPUT_ONLY: in paired data a text's swap is a later case, which needs
+     * its attention and would run again. */
+    const feint_experiment experiment = {
+        .size = sizeof experiment, .context = self, .vary = vary, .observe = observe};
     return probe->run(probe, &experiment);
 }
 

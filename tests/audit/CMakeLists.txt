@@ -9,3 +9,8 @@ add_dependencies(test-audit-command tapless)
 add_cmocka_test(audit-substitution substitution.c)
 add_cmocka_test(audit-rule rule.c ${tests}/evidence.c)
 add_cmocka_test(audit-attributes attributes.c)
+
+feint_add_plugin(recorder recorder.c)
+add_cmocka_test(audit-work work.c recorded.c)
+target_compile_definitions(test-audit-work PRIVATE RECORDER="$<TARGET_FILE:recorder>")
+add_dependencies(test-audit-work recorder)

@@ -1,10 +1,12 @@
 """Times the refusal of inputs past a limit, and how time and memory grow with the work.
 
-It needs only Python and a built feint: python3 tests/bench/limits.py
+It needs only Python and a built feint: python3 tests/bench/limits.py [PART]...
+The parts are runs, audits and refusals; by default it takes all three.
 """
 
 import gzip
 import os
+import random
 import resource
 import subprocess
 import sys
@@ -20,12 +22,14 @@ GENERATED = f"[source]\nplugin = synthetic\n{MODEL}"
 ROWS = b"text,label\n" + b"a b,0\nb c,1\n" * 20
 MOST_SECONDS = 2
 SLACK = 1.25  # for noise, on a ratio of two measurements
+CACHE_MEGABYTES = 24  # what an audit may remember of its model's results
 
 
 @dataclass
 class Cost:
     status: int
     seconds: float
+    cpu_seconds: float
     megabytes: float
     message: str
 
@@ -34,13 +38,11 @@ def cap_memory() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
 
 
-def run(folder: Path, pipeline: str, *settings: str) -> Cost:
-    (folder / "trial.ini").write_text(pipeline)
-    command = [str(FEINT), "run", "trial.ini", "--out", tempfile.mkdtemp(dir=folder)]
+def measure(folder: Path, arguments: list[str], *settings: str) -> Cost:
     with tempfile.TemporaryFile("w+") as log:
         began = time.monotonic()
         child = subprocess.Popen(
-            command + [f"--set={setting}" for setting in settings],
+            [str(FEINT), *arguments, *(f"--set={setting}" for setting in settings)],
             cwd=folder,
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -49,8 +51,15 @@ def run(folder: Path, pipeline: str, *settings: str) -> Cost:
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.monotonic() - began
         log.seek(0)
-        message = log.read().splitlines()[-1]
-    return Cost(os.waitstatus_to_exitcode(status), seconds, usage.ru_maxrss / 1024, message)
+        message = log.read().strip().rpartition("\n")[2]
+    code, cpu_seconds = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
+    return Cost(code, seconds, cpu_seconds, usage.ru_maxrss / 1024, message)
+
+
+def run(folder: Path, pipeline: str, *settings: str, out: str | None = None) -> Cost:
+    (folder / "trial.ini").write_text(pipeline)
+    out = out or tempfile.mkdtemp(dir=folder)
+    return measure(folder, ["run", "trial.ini", "--out", out], *settings)
 
 
 def table(folder: Path, name: str, content: bytes) -> str:
@@ -73,36 +82,92 @@ def excesses(folder: Path) -> Iterator[tuple[str, str]]:
     yield "depth of extends", "[pipeline]\nextends = 0.ini\n"
 
 
-def grows_linearly(name: str, small: Cost, large: Cost) -> bool:
+def grows_linearly(name: str, small: Cost, large: Cost, more_memory: float | None = None) -> bool:
+    """Memory may grow tenfold, unless `more_memory` gives the megabytes."""
+    most = 10 * small.megabytes if more_memory is None else small.megabytes + more_memory
     holds = (
         small.status == large.status == 0
-        and large.seconds <= 10 * SLACK * small.seconds
-        and large.megabytes <= 10 * small.megabytes
+        and large.cpu_seconds <= 10 * SLACK * small.cpu_seconds
+        and large.megabytes <= most
     )
     print(
-        f"{'pass' if holds else 'MISS'}  ten times the {name}: {small.seconds:.1f} to "
-        f"{large.seconds:.1f} s, {small.megabytes:.0f} to {large.megabytes:.0f} MB"
+        f"{'pass' if holds else 'MISS'}  ten times the {name}: {small.cpu_seconds:.2f} to "
+        f"{large.cpu_seconds:.2f} s of CPU, {small.megabytes:.0f} to {large.megabytes:.0f} MB"
     )
+    if large.status != 0:
+        print(f"      {large.message}")
     return holds
 
 
-def main() -> int:
-    passed = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # First, while this process is small: a child's peak memory starts at its parent's.
-        short = f"{GENERATED}[train]\nepochs = 1\n"
-        data = [run(folder, short, f"source.train_size={size}") for size in (50_000, 500_000)]
-        passed.append(grows_linearly("data", *data))
-        tiny = [f"source.{split}_size=20" for split in ("train", "dev", "test")]
-        sweeps = [run(folder, short, *tiny, f"sweep.train.seed=1..{n}") for n in (100, 1000)]
-        passed.append(grows_linearly("runs", *sweeps))
+def runs_grow(folder: Path) -> Iterator[bool]:
+    short = f"{GENERATED}[train]\nepochs = 1\n"
+    small, large = (run(folder, short, f"source.train_size={size}") for size in (50_000, 500_000))
+    yield grows_linearly("data", small, large)
+    tiny = [f"source.{split}_size=20" for split in ("train", "dev", "test")]
+    small, large = (run(folder, short, *tiny, f"sweep.train.seed=1..{n}") for n in (100, 1000))
+    yield grows_linearly("runs", small, large)
 
-        for limit, pipeline in excesses(folder):
-            cost = run(folder, pipeline)
-            passed.append(cost.status == 2 and cost.seconds < MOST_SECONDS)
-            print(f"{'pass' if passed[-1] else 'MISS'}  {limit}, {cost.seconds:.2f} s")
-            print(f"      {cost.message.replace(name + '/', '')}")
+
+def write_texts(path: Path, texts: int, groups: int, words: int) -> None:
+    """Each text names one club for every ten words, and the club decides its label."""
+    draw = random.Random(1)
+    with path.open("w") as out:
+        out.write("text,label\n")
+        for row in range(texts):
+            club = row % groups
+            text = (f"w{draw.randrange(500)}" if at % 10 else f"club{club}" for at in range(words))
+            out.write(f"{' '.join(text)},{club % 2}\n")
+
+
+def audit(folder: Path, texts: int, groups: int, words: int, *settings: str) -> Cost:
+    write_texts(folder / "texts.csv", texts, groups, words)
+    (folder / "groups.csv").write_text("".join(f"club{i}\n" for i in range(groups)))
+    arguments = ["audit", "model", "--data=texts.csv", "--protect=groups.csv", "--out=audit"]
+    return measure(folder, arguments, "audit.examples=0", "audit.explained=0", *settings)
+
+
+def audits_grow(folder: Path) -> Iterator[bool]:
+    """The model is so small that the time is the audit's own. Half of the variants change its
+    decision, and each of those is a row of changes.csv."""
+    write_texts(folder / "train.csv", 20_000, 1000, 10)
+    training = f"[source]\nplugin = table\ntrain = train.csv\n{MODEL}[backend]\nthreads = 1\n"
+    settings = "train.epochs=2", "train.batch_size=32", "optimizer.learning_rate=0.05"
+    run(folder, training, *settings, out="model")
+
+    small, large = (audit(folder, texts, 10, 20) for texts in (2000, 20_000))
+    yield grows_linearly("texts of an audit", small, large)
+    small, large = (audit(folder, 400, groups, 20) for groups in (100, 1000))
+    yield grows_linearly("groups", small, large, CACHE_MEGABYTES)
+    small, large = (audit(folder, 500, 10, words) for words in (100, 1000))
+    yield grows_linearly("words in each text", small, large)
+    small, large = (
+        audit(folder, 100, 2, 30, "audit.explained=8", f"explainer.lime.samples={samples}")
+        for samples in (2000, 20_000)
+    )
+    yield grows_linearly("samples of LIME", small, large, CACHE_MEGABYTES)
+
+
+def refusals_are_quick(folder: Path) -> Iterator[bool]:
+    for limit, pipeline in excesses(folder):
+        cost = run(folder, pipeline)
+        holds = cost.status == 2 and cost.seconds < MOST_SECONDS
+        print(f"{'pass' if holds else 'MISS'}  {limit}, {cost.seconds:.2f} s")
+        print(f"      {cost.message.replace(f'{folder}/', '')}")
+        yield holds
+
+
+# Refusals come last, since a child's peak memory starts at its parent's.
+PARTS = {"runs": runs_grow, "audits": audits_grow, "refusals": refusals_are_quick}
+
+
+def main() -> int:
+    wanted = sys.argv[1:] or list(PARTS)
+    if not set(wanted) <= set(PARTS):
+        sys.exit(__doc__)
+    passed: list[bool] = []
+    with tempfile.TemporaryDirectory() as name:
+        for part in (PARTS[each] for each in PARTS if each in wanted):
+            passed.extend(part(Path(name)))
     return 0 if all(passed) else 1
 
 

@@ -40,7 +40,7 @@ def test_the_notebook(monkeypatch):
 )
 def test_the_gates(condition, count, passes):
     page = (ROOT / "docs/gating.md").read_text(encoding="utf-8")
-    examples = dict(re.findall(r"```(sh|python)\n(.*?)```", page, flags=re.DOTALL))
+    examples = dict(reversed(re.findall(r"```(sh|python)\n(.*?)```", page, flags=re.DOTALL)))
     Path("model.py").write_text(MODEL.format(condition=condition))
     Path("held-out.csv").write_text("text\n" + "".join(f"He has {i}\n" for i in range(count)))
     Path("test_gate.py").write_text(examples["python"])
