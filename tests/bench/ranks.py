@@ -3,14 +3,14 @@ status is 1 if the target is missed. It needs two idle cores, and no PyTorch."""
 
 import argparse
 import json
-import statistics
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bench import Line, run, show
-from workloads import ROWS, pipeline
+from figures import FEINT, MET, speed, table
+from processes import run
+from workloads import WORKLOADS, pipeline
 
 TARGET = 1.6
 
@@ -31,20 +31,19 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3, help="their medians count")
     given = parser.parse_args()
 
-    row = replace(ROWS[given.row], steps=given.steps, test_examples=8)
+    work = replace(WORKLOADS[given.row], steps=given.steps, test_examples=8)
     with tempfile.TemporaryDirectory() as folder:
-        row.write_data(row, Path(folder))
+        work.write(given.build, Path(folder))
         path = Path(folder, "bench.ini")
-        path.write_text(pipeline(row, "cpu", 1))
+        path.write_text(pipeline(work, "cpu", 1))
         rounds = [
             [tokens_a_second(given.build, path, ranks) for ranks in (1, 2)]
             for _ in range(given.rounds)
         ]
-    one, two = map(statistics.median, zip(*rounds, strict=True))
-    figures = (f"{two:,.0f}", f"{one:,.0f}", f"{two / one:.2f}x", f"{TARGET:g}x")
-    show("", Line("", "2 ranks", "1 rank", "ratio", "target"))
-    show(given.row, Line("training, tokens/s", *figures, two / one >= TARGET))
-    return 0 if two / one >= TARGET else 1
+    one, two = map(list, zip(*rounds, strict=True))
+    line = speed("training on 2 ranks, tokens/s", {FEINT: two, "1 rank": one}, TARGET, ["1 rank"])
+    print(table({given.row: [line]}), end="")
+    return int(line.result != MET)
 
 
 if __name__ == "__main__":

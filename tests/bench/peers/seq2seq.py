@@ -8,10 +8,11 @@ from itertools import accumulate
 from pathlib import Path
 
 import torch
-from peer import Peer, length_mask, lines_of, vocabulary_of
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout
 from torch.nn.utils.rnn import PackedSequence, pack_sequence, pad_packed_sequence
+
+from .trained import Trained, length_mask, lines_of, vocabulary_of
 
 SPECIALS = ["<pad>", "<sos>", "<eos>", "<unk>"]
 SOS, EOS, UNK = 1, 2, 3
@@ -45,7 +46,7 @@ class Pairs:
         wanted = packed([torch.tensor(pair.target[1:]) for pair in pairs])
         self.live = wanted.batch_sizes.tolist()
         self.wanted = wanted.data
-        self.tokens = len(self.wanted)
+        self.examples, self.tokens = len(pairs), len(self.wanted)
         self.marks = packed([self.marks_of(pair) for pair in pairs]).data
 
     def marks_of(self, pair: Pair) -> Tensor:
@@ -62,8 +63,7 @@ def read_split(stem: Path) -> Iterator[tuple[list[str], list[str], list[tuple[in
         yield source.split(), target.split(), [(int(i), int(j)) for i, j in ends]
 
 
-class Seq2seq(Peer):
-    batch_size = 128
+class Seq2seq(Trained):
     test_batch_size = 128
     clip = 1.0
 
@@ -104,26 +104,40 @@ class Seq2seq(Peer):
         keys = self.key(values.flatten(0, 1).index_select(0, batch.places))
         return self.bridge(torch.cat(last.unbind(), dim=1)).tanh(), keys, values
 
-    def attend(self, batch: Pairs, state: Tensor, keys: Tensor) -> Tensor:
-        count = batch.keys_before[len(state)]
-        queries = self.query(state).index_select(0, batch.row_of_key[:count])
-        scores = self.v(queries.add_(keys[:count]).tanh_())[:, 0]
-        padded = scores.new_full((len(state) * batch.longest,), -torch.inf)
-        padded.index_copy_(0, batch.places[:count], scores)
-        return torch.softmax(padded.view(len(state), -1), dim=1)
+    def compile_parts(self) -> None:
+        self.step = torch.compile(self.step, dynamic=True)  # type: ignore[method-assign]
+
+    def step(
+        self,
+        word: Tensor,
+        state: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        places: Tensor,
+        rows: Tensor,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The next state, the features and the attention. Each key has its place among the padded
+        values, and its row."""
+        vector = dropout(self.target_words(word), 0.5, self.training)
+        queries = self.query(state).index_select(0, rows)
+        scores = self.v(queries.add_(keys).tanh_())[:, 0]
+        padded = scores.new_full((values.shape[0] * values.shape[1],), -torch.inf)
+        weights = padded.index_copy_(0, places, scores).view(values.shape[:2]).softmax(dim=1)
+        context = (weights[:, None] @ values)[:, 0]
+        state = self.decoder(torch.cat([vector, context], dim=1), state)
+        return state, torch.cat([state, context, vector], dim=1), weights
 
     def unroll(self, batch: Pairs) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         """Each step's features, attention, and the words that the next step is fed."""
         state, keys, values = self.encode(batch)
         word = batch.wanted.new_full((len(state),), SOS)
         for wanted in torch.split(batch.wanted, batch.live):
-            rows = len(wanted)
-            state, values = state[:rows], values[:rows]
-            vector = dropout(self.target_words(word[:rows]), 0.5, self.training)
-            weights = self.attend(batch, state, keys)
-            context = (weights[:, None] @ values)[:, 0]
-            state = self.decoder(torch.cat([vector, context], dim=1), state)
-            features = torch.cat([state, context, vector], dim=1)
+            rows, count = len(wanted), batch.keys_before[len(wanted)]
+            values = values[:rows]
+            layout = batch.places[:count], batch.row_of_key[:count]
+            state, features, weights = self.step(
+                word[:rows], state[:rows], keys[:count], values, *layout
+            )
             if self.training and self.coins.random() < 0.5:
                 word = wanted
             else:

@@ -1,4 +1,4 @@
-"""What the tuned PyTorch peers have in common."""
+"""What the paper's models in PyTorch have in common."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,18 +11,17 @@ from torch import Tensor, nn
 PRONOUNS = {"he", "she", "her", "his", "him", "himself", "herself"}
 
 
-class Peer(nn.Module):
+class Trained(nn.Module):
     """A model with its data. Batches are built on the device before any clock starts."""
 
     train_examples: Sequence[Any]
     test_examples: Sequence[Any]
-    batch_size: int
     test_batch_size: int
     learning_rate = 1e-3
     clip: float | None = None
 
     def collate(self, examples: Sequence[Any]) -> Any:
-        """A batch, whose `tokens` counts what feint's results count."""
+        """A batch, whose `examples` and `tokens` count what feint's results count."""
         raise NotImplementedError
 
     def loss(self, batch: Any) -> Tensor:
@@ -31,6 +30,11 @@ class Peer(nn.Module):
 
     def score(self, batch: Any) -> Tensor:
         """The sums behind accuracy and the attention ratio."""
+        raise NotImplementedError
+
+    def compile_parts(self) -> None:
+        """Hands what repeats to `torch.compile`, for any shape. Compiling the whole model would
+        start anew for each batch, since its lengths decide the graph."""
         raise NotImplementedError
 
 
@@ -46,7 +50,7 @@ class Texts:
 
     def __init__(self, texts: Sequence[Text]):
         self.lengths = [len(text.ids) for text in texts]
-        self.tokens = sum(self.lengths)
+        self.examples, self.tokens = len(texts), sum(self.lengths)
         self.ids = torch.tensor([token for text in texts for token in text.ids])
         self.labels = torch.tensor([text.label for text in texts])
         self.real = length_mask(self.lengths)
@@ -79,7 +83,7 @@ def vocabulary_of(sentences: Iterable[list[str]], specials: list[str]) -> dict[s
     return {word: index for index, word in enumerate(words)}
 
 
-class Classifier(Peer):
+class Classifier(Trained):
     def classify(self, batch: Texts) -> tuple[Tensor, Tensor]:
         """The logits, and the attention [examples, heads, longest]."""
         raise NotImplementedError

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import torch
-from peer import PRONOUNS, Classifier, Text, Texts, read_labelled, vocabulary_of
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from .trained import PRONOUNS, Classifier, Text, Texts, read_labelled, vocabulary_of
+
 
 class Small(Classifier):
-    batch_size = 1
     test_batch_size = 256
 
     def __init__(self, data: Path, recurrent: bool):

@@ -4,10 +4,11 @@ the last layer computes only [CLS]. The weights are random, which takes the same
 from pathlib import Path
 
 import torch
-from peer import PRONOUNS, Classifier, Text, Texts, read_labelled
 from tokenizers import BertWordPieceTokenizer
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, scaled_dot_product_attention
+
+from .trained import PRONOUNS, Classifier, Text, Texts, read_labelled
 
 WIDTH, HEADS, LAYERS = 768, 12, 12
 HIDDEN_DROPOUT, ATTENTION_DROPOUT = 0.3, 0.1
@@ -56,7 +57,6 @@ class Layer(nn.Module):
 
 
 class Bert(Classifier):
-    batch_size = 32
     test_batch_size = 64
     learning_rate = 5e-5
 
@@ -81,6 +81,10 @@ class Bert(Classifier):
         self.last = Layer()
         self.pooler = nn.Linear(WIDTH, WIDTH)
         self.classifier = nn.Linear(WIDTH, 2)
+
+    def compile_parts(self) -> None:
+        for layer in (*self.layers, self.last):
+            layer.finish = torch.compile(layer.finish, dynamic=True)  # type: ignore[method-assign]
 
     def classify(self, batch: Texts) -> tuple[Tensor, Tensor]:
         sees = batch.marks[:, :, None] == batch.marks[:, None, :]
