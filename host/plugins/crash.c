@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "plugins/stage.h"
@@ -70,22 +71,50 @@ void report_crashes_to(int file)
     (void)atexit(on_exit_call);
 }
 
-static const char *volatile timeout_message;
+/* It then repeats each second, so that an overrun shows a signal that has waited. */
+static void start_timer(const exit_timer *timer, int64_t milliseconds)
+{
+    const struct itimerspec when = {
+        .it_value = {.tv_sec = milliseconds / 1000, .tv_nsec = milliseconds % 1000 * 1000000},
+        .it_interval = {.tv_sec = 1}};
+    timer_settime(timer->id, 0, &when, NULL);
+}
 
-static void on_timeout(int number)
+static void on_timer(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    const ssize_t written = write(report_file, timeout_message, strlen(timeout_message));
+    (void)context;
+    const exit_timer *timer = info->si_value.sival_ptr;
+    if (info->si_code == SI_TIMER && info->si_overrun > 0) {
+        start_timer(timer, 1000); /* the process was suspended, and need not be stuck */
+        return;
+    }
+    const char *reason = info->si_code == SI_TIMER ? timer->reason : "ended by SIGALRM";
+    const struct iovec line[] = {{(char *)reason, strlen(reason)}, {"\n", 1}};
+    const ssize_t written = writev(report_file, line, COUNT_OF(line));
     (void)written;
     _exit(EXIT_FAILURE);
 }
 
-void exit_after(unsigned seconds, const char *line)
+void exit_timer_set(exit_timer *timer, double seconds, const char *reason)
 {
-    alarm(0);
-    if (seconds == 0)
-        return;
-    timeout_message = line;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timeout}, NULL);
-    alarm(seconds);
+    timer->reason = reason;
+    if (!timer->exists) {
+        const struct sigaction action = {.sa_sigaction = on_timer,
+                                         .sa_flags = SA_SIGINFO | SA_RESTART};
+        struct sigevent event = {
+            .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM, .sigev_value.sival_ptr = timer};
+        sigaction(SIGALRM, &action, NULL);
+        if (timer_create(CLOCK_MONOTONIC, &event, &timer->id) != 0)
+            exit_out_of_memory();
+        timer->exists = true;
+    }
+    start_timer(timer, (int64_t)MAX(MIN(seconds, 1e9) * 1000, 1));
+}
+
+void exit_timer_cancel(exit_timer *timer)
+{
+    if (timer->exists)
+        timer_delete(timer->id);
+    timer->exists = false;
 }

@@ -1,16 +1,19 @@
 #include "ranks/agreement.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "plugins/crash.h"
 #include "ranks/ranks.h"
 
-enum { TIMEOUT_SECONDS = 5, FINISHED = -1 };
+enum { FINISHED = -1 };
+
+#define INNER_HAS(self, slot) (FEINT_HAS(feint_world, (self)->inner, slot) && (self)->inner->slot)
 
 typedef struct rank_status {
-    int64_t status;
+    feint_status status;
+    int32_t follows;  /* its failure may only follow from another rank's */
     int64_t bytes;    /* of the gather that the rank is in, or FINISHED */
     char payload[48]; /* a small gather's data, which saves a second round */
 } rank_status;
@@ -27,7 +30,7 @@ static feint_status keep_failure(agreement *self, feint_status status)
 /* Sets the error to that of `failed_rank`, and names that rank unless all have the same error. */
 static feint_status adopt_failure(const agreement *self, int32_t failed_rank)
 {
-    const feint_status status = (feint_status)self->statuses[failed_rank].status;
+    const feint_status status = self->statuses[failed_rank].status;
     const char *mine = self->statuses[self->world.rank].status == FEINT_OK ? "" : error_message();
     char *reasons;
     int64_t stride;
@@ -45,20 +48,26 @@ static feint_status adopt_failure(const agreement *self, int32_t failed_rank)
     return gathered == FEINT_OK ? status : gathered;
 }
 
+/* How well a rank's status explains why the run ends. */
+static int relevance(const rank_status *of)
+{
+    if (of->status == FEINT_OK)
+        return 0;
+    return of->status == STATUS_STOPPED ? 1 : of->follows ? 2 : 3;
+}
+
 static feint_status exchange_statuses(const agreement *self, const rank_status *mine)
 {
     const rank_status *all = self->statuses;
     FEINT_TRY(self->inner->gather(self->inner, mine, sizeof *mine, self->statuses));
-    int32_t failed_rank = -1;
+    int32_t failed_rank = 0;
     bool in_step = true;
     for (int32_t rank = 0; rank < self->world.ranks; rank++) {
-        /* A failure while stopping matters more than the stop. */
-        if (all[rank].status != FEINT_OK &&
-            (failed_rank < 0 || all[failed_rank].status == STATUS_STOPPED))
+        if (relevance(&all[rank]) > relevance(&all[failed_rank]))
             failed_rank = rank;
         in_step = in_step && all[rank].bytes == mine->bytes;
     }
-    if (failed_rank >= 0)
+    if (all[failed_rank].status != FEINT_OK)
         return adopt_failure(self, failed_rank);
     return in_step ? FEINT_OK
                    : fail(FEINT_FAILED, "the ranks are out of step; a plugin must make the same "
@@ -81,24 +90,61 @@ static feint_status gather(const feint_world *world, const void *mine, int64_t b
     return FEINT_OK;
 }
 
-void agreement_begin(agreement *begun, const feint_world *inner)
+/* Once a gather has brought a failure, all ranks know of it. */
+static void announce_failure(const feint_world *world, int32_t is_cause)
 {
-    *begun = (agreement){
-        .world = *inner, .inner = inner, .statuses = allocate(inner->ranks, sizeof(rank_status))};
-    begun->world.gather = gather;
+    agreement *self = (agreement *)world;
+    if (self->has_announced || self->status != FEINT_OK)
+        return;
+    self->has_announced = true;
+    self->is_cause = is_cause;
+    if (INNER_HAS(self, announce_failure))
+        self->inner->announce_failure(self->inner, is_cause);
 }
 
-/* Sends this rank's final status. A failure has a timeout, since the other ranks may be blocked in
- * a sum on their devices. A stop needs none: they are only saving. */
+static int32_t has_failed(const feint_world *world)
+{
+    const agreement *self = (const agreement *)world;
+    return INNER_HAS(self, has_failed) && self->inner->has_failed(self->inner);
+}
+
+static void set_deadline(const feint_world *world, double seconds, const char *reason)
+{
+    agreement *self = (agreement *)world;
+    if (isinf(seconds))
+        exit_timer_cancel(&self->deadline);
+    else
+        exit_timer_set(&self->deadline, seconds, reason);
+}
+
+void agreement_begin(agreement *begun, const feint_world *inner)
+{
+    *begun = (agreement){.world = {.size = sizeof(feint_world),
+                                   .rank = inner->rank,
+                                   .ranks = inner->ranks,
+                                   .local_rank = inner->local_rank,
+                                   .local_ranks = inner->local_ranks,
+                                   .gather = gather,
+                                   .announce_failure = announce_failure,
+                                   .has_failed = has_failed,
+                                   .set_deadline = set_deadline},
+                         .inner = inner,
+                         .statuses = allocate(inner->ranks, sizeof(rank_status))};
+}
+
+/* Sends this rank's final status. A failure has a timeout, since the other ranks may be stuck. A
+ * stop needs none: they are only saving. */
 static feint_status exchange_final_status(const agreement *self, feint_status mine)
 {
-    char *message = text_format("rank %d: %s\n", self->world.rank, error_message());
-    if (mine != FEINT_OK && mine != STATUS_STOPPED)
-        exit_after(TIMEOUT_SECONDS, message);
-    const feint_status status =
-        exchange_statuses(self, &(rank_status){.status = mine, .bytes = FINISHED});
-    exit_after(0, NULL);
-    free(message);
+    exit_timer timer = {0};
+    char *reason = text_format("rank %d: %s", self->world.rank, error_message());
+    if (is_run_failure(mine))
+        exit_timer_set(&timer, SECONDS_AFTER_FAILURE, reason);
+    const rank_status sent = {
+        .status = mine, .follows = self->has_announced && !self->is_cause, .bytes = FINISHED};
+    const feint_status status = exchange_statuses(self, &sent);
+    exit_timer_cancel(&timer);
+    free(reason);
     return status;
 }
 
@@ -111,5 +157,5 @@ feint_status agreement_end(agreement *ending, feint_status mine)
         status = exchange_final_status(ending, mine);
     free(ending->statuses);
     free(ending->reason);
-    return status;
+    return ending->status = status;
 }

@@ -5,6 +5,8 @@
 
 #include <feint/collective.h>
 
+#include "plugins/crash.h"
+
 /* It must not move. */
 typedef struct agreement {
     feint_world world; /* first, so that `gather` can cast to this struct */
@@ -12,9 +14,12 @@ typedef struct agreement {
     struct rank_status *statuses; /* one for each rank */
     feint_status status;          /* once it is a failure, every gather repeats it */
     char *reason;
+    bool has_announced, is_cause; /* this rank's failure */
+    exit_timer deadline;          /* the collective's */
 } agreement;
 
-/* Until `agreement_end`, all gathers must go through `begun->world`. */
+/* Until `agreement_end`, all gathers must go through `begun->world`. Its other slots work as long
+ * as `*begun` lasts. */
 void agreement_begin(agreement *begun, const feint_world *inner);
 
 /* Gives every rank the same status and reason. If this rank has failed and the others do not

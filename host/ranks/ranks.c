@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "plugins/crash.h"
 
 static feint_status gather_alone(const feint_world *world, const void *mine, int64_t bytes,
                                  void *all)
@@ -27,6 +28,25 @@ feint_status ranks_finish_sums(const ranks *group)
 {
     return group->stage ? CALL(group->stage, group->collective->finish(group->stage->self))
                         : FEINT_OK;
+}
+
+bool is_run_failure(feint_status status)
+{
+    return status != FEINT_OK && status != STATUS_STOPPED;
+}
+
+void ranks_abort_on_failure(const ranks *group, feint_status status)
+{
+    if (!is_run_failure(status) || !group->stage ||
+        !FEINT_HAS(feint_collective, group->collective, abort) || !group->collective->abort)
+        return;
+    exit_timer timer = {0};
+    char *reason =
+        text_format("rank %d: %s (and its collective hung)", group->world->rank, error_message());
+    exit_timer_set(&timer, SECONDS_AFTER_FAILURE, reason);
+    ASK(group->stage, group->collective->abort(group->stage->self));
+    exit_timer_cancel(&timer);
+    free(reason);
 }
 
 feint_status world_sum(const feint_world *world, double *values, int64_t count)

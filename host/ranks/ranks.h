@@ -19,6 +19,16 @@ extern const feint_world lone_world;
 feint_status ranks_begin_sum(const ranks *group, float *values, int64_t count);
 feint_status ranks_finish_sums(const ranks *group);
 
+/* How long a failed rank waits for its collective, or for the other ranks, before it exits. */
+enum { SECONDS_AFTER_FAILURE = 5 };
+
+/* A stop is none: all ranks agree on it between steps. */
+bool is_run_failure(feint_status status);
+
+/* If `status` is a failure, has the collective abort its sums. Call it before freeing device
+ * memory, which would wait for them. It ends the process if the abort does not return. */
+void ranks_abort_on_failure(const ranks *group, feint_status status);
+
 /* Sums host numbers over the ranks, in order of rank, so that all get the same bits. */
 feint_status world_sum(const feint_world *world, double *values, int64_t count);
 

@@ -15,6 +15,7 @@ enum { SLOT_BYTES = 1 << 18 };
  * a round needs only one barrier. */
 typedef struct shared_buffers {
     pthread_barrier_t barrier;
+    _Atomic int64_t failure_round; /* the next of the last rank to fail, counted from 1 */
     alignas(64) char slots[][2][SLOT_BYTES];
 } shared_buffers;
 
@@ -59,13 +60,27 @@ static feint_status gather(const feint_world *world, const void *mine, int64_t b
     shared_memory_world *self = (shared_memory_world *)world;
     for (int64_t first = 0; first < bytes; first += SLOT_BYTES) {
         const size_t length = (size_t)MIN(bytes - first, SLOT_BYTES);
-        const int64_t turn = self->rounds++ % 2;
+        const int64_t turn = self->rounds % 2;
         memcpy(self->memory->slots[world->rank][turn], (const char *)mine + first, length);
         pthread_barrier_wait(&self->memory->barrier);
         for (int32_t rank = 0; rank < world->ranks; rank++)
             memcpy((char *)all + rank * bytes + first, self->memory->slots[rank][turn], length);
+        self->rounds++;
     }
     return FEINT_OK;
+}
+
+static void announce_failure(const feint_world *world, int32_t is_cause)
+{
+    (void)is_cause;
+    const shared_memory_world *self = (const shared_memory_world *)world;
+    self->memory->failure_round = self->rounds + 1;
+}
+
+static int32_t has_failed(const feint_world *world)
+{
+    const shared_memory_world *self = (const shared_memory_world *)world;
+    return self->memory->failure_round > self->rounds;
 }
 
 feint_status shared_memory_join(int file, int32_t rank, int32_t ranks, shared_memory_world *joined)
@@ -75,6 +90,8 @@ feint_status shared_memory_join(int file, int32_t rank, int32_t ranks, shared_me
                                               .ranks = ranks,
                                               .local_rank = rank,
                                               .local_ranks = ranks,
-                                              .gather = gather}};
+                                              .gather = gather,
+                                              .announce_failure = announce_failure,
+                                              .has_failed = has_failed}};
     return map(file, ranks, &joined->memory);
 }

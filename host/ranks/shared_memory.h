@@ -8,7 +8,7 @@
 typedef struct shared_memory_world {
     feint_world world; /* first, so that `gather` can cast to this struct */
     struct shared_buffers *memory;
-    int64_t rounds;
+    _Atomic int64_t rounds; /* that this rank has finished */
 } shared_memory_world;
 
 /* A file in memory for the ranks to inherit. It is closed on exec. */

@@ -349,7 +349,10 @@ feint_status execute_run(const run_task *task)
     run_task agreed = *task;
     agreed.where.world = &agreed_status.world;
     execution e = {.task = &agreed};
-    const feint_status status = agreement_end(&agreed_status, execute(&e));
+    const feint_status mine = execute(&e);
+    ranks_abort_on_failure(&e.session.ranks, mine);
+    const feint_status status = agreement_end(&agreed_status, mine);
+    ranks_abort_on_failure(&e.session.ranks, status);
     for (int64_t i = 0; i < e.compared.count; i++) {
         batch_free(&e.compared.items[i]->reference.batch);
         corpus_close(&e.compared.items[i]->reference.corpus);

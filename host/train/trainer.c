@@ -363,6 +363,7 @@ feint_status train(const training *task, json_t *summary)
     if (status == FEINT_OK)
         status = adopt_selection(&tr, summary);
 
+    ranks_abort_on_failure(task->validation.model->tape->ranks, status);
     stepping_free(&tr.steps);
     stage_close(tr.optimizer_stage);
     stage_close(tr.selector);

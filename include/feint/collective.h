@@ -21,6 +21,21 @@ struct feint_world {
 
     /* Gives every rank each rank's `bytes`, in order of rank. */
     feint_status (*gather)(const feint_world *world, const void *mine, int64_t bytes, void *all);
+
+    /* Since ABI 1.1, for a collective whose sums block the host, where no gather reaches it. These
+     * may be called from any one thread at a time. A collective's world has all three; a launcher's
+     * may leave any NULL. */
+
+    /* Tells the other ranks that this one has failed, and does not wait. `is_cause` is 0 if the
+     * failure may only follow from another rank's, whose reason the user should get instead. */
+    void (*announce_failure)(const feint_world *world, int32_t is_cause);
+
+    /* Whether a rank has announced a failure since the last gather. It does not wait. */
+    int32_t (*has_failed)(const feint_world *world);
+
+    /* Ends this process with `reason` in `seconds`, unless it is called again before. Infinity
+     * cancels that, and must be the last call. `reason` is a constant. */
+    void (*set_deadline)(const feint_world *world, double seconds, const char *reason);
 };
 
 typedef struct feint_collective {
@@ -37,6 +52,11 @@ typedef struct feint_collective {
 
     /* Work queued from now on sees every sum that was begun. */
     feint_status (*finish)(void *self);
+
+    /* Since ABI 1.1; may be NULL. The run has failed: ends the sums that were begun, so that
+     * neither the back end nor `destroy` waits for another rank. It comes before the host frees any
+     * device memory. It may come twice, or after a `start` that failed. */
+    void (*abort)(void *self);
 } feint_collective;
 
 /* A collective may also offer this: the world of the processes that mpirun or srun has started. The

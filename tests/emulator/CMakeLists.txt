@@ -12,8 +12,8 @@ set(collective ${PROJECT_SOURCE_DIR}/plugins/collective/nccl)
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/cuda)
 include_directories(. ${backend} ${kernels})
 
-add_library(cuda_doubles SHARED doubles/cublas.c doubles/device.c doubles/grid.c doubles/memory.c
-            doubles/streams.c)
+add_library(cuda_doubles SHARED doubles/cards.c doubles/cublas.c doubles/device.c doubles/grid.c
+            doubles/memory.c doubles/streams.c)
 target_link_libraries(cuda_doubles PUBLIC cuda_headers feint::headers)
 target_link_options(cuda_doubles PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_options(cuda_doubles PRIVATE -fcf-protection=none) # fibers switch stacks by hand
@@ -31,6 +31,7 @@ function(compile_kernels_as_c)
 endfunction()
 
 file(GLOB backend_sources CONFIGURE_DEPENDS ${backend}/*.c ${kernels}/*.cu)
+file(GLOB collective_sources CONFIGURE_DEPENDS ${collective}/*.c)
 compile_kernels_as_c(${backend_sources})
 add_library(emulated_backend OBJECT ${backend_sources} shared_memory.c)
 target_link_libraries(emulated_backend PRIVATE cuda_doubles feint_support)
@@ -58,6 +59,9 @@ function(plant_fault name source right wrong)
   if(source IN_LIST backend_sources)
     file(RELATIVE_PATH replaced ${PROJECT_SOURCE_DIR} ${source})
     set(rest "$<FILTER:$<TARGET_OBJECTS:emulated_backend>,EXCLUDE,/${replaced}\\.o$>")
+  else()
+    set(rest ${collective_sources})
+    list(REMOVE_ITEM rest ${source})
   endif()
   add_emulated_plugin(${name} ${copy} ${rest})
   set_target_properties(emulated-${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -93,12 +97,13 @@ plant_fault(overrun-ring ${backend}/memory.c
             "cudaEventSynchronize(ring->drained[ring->chunk])" "cudaSuccess")
 
 if(TARGET collective.nccl)
-  add_emulated_plugin(collective.nccl ${collective}/nccl.c)
+  add_emulated_plugin(collective.nccl ${collective_sources})
   add_emulated_test(nccl)
   plant_fault(early-sum ${collective}/nccl.c
               "cudaStreamWaitEvent(self->stream, self->ready, 0)" "cudaSuccess")
   plant_fault(late-sum ${collective}/nccl.c
               "cudaStreamWaitEvent(self->queue->stream, self->summed, 0)" "cudaSuccess")
+  plant_fault(one-host-id ${collective}/sharing.c "NCCL_HOSTID" "NCCL_UNREAD")
 endif()
 
 add_cmocka_test(emulator-faults faults.c)

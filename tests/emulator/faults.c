@@ -56,17 +56,26 @@ static void a_missing_sync_is_caught(void **state)
     assert_backend_caught(EMULATED("overrun-ring"), ARGUMENTS("uploads_*"), "did not arrive");
 }
 
-static void a_missing_event_is_caught(void **state)
+static void assert_collective_caught(const char *collective, const char *test, const char *symptom)
 {
-    (void)state;
-    const char *const collectives[] = {EMULATED("early-sum"), EMULATED("late-sum")};
     if (!is_file(EMULATED("collective.nccl")))
         skip_because("this build has no NCCL");
     assert_int_equal(setenv("FEINT_TEST_BACKEND", EMULATED("backend.cuda"), 1), 0);
-    for (size_t i = 0; i < sizeof collectives / sizeof *collectives; i++) {
-        assert_int_equal(setenv("FEINT_TEST_COLLECTIVE", collectives[i], 1), 0);
-        assert_caught(BUILD_DIR "/test-gpu-nccl", ARGUMENTS("two_ranks_sum"), "a sum is wrong");
-    }
+    assert_int_equal(setenv("FEINT_TEST_COLLECTIVE", collective, 1), 0);
+    assert_caught(BUILD_DIR "/test-gpu-nccl", ARGUMENTS(test), symptom);
+}
+
+static void a_missing_event_is_caught(void **state)
+{
+    (void)state;
+    assert_collective_caught(EMULATED("early-sum"), "two_ranks_sum", "a sum is wrong");
+    assert_collective_caught(EMULATED("late-sum"), "two_ranks_sum", "a sum is wrong");
+}
+
+static void ranks_on_one_card_need_their_own_host_ids(void **state)
+{
+    (void)state;
+    assert_collective_caught(EMULATED("one-host-id"), "ranks_share_a_gpu", "invalid usage");
 }
 
 int main(void)
@@ -78,6 +87,7 @@ int main(void)
         cmocka_unit_test(racing_copies_are_caught),
         cmocka_unit_test(a_missing_sync_is_caught),
         cmocka_unit_test(a_missing_event_is_caught),
+        cmocka_unit_test(ranks_on_one_card_need_their_own_host_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,52 +1,43 @@
 /* The nccl collective, between forked ranks. This process itself never starts CUDA.
+ * Where there are too few GPUs, the ranks share the first.
  *
  *     test-gpu-nccl [TEST] */
 #include <feint/collective.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "gpu/tested_device.h"
+#include "ranks/agreement.h"
+#include "ranks/ranks.h"
+#include "ranks/shared_memory.h"
 
 enum { MOST_RANKS = 3, VALUES = 70001, HANG_SECONDS = 120 };
 
 /* In memory that the ranks share. */
 typedef struct shared_state {
-    pthread_barrier_t barrier;
-    char gathered[MOST_RANKS * 256];
     char reasons[MOST_RANKS][256];
     int endings[MOST_RANKS];
 } shared_state;
 
 typedef struct rank {
-    feint_world world; /* first, so that `gather` finds the rank */
-    shared_state *shared;
-    stage *gpu, *nccl;
+    agreement agreed;
+    ranks group;
+    int32_t device;
+    stage *gpu;
     const feint_backend *backend;
-    const feint_collective *collective;
     feint_view values;
 } rank;
 
-static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
-{
-    shared_state *shared = ((const rank *)world)->shared;
-    memcpy(shared->gathered + world->rank * bytes, mine, bytes);
-    (void)pthread_barrier_wait(&shared->barrier);
-    memcpy(all, shared->gathered, world->ranks * bytes);
-    (void)pthread_barrier_wait(&shared->barrier);
-    return FEINT_OK;
-}
-
-static feint_status join(rank *me, int32_t device)
+static feint_status join(rank *me)
 {
     me->values = (feint_view){sizeof me->values, FEINT_F32, .rows = 1, .columns = VALUES, VALUES};
-    FEINT_TRY(me->backend->start(me->gpu->self, device));
+    FEINT_TRY(me->backend->start(me->gpu->self, me->device));
     FEINT_TRY(me->backend->allocate(me->gpu->self, VALUES * sizeof(float), &me->values.data));
-    return me->collective->start(me->nccl->self, &me->world, me->backend, me->gpu->self);
+    return me->group.collective->start(me->group.stage->self, me->group.world, me->backend,
+                                       me->gpu->self);
 }
 
 /* The exit status, or minus a signal. */
@@ -57,49 +48,69 @@ static int ending_of(pid_t child)
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
-static void require_gpus(int32_t count)
+static feint_status claim_in_child(int32_t number)
 {
     (void)fflush(NULL);
     const pid_t child = fork();
     if (child == 0)
-        _exit(claim_gpu(count - 1));
-    require_claimed(ending_of(child), count);
+        _exit(claim_gpu(number));
+    return ending_of(child);
+}
+
+/* One for each rank, or else one for all. */
+static int32_t gpus_for(int32_t rank_count)
+{
+    if (claim_in_child(rank_count - 1) == FEINT_OK)
+        return rank_count;
+    require_claimed(claim_in_child(0), 1);
+    return 1;
+}
+
+typedef feint_status rank_function(rank *me);
+
+/* It ends as the ranks of a run do, but agrees on no status: a peer may be dead. */
+_Noreturn static void be_rank(rank *me, const feint_world *world, rank_function *rank_main,
+                              char reason[256])
+{
+    (void)signal(SIGSEGV, SIG_DFL); /* CMocka would go on to the next test */
+    report_crashes_to(STDERR_FILENO);
+    exit_timer hung = {0};
+    exit_timer_set(&hung, HANG_SECONDS, "the test hangs");
+    agreement_begin(&me->agreed, world);
+    me->group.world = &me->agreed.world;
+    const feint_status status = rank_main(me);
+    (void)snprintf(reason, 256, "%s", error_message());
+    ranks_abort_on_failure(&me->group, status);
+    stage_close(me->group.stage);
+    stage_close(me->gpu);
+    _exit(status);
 }
 
 /* Runs `rank_main` in each rank, and says how each ended. */
-static const shared_state *run_ranks(int32_t ranks, const char *timeout,
-                                     feint_status (*rank_main)(rank *))
+static const shared_state *run_ranks(int32_t count, const char *timeout, rank_function *rank_main)
 {
-    rank me = {.world = {sizeof me.world, .ranks = ranks, .local_ranks = ranks, .gather = gather}};
-    me.gpu = open_stage("backend", tested_backend(), NULL);
-    me.nccl = open_stage("collective", tested_collective(), ARGUMENTS(timeout));
-    require_gpus(ranks);
+    rank me = {.gpu = open_stage("backend", tested_backend(), NULL),
+               .group.stage = open_stage("collective", tested_collective(), ARGUMENTS(timeout))};
     me.backend = backend_of(me.gpu);
-    me.collective = plugin_interface(me.nccl->plugin, FEINT_COLLECTIVE);
-    me.shared =
-        mmap(NULL, sizeof(shared_state), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pthread_barrierattr_t between_processes;
-    (void)pthread_barrierattr_init(&between_processes);
-    (void)pthread_barrierattr_setpshared(&between_processes, PTHREAD_PROCESS_SHARED);
-    assert_int_equal(pthread_barrier_init(&me.shared->barrier, &between_processes, ranks), 0);
+    me.group.collective = plugin_interface(me.group.stage->plugin, FEINT_COLLECTIVE);
+    const int32_t gpus = gpus_for(count);
+    shared_state *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int file;
+    assert_ok(shared_memory_create(count, &file));
 
     pid_t children[MOST_RANKS];
-    (void)fflush(NULL);
-    for (int32_t i = 0; i < ranks; i++) {
-        if ((children[i] = fork()) != 0)
-            continue;
-        (void)signal(SIGSEGV, SIG_DFL); /* CMocka would go on to the next test */
-        (void)alarm(HANG_SECONDS);
-        me.world.rank = me.world.local_rank = i;
-        const feint_status status = rank_main(&me);
-        (void)snprintf(me.shared->reasons[i], sizeof *me.shared->reasons, "%s", error_message());
-        stage_close(me.nccl);
-        stage_close(me.gpu);
-        _exit(status);
+    for (int32_t i = 0; i < count; i++) {
+        shared_memory_world joined;
+        assert_ok(shared_memory_join(file, i, count, &joined));
+        me.device = i % gpus;
+        if ((children[i] = fork()) == 0)
+            be_rank(&me, &joined.world, rank_main, shared->reasons[i]);
     }
-    for (int32_t i = 0; i < ranks; i++)
-        me.shared->endings[i] = ending_of(children[i]);
-    return me.shared;
+    (void)close(file);
+    for (int32_t i = 0; i < count; i++)
+        shared->endings[i] = ending_of(children[i]);
+    return shared;
 }
 
 static void assert_ended(const shared_state *ended, int32_t which, int ending, const char *reason)
@@ -132,16 +143,17 @@ static feint_status sum_buckets(rank *me, int step)
 {
     static const int64_t edges[] = {0, 1, 1, 1000, VALUES};
     static float values[VALUES];
-    const int ranks = me->world.ranks, weights = ranks * (ranks + 1) / 2;
+    const int weights = me->group.world->ranks * (me->group.world->ranks + 1) / 2;
     for (int i = 0; i < VALUES; i++)
-        values[i] = (float)((me->world.rank + 1) * (i + step));
+        values[i] = (float)((me->group.world->rank + 1) * (i + step));
     FEINT_TRY(me->backend->upload(me->gpu->self, me->values.data, values, sizeof values));
     for (size_t i = 0; i + 1 < sizeof edges / sizeof *edges; i++) {
         const int64_t count = edges[i + 1] - edges[i];
         FEINT_TRY(double_values(me, edges[i], count));
-        FEINT_TRY(me->collective->sum(me->nccl->self, (float *)me->values.data + edges[i], count));
+        FEINT_TRY(me->group.collective->sum(me->group.stage->self,
+                                            (float *)me->values.data + edges[i], count));
     }
-    FEINT_TRY(me->collective->finish(me->nccl->self));
+    FEINT_TRY(me->group.collective->finish(me->group.stage->self));
     FEINT_TRY(double_values(me, 0, VALUES));
     FEINT_TRY(me->backend->download(me->gpu->self, values, me->values.data, sizeof values));
     for (int i = 0; i < VALUES; i++)
@@ -152,7 +164,7 @@ static feint_status sum_buckets(rank *me, int step)
 
 static feint_status rank_steps(rank *me)
 {
-    FEINT_TRY(join(me, me->world.rank));
+    FEINT_TRY(join(me));
     for (int step = 1; step <= 3; step++)
         FEINT_TRY(sum_buckets(me, step));
     return FEINT_OK;
@@ -161,12 +173,12 @@ static feint_status rank_steps(rank *me)
 /* Rank 1 dies just before its third sum. The other downloads after `launches` more launches. */
 static feint_status outlive_peer(rank *me, int launches)
 {
-    FEINT_TRY(join(me, me->world.rank));
+    FEINT_TRY(join(me));
     for (int i = 1; i <= 3; i++) {
-        if (i == 3 && me->world.rank == 1)
+        if (i == 3 && me->group.world->rank == 1)
             (void)raise(SIGKILL);
-        FEINT_TRY(me->collective->sum(me->nccl->self, me->values.data, 10));
-        FEINT_TRY(me->collective->finish(me->nccl->self));
+        FEINT_TRY(me->group.collective->sum(me->group.stage->self, me->values.data, 10));
+        FEINT_TRY(me->group.collective->finish(me->group.stage->self));
         for (int j = 0; i == 3 && j < launches; j++)
             FEINT_TRY(double_values(me, 0, 1));
         FEINT_TRY(me->backend->download(me->gpu->self, NULL, NULL, 0));
@@ -184,25 +196,38 @@ static feint_status rank_death_then_full_queue(rank *me)
     return outlive_peer(me, 3000);
 }
 
-static feint_status rank_one_gpu(rank *me)
+/* The last rank fails while the others wait for its second sum. */
+static feint_status rank_failure(rank *me)
 {
-    return join(me, 0);
+    FEINT_TRY(join(me));
+    FEINT_TRY(sum_buckets(me, 1));
+    FEINT_TRY(world_sum(me->group.world, &(double){0}, 1));
+    if (me->group.world->rank == me->group.world->ranks - 1)
+        return fail(FEINT_BAD_INPUT, "a planned failure");
+    return sum_buckets(me, 2);
+}
+
+static feint_status rank_steps_on_one_gpu(rank *me)
+{
+    me->device = 0;
+    return rank_steps(me);
 }
 
 static feint_status rank_unequal_counts(rank *me)
 {
-    FEINT_TRY(join(me, me->world.rank));
-    FEINT_TRY(me->collective->sum(me->nccl->self, me->values.data, 10 + me->world.rank));
-    FEINT_TRY(me->collective->finish(me->nccl->self));
+    FEINT_TRY(join(me));
+    FEINT_TRY(me->group.collective->sum(me->group.stage->self, me->values.data,
+                                        10 + me->group.world->rank));
+    FEINT_TRY(me->group.collective->finish(me->group.stage->self));
     return me->backend->download(me->gpu->self, NULL, NULL, 0);
 }
 
 /* ---- Tests ---- */
 
-static void assert_sums_agree(int32_t ranks)
+static void assert_sums_agree(int32_t count)
 {
-    const shared_state *ended = run_ranks(ranks, "timeout=60", rank_steps);
-    for (int32_t i = 0; i < ranks; i++)
+    const shared_state *ended = run_ranks(count, "timeout=60", rank_steps);
+    for (int32_t i = 0; i < count; i++)
         assert_ended(ended, i, FEINT_OK, "");
 }
 
@@ -233,12 +258,22 @@ static void a_dead_rank_fails_the_others(void **state)
                  reason);
 }
 
-static void two_ranks_on_one_gpu_fail(void **state)
+/* Real NCCL may notice the other's abort first. */
+static void a_failure_does_not_wait_for_the_timeout(void **state)
 {
     (void)state;
-    const shared_state *ended = run_ranks(2, short_timeout(), rank_one_gpu);
+    const shared_state *ended = run_ranks(3, "timeout=100000", rank_failure);
     for (int32_t i = 0; i < 2; i++)
-        assert_ended(ended, i, FEINT_FAILED, "NCCL failed: invalid usage");
+        assert_ended(ended, i, FEINT_FAILED, is_emulated() ? "another rank has failed" : "fail");
+    assert_ended(ended, 2, FEINT_BAD_INPUT, "a planned failure");
+}
+
+static void ranks_share_a_gpu(void **state)
+{
+    (void)state;
+    const shared_state *ended = run_ranks(2, "timeout=60", rank_steps_on_one_gpu);
+    for (int32_t i = 0; i < 2; i++)
+        assert_ended(ended, i, FEINT_OK, "");
 }
 
 static void the_double_refuses_unequal_counts(void **state)
@@ -267,7 +302,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(two_ranks_sum),
         cmocka_unit_test(three_ranks_sum),
         cmocka_unit_test(a_dead_rank_fails_the_others),
-        cmocka_unit_test(two_ranks_on_one_gpu_fail),
+        cmocka_unit_test(a_failure_does_not_wait_for_the_timeout),
+        cmocka_unit_test(ranks_share_a_gpu),
         cmocka_unit_test(the_double_refuses_unequal_counts),
         cmocka_unit_test(another_back_end_is_refused),
     };

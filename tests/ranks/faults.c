@@ -60,13 +60,44 @@ static void a_failure_of_one_rank_fails_that_run_alone(void **state)
     assert_resumes(*state, 1, out, "2");
 }
 
-/* Rank 0 is blocked in a sum on its device, where no status reaches it. */
-static void a_failure_is_told_though_the_others_are_in_a_sum(void **state)
+/* Rank 0 has begun a sum that never ends. It then meets a gather, or else is blocked on its device,
+ * where no status reaches it. If it waited for the timeout, the test would hang. */
+static void a_failure_ends_the_sums_of_the_others(void **state)
 {
-    const char *out = new_folder();
-    assert_contains(assert_exit(run_unruly(*state, "fail 3 3", out, NULL), 1).err,
-                    "rank 1: the penalty 'unruly' must give one number");
+    const char *out = NULL, *reason = "rank 1: the penalty 'unruly' must give one number";
+    for (const char *const *fault = ARGUMENTS("fail 3 3", "fail-and-strand 3 3"); *fault; fault++) {
+        out = new_folder();
+        assert_exit(run_unruly(*state, *fault, out, ARGUMENTS("--set", "collective.timeout=1e6")),
+                    1);
+        assert_string_equal(member_text(sweep_run(out, 0), "error"), reason);
+        assert_string_equal(member_text(sweep_run(out, 1), "status"), "done");
+    }
     assert_resumes(*state, 3, out, "2");
+}
+
+/* Only the first run, in which rank 1 fails at its third step. */
+static started start_hanging(const char *path, const char *function, const char *timeout)
+{
+    setenv("UNRULY", "fail-and-strand 3 3", 1);
+    setenv("EMULATED_HANG", function, 1);
+    const started child = start_ranks(
+        (ranks_command){&own_gpu_ranks, 2, path, new_folder(),
+                        ARGUMENTS("--set", timeout, "--only", "penalty.unruly.lambda=1"), NULL});
+    unsetenv("EMULATED_HANG");
+    unsetenv("UNRULY");
+    return child;
+}
+
+static void a_hung_abort_or_watchdog_meets_a_deadline(void **state)
+{
+    (void)state;
+    if (!is_file(BUILD_DIR "/emulated/collective.nccl.so"))
+        skip_because("this build has no emulated NCCL");
+    const char *path = unruly_sweep();
+    const started in_abort = start_hanging(path, "ncclCommAbort", "collective.timeout=1e6"),
+                  in_watchdog = start_hanging(path, "cudaEventQuery", "collective.timeout=2");
+    assert_contains(assert_exit(finish_program(in_abort), 1).err, "hung");
+    assert_contains(assert_exit(finish_program(in_watchdog), 1).err, "hung");
 }
 
 static void a_dead_rank_ends_the_others(void **state)
@@ -139,7 +170,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST_WITH(own_ranks, a_failure_of_one_rank_fails_that_run_alone),
         TEST_WITH(mpi_ranks, a_failure_of_one_rank_fails_that_run_alone),
-        TEST_WITH(own_gpu_ranks, a_failure_is_told_though_the_others_are_in_a_sum),
+        TEST_WITH(own_gpu_ranks, a_failure_ends_the_sums_of_the_others),
+        TEST_WITH(mpi_gpu_ranks, a_failure_ends_the_sums_of_the_others),
+        cmocka_unit_test(a_hung_abort_or_watchdog_meets_a_deadline),
         TEST_WITH(own_ranks, a_dead_rank_ends_the_others),
         TEST_WITH(mpi_ranks, a_dead_rank_ends_the_others),
         TEST_WITH(mpi_ranks, a_silent_rank_is_given_up),

@@ -5,6 +5,7 @@
 
 #include <feint/collective.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdbool.h>
 
 typedef struct span {
@@ -20,6 +21,10 @@ typedef struct mpi {
     /* The launcher's. */
     bool joined;
     feint_world own_world;
+    pthread_mutex_t lock;  /* over the world's slots, which another thread may call */
+    int64_t gathers;       /* that this rank has finished */
+    int64_t announcement;  /* being sent: the number of its next gather, counted from 1 */
+    int64_t failure_round; /* the latest announcement that it has received */
 
     /* A collective's. */
     const feint_world *world;

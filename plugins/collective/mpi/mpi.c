@@ -5,9 +5,15 @@
 
 #include "instance.h"
 
-static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
+enum { FAILURE_TAG = 1 };
+
+static mpi *owner_of(const feint_world *world)
 {
-    mpi *self = (mpi *)((char *)world - offsetof(mpi, own_world));
+    return (mpi *)((char *)world - offsetof(mpi, own_world));
+}
+
+static feint_status gather_locked(mpi *self, const void *mine, int64_t bytes, void *all)
+{
     FEINT_TRY(check(self, MPI_SUCCESS));
     if (bytes > INT_MAX)
         return feint_fail(self->host, FEINT_FAILED, "a rank cannot send more than 2 GiB at once");
@@ -17,6 +23,61 @@ static feint_status gather(const feint_world *world, const void *mine, int64_t b
                     MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
                                    MPI_COMM_WORLD, &request),
                     &request);
+}
+
+static feint_status gather(const feint_world *world, const void *mine, int64_t bytes, void *all)
+{
+    mpi *self = owner_of(world);
+    (void)pthread_mutex_lock(&self->lock);
+    const feint_status status = gather_locked(self, mine, bytes, all);
+    self->gathers++;
+    (void)pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+/* Errors are left to the gather that follows. */
+static void announce_failure(const feint_world *world, int32_t is_cause)
+{
+    (void)is_cause;
+    mpi *self = owner_of(world);
+    (void)pthread_mutex_lock(&self->lock);
+    self->announcement = self->gathers + 1;
+    /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a freed request needs no wait */
+    for (int rank = 0; rank < world->ranks && !*self->fault; rank++) {
+        MPI_Request request;
+        if (rank != world->rank && MPI_Isend(&self->announcement, 1, MPI_INT64_T, rank, FAILURE_TAG,
+                                             MPI_COMM_WORLD, &request) == MPI_SUCCESS)
+            (void)MPI_Request_free(&request);
+    }
+    /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+    (void)pthread_mutex_unlock(&self->lock);
+}
+
+/* Some may be of an earlier run. */
+static void receive_announcements(mpi *self)
+{
+    int waiting = 0;
+    int64_t round = 0;
+    while (!*self->fault &&
+           MPI_Iprobe(MPI_ANY_SOURCE, FAILURE_TAG, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE) ==
+               MPI_SUCCESS &&
+           waiting &&
+           MPI_Recv(&round, 1, MPI_INT64_T, MPI_ANY_SOURCE, FAILURE_TAG, MPI_COMM_WORLD,
+                    MPI_STATUS_IGNORE) == MPI_SUCCESS)
+        if (round > self->failure_round)
+            self->failure_round = round;
+}
+
+/* A rank that is in a gather will learn of the failure there. */
+static int32_t has_failed(const feint_world *world)
+{
+    mpi *self = owner_of(world);
+    if (pthread_mutex_trylock(&self->lock) != 0)
+        return false;
+    receive_announcements(self);
+    const bool failed = self->failure_round > self->gathers;
+    (void)pthread_mutex_unlock(&self->lock);
+    return failed;
 }
 
 /* The components that some builds of MPI load expect its symbols to be global. */
@@ -34,12 +95,18 @@ static feint_status join(void *instance, const feint_world **joined)
     feint_world *world = &self->own_world;
     *world = (feint_world){.size = sizeof *world, .gather = gather};
     *joined = world;
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 
     publish_symbols();
     (void)setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0); /* `complete` sleeps instead */
-    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0}) != MPI_SUCCESS)
+    int threading = 0;
+    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading) != MPI_SUCCESS)
         return feint_fail(self->host, FEINT_FAILED, "MPI does not start");
     self->joined = true;
+    if (threading >= MPI_THREAD_SERIALIZED) {
+        world->announce_failure = announce_failure;
+        world->has_failed = has_failed;
+    }
     FEINT_TRY(check(self, MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)));
     FEINT_TRY(check(self, MPI_Comm_rank(MPI_COMM_WORLD, &world->rank)));
     FEINT_TRY(check(self, MPI_Comm_size(MPI_COMM_WORLD, &world->ranks)));
@@ -62,8 +129,10 @@ static void destroy(void *instance)
 {
     mpi *self = instance;
     stop_sums(self);
-    if (self->joined && !*self->fault)
-        (void)MPI_Finalize();
+    if (!self->joined || *self->fault)
+        return;
+    receive_announcements(self);
+    (void)MPI_Finalize();
 }
 
 static const feint_launcher launcher = {.size = sizeof launcher, .join = join, .limit = limit};

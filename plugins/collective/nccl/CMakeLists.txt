@@ -12,7 +12,7 @@ endif()
 message(STATUS "NCCL: ${NCCL_LIBRARY}")
 
 find_package(Threads REQUIRED)
-add_shipped_plugin(collective.nccl nccl.c)
+add_shipped_plugin(collective.nccl nccl.c sharing.c)
 target_include_directories(collective.nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 target_link_libraries(collective.nccl PRIVATE cuda_runtime ${NCCL_LIBRARY} Threads::Threads)
 set_target_properties(collective.nccl PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

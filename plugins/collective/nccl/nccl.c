@@ -2,8 +2,11 @@
  *
  * NCCL has no timeout, and a sum that waits for a dead rank blocks the host wherever it next meets
  * the stream: in a download, or in any launch once the driver's queue is full. So a watchdog thread
- * aborts the communicator when sums stop finishing, which lets the stream and the host go on. */
+ * aborts the communicator when another rank has failed or sums stop finishing, which lets the
+ * stream and the host go on. The watchdog and the abort can block too, so the host holds a
+ * deadline, which the watchdog keeps putting off. */
 #include <feint/collective.h>
+#include <math.h>
 #include <nccl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -12,14 +15,20 @@
 #include <time.h>
 
 #include "backend/cuda/queue.h"
+#include "collective/nccl/sharing.h"
 #include "support/grow.h"
 
-enum { WATCH_NANOSECONDS = 20 * 1000 * 1000 };
+enum {
+    WATCH_NANOSECONDS = 20 * 1000 * 1000,
+    ABORT_SECONDS = 5,
+    SHARED_GPU_BLOCKS = 2, /* for each sum: it waits on the GPU for ranks that need that GPU too */
+};
 
 typedef struct nccl {
     const feint_host *host;
     double timeout;
 
+    const feint_world *world;
     cuda_queue *queue;
     cudaStream_t stream;
     cudaEvent_t ready;  /* on the back end's stream, before a sum */
@@ -30,7 +39,7 @@ typedef struct nccl {
     bool watched;
     atomic_bool stopping;
 
-    pthread_mutex_t lock;    /* over the two fields below, `summed`, `probe` and every NCCL call */
+    pthread_mutex_t lock;    /* over the fields below, `summed`, `probe`, NCCL and the deadline */
     ncclComm_t communicator; /* NULL once aborted */
     bool probing;
 } nccl;
@@ -57,22 +66,45 @@ static feint_status check_not_aborted(const nccl *self)
     return feint_fail(self->host, FEINT_FAILED, "%s", self->queue->reason);
 }
 
-/* Gives up on the other ranks. A `result` of ncclInProgress means that time ran out. */
-static void abort_communicator(nccl *self, ncclResult_t result)
+static void extend_deadline(const nccl *self)
+{
+    self->world->set_deadline(self->world, self->timeout + ABORT_SECONDS,
+                              "a call into CUDA or NCCL has hung beyond collective.timeout");
+}
+
+/* Gives up on the other ranks. Only the first reason counts. */
+FEINT_PRINTF(2, 3) static void abort_communicator(nccl *self, const char *reason, ...)
 {
     cuda_queue *queue = self->queue;
-    if (result == ncclInProgress)
-        (void)snprintf(queue->reason, sizeof queue->reason,
-                       "another rank has not answered for %g s (collective.timeout); it may have "
-                       "died",
-                       self->timeout);
-    else
-        (void)snprintf(queue->reason, sizeof queue->reason,
-                       "NCCL failed: %s (NCCL_DEBUG=WARN shows more)", ncclGetErrorString(result));
+    if (atomic_load(&queue->aborted))
+        return;
+    va_list arguments;
+    va_start(arguments, reason);
+    (void)vsnprintf(queue->reason, sizeof queue->reason, reason, arguments);
+    va_end(arguments);
     atomic_store(&queue->aborted, true);
+
+    self->world->set_deadline(self->world, ABORT_SECONDS,
+                              "a rank has failed or stopped answering, and NCCL's abort has hung");
     if (self->communicator)
         (void)ncclCommAbort(self->communicator);
     self->communicator = NULL;
+    extend_deadline(self);
+}
+
+/* Aborts unless it is worth waiting longer. `state` is the communicator's. */
+static bool keep_waiting(nccl *self, ncclResult_t state, double since)
+{
+    if (state != ncclSuccess && state != ncclInProgress)
+        abort_communicator(self, "NCCL failed: %s (NCCL_DEBUG=WARN shows more)",
+                           ncclGetErrorString(state));
+    else if (self->world->has_failed(self->world))
+        abort_communicator(self, "another rank has failed");
+    else if (now() - since > self->timeout)
+        abort_communicator(
+            self, "another rank has not answered for %g s (collective.timeout); it may have died",
+            self->timeout);
+    return !atomic_load(&self->queue->aborted);
 }
 
 static ncclResult_t communicator_state(const nccl *self)
@@ -86,13 +118,12 @@ static ncclResult_t communicator_state(const nccl *self)
  */
 static void await_call(nccl *self, ncclResult_t result)
 {
-    const double deadline = now() + self->timeout;
-    while (result == ncclInProgress && now() < deadline) {
+    const double began = now();
+    extend_deadline(self);
+    while (result != ncclSuccess && keep_waiting(self, result, began)) {
         (void)sched_yield();
         result = communicator_state(self);
     }
-    if (result != ncclSuccess)
-        abort_communicator(self, result);
 }
 
 /* Whether a sum has ended since the last look, or none is waiting. */
@@ -114,13 +145,12 @@ static void *watch(void *instance)
         (void)nanosleep(&(struct timespec){.tv_nsec = WATCH_NANOSECONDS}, NULL);
         (void)pthread_mutex_lock(&self->lock);
         if (self->communicator) {
-            const ncclResult_t state = communicator_state(self);
-            if (state != ncclSuccess && state != ncclInProgress)
-                abort_communicator(self, state);
-            else if (made_progress(self))
+            extend_deadline(self);
+            /* The query may block, so a failure is looked for before it. */
+            if (keep_waiting(self, communicator_state(self), INFINITY) && made_progress(self))
                 progress = now();
-            else if (now() - progress > self->timeout)
-                abort_communicator(self, ncclInProgress);
+            else
+                (void)keep_waiting(self, ncclSuccess, progress);
         }
         (void)pthread_mutex_unlock(&self->lock);
     }
@@ -159,6 +189,19 @@ static feint_status finish(void *instance)
     return check(self, cudaStreamWaitEvent(self->queue->stream, self->summed, 0));
 }
 
+/* If the communicator has been aborted already, that is why this rank has failed. */
+static void abort_sums(void *instance)
+{
+    nccl *self = instance;
+    if (!self->stream)
+        return;
+    self->world->announce_failure(self->world, !atomic_load(&self->queue->aborted));
+    (void)cudaSetDevice(self->queue->device);
+    (void)pthread_mutex_lock(&self->lock);
+    abort_communicator(self, "the run has failed");
+    (void)pthread_mutex_unlock(&self->lock);
+}
+
 /* The sums' stream has the highest priority, so that a full device does not hold them back. */
 static feint_status make_stream(nccl *self)
 {
@@ -175,6 +218,8 @@ static feint_status make_stream(nccl *self)
 /* Rank 0 sends NCCL's id to the others, or tells them why it cannot. */
 static feint_status join(nccl *self, const feint_world *world)
 {
+    bool shared;
+    FEINT_TRY(allow_shared_gpus(self->host, world, self->queue->device, &shared));
     struct invitation {
         ncclUniqueId id;
         ncclResult_t result;
@@ -190,6 +235,8 @@ static feint_status join(nccl *self, const feint_world *world)
 
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0; /* only such a communicator is safe to abort */
+    if (shared)
+        config.maxCTAs = SHARED_GPU_BLOCKS;
     await_call(self, first.result != ncclSuccess
                          ? first.result
                          : ncclCommInitRankConfig(&self->communicator, world->ranks, first.id,
@@ -219,6 +266,7 @@ static feint_status start(void *instance, const feint_world *world, const feint_
     if (!queue || queue->tag != CUDA_QUEUE_TAG)
         return feint_fail(self->host, FEINT_BAD_INPUT,
                           "the nccl collective needs the cuda back end");
+    self->world = world;
     self->queue = queue;
     FEINT_TRY(make_stream(self));
     FEINT_TRY(join(self, world));
@@ -254,10 +302,11 @@ static void destroy(void *instance)
     for (size_t i = 0; i < sizeof events / sizeof *events && events[i]; i++)
         (void)cudaEventDestroy(events[i]);
     (void)cudaStreamDestroy(self->stream);
+    self->world->set_deadline(self->world, INFINITY, NULL);
 }
 
 static const feint_collective collective = {
-    .size = sizeof collective, .start = start, .sum = sum, .finish = finish};
+    .size = sizeof collective, .start = start, .sum = sum, .finish = finish, .abort = abort_sums};
 
 static const feint_plugin plugin = {
     .size = sizeof plugin,

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "cuda/kernels.h"
 #include "doubles.h"
@@ -29,6 +31,13 @@ int64_t emulated_setting(const char *name, int64_t fallback)
 {
     const char *text = getenv(name);
     return text ? strtoll(text, NULL, 10) : fallback;
+}
+
+void hang_if_asked(const char *function)
+{
+    const char *asked = getenv("EMULATED_HANG");
+    while (asked && strcmp(asked, function) == 0)
+        (void)pause();
 }
 
 void *new_zeroed(size_t bytes)
@@ -67,7 +76,7 @@ cudaError_t cudaGetDeviceCount(int *count)
 {
     if (emulated_setting("EMULATED_DRIVER", CUDART_VERSION) / 1000 < CUDART_VERSION / 1000)
         return cudaErrorInsufficientDriver; /* and the count is not written */
-    *count = (int)emulated_setting("EMULATED_GPUS", 8);
+    *count = count_devices();
     return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
@@ -86,8 +95,8 @@ cudaError_t cudaSetDevice(int device)
 /* With one multiprocessor, even small cases make the kernels loop over their grids. */
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
-    (void)device;
-    *prop = (struct cudaDeviceProp){.name = "Emulated GPU", .major = 8, .multiProcessorCount = 1};
+    *prop = (struct cudaDeviceProp){.major = 8, .multiProcessorCount = 1};
+    (void)snprintf(prop->name, sizeof prop->name, "Emulated GPU %d", card_of(device));
     return cudaSuccess;
 }
 

@@ -5,7 +5,9 @@
  *
  * The environment says what machine this is:
  *   EMULATED_DRIVER   the driver's CUDA version, as 13000; 0 for no driver
- *   EMULATED_GPUS     how many there are (8)
+ *   EMULATED_GPUS     how many there are (8); CUDA_VISIBLE_DEVICES picks among them, and the UUID
+ *                     of card 3 starts with GPU-3eadbeef
+ *   EMULATED_HANG     a function that never returns: ncclCommAbort or cudaEventQuery
  *   EMULATED_MIB      the memory that a process may take (4096)
  *   EMULATED_ORDER    of blocks, warps, lanes and streams: 0 forward, 1 backward, 2 shuffled;
  *                     by default each launch and each wait takes the next */
@@ -33,6 +35,8 @@ FEINT_PRINTF(1, 2) _Noreturn void violation(const char *format, ...);
 
 int64_t emulated_setting(const char *name, int64_t fallback);
 
+void hang_if_asked(const char *function);
+
 /* Zeroed, and never NULL. */
 void *new_zeroed(size_t bytes);
 
@@ -41,7 +45,10 @@ void *new_zeroed(size_t bytes);
 int begin_lock(void);
 void end_lock(const int *locked);
 
+/* Devices are the visible cards, numbered from 0. */
+int count_devices(void);
 int current_device(void);
+int card_of(int device);
 
 /* ---- Memory ---- */
 

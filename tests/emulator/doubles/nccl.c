@@ -1,13 +1,18 @@
 /* NCCL: ranks are real processes, which communicate through shared memory that the id names.
  *
  * Only non-blocking communicators are emulated. Joining, finalizing and every third sum stay in
- * progress for a while, and a dead rank raises no error: its peers wait until they abort. */
+ * progress for a while, and a dead rank raises no error: its peers wait until they abort.
+ * Finalizing and destroying wait for every rank to do the same, and so for ever after one aborts.
+ * Two ranks on one card of one host are refused. NCCL_HOSTID names the host, as it stood when
+ * the process first called NCCL. */
 #include <fcntl.h>
 #include <nccl.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "doubles.h"
@@ -16,7 +21,9 @@ enum { MOST_RANKS = 8, PIECE = 1 << 16, POLLS_IN_PROGRESS = 2 };
 
 /* A sum goes in rounds of one piece: each rank posts its own, and then reads everyone's. */
 typedef struct mailbox {
-    atomic_int device; /* plus 1, once the rank has joined */
+    char host[64];
+    atomic_int card;     /* plus 1, once the rank has joined */
+    atomic_int goodbyes; /* 1 once it finalizes, and 2 once it destroys */
     _Atomic uint64_t posted;
     _Atomic uint64_t read;
     uint64_t call;
@@ -57,9 +64,21 @@ const char *ncclGetErrorString(ncclResult_t result)
     return result == ncclInvalidUsage ? "invalid usage" : "an emulated error";
 }
 
+static const char *host_id(void)
+{
+    static char id[sizeof((mailbox *)NULL)->host];
+    const char *given = getenv("NCCL_HOSTID");
+    if (!*id && given)
+        (void)snprintf(id, sizeof id, "%s", given);
+    if (!*id)
+        (void)gethostname(id, sizeof id - 1);
+    return id;
+}
+
 ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)
 {
     static int made;
+    (void)host_id();
     memset(uniqueId, 0, sizeof *uniqueId);
 
     /* After a NUL, so that an id which travels as text is lost. */
@@ -83,7 +102,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId c
         mmap(NULL, MOST_RANKS * sizeof *boxes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (close(file) != 0 || boxes == MAP_FAILED)
         return ncclSystemError;
-    boxes[rank].device = current_device() + 1;
+    memcpy(boxes[rank].host, host_id(), sizeof boxes[rank].host);
+    boxes[rank].card = card_of(current_device()) + 1;
     *comm = new_zeroed(sizeof **comm);
     **comm = (struct ncclComm){.older = newest,
                                .id = commId,
@@ -99,10 +119,11 @@ static ncclResult_t poll_joining(ncclComm_t comm)
 {
     ncclResult_t result = ncclSuccess;
     for (int i = 0; i < comm->ranks; i++) {
-        if (!comm->boxes[i].device)
+        if (!comm->boxes[i].card)
             return ncclInProgress;
         for (int j = 0; j < i; j++)
-            if (comm->boxes[i].device == comm->boxes[j].device)
+            if (comm->boxes[i].card == comm->boxes[j].card &&
+                strcmp(comm->boxes[i].host, comm->boxes[j].host) == 0)
                 result = ncclInvalidUsage;
     }
     (void)shm_unlink(comm->id.internal + 1);
@@ -199,13 +220,21 @@ ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
     return ncclSuccess;
 }
 
+static bool all_said_goodbye(ncclComm_t comm)
+{
+    for (int i = 0; i < comm->ranks; i++)
+        if (comm->boxes[i].goodbyes < comm->boxes[comm->rank].goodbyes)
+            return false;
+    return true;
+}
+
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError)
 {
     LOCKED();
     require_live(comm);
     if (comm->phase == JOINING) {
         comm->state = poll_joining(comm);
-    } else if (comm->state == ncclInProgress && comm->polls_left-- == 0) {
+    } else if (comm->state == ncclInProgress && all_said_goodbye(comm) && comm->polls_left-- == 0) {
         if (comm->deferred.communicator)
             enqueue(comm->deferred.stream, run_sum, &comm->deferred, sizeof comm->deferred);
         comm->deferred.communicator = NULL;
@@ -224,10 +253,11 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm)
     if (comm->state != ncclSuccess || comm->unfinished > 0)
         violation("a communicator is finalized with work unfinished");
     comm->phase = FINALIZED;
+    comm->boxes[comm->rank].goodbyes++;
     return stay_in_progress(comm);
 }
 
-ncclResult_t ncclCommAbort(ncclComm_t comm)
+static ncclResult_t end(ncclComm_t comm)
 {
     LOCKED();
     require_live(comm);
@@ -237,10 +267,19 @@ ncclResult_t ncclCommAbort(ncclComm_t comm)
     return ncclSuccess;
 }
 
+ncclResult_t ncclCommAbort(ncclComm_t comm)
+{
+    hang_if_asked(__func__);
+    return end(comm);
+}
+
 ncclResult_t ncclCommDestroy(ncclComm_t comm)
 {
     require_live(comm);
     if (comm->phase != FINALIZED || comm->state != ncclSuccess)
         violation("a communicator is destroyed before it is finalized");
-    return ncclCommAbort(comm);
+    comm->boxes[comm->rank].goodbyes++;
+    while (!all_said_goodbye(comm))
+        (void)nanosleep(&(struct timespec){.tv_nsec = 1000 * 1000}, NULL);
+    return end(comm);
 }

@@ -198,6 +198,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
+    hang_if_asked(__func__);
     return try_to_reach(*event) ? cudaSuccess : cudaErrorNotReady;
 }
 
