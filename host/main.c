@@ -1,11 +1,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "cli/command.h"
 #include "schedule/worker.h"
 
 int main(int count, char **words)
 {
+    (void)starting_cores(); /* noted before any plugin loads */
+
     /* GNU OpenMP's idle threads spin for milliseconds, which on a busy machine starves the thread
      * that they wait for. The runtime reads this when a plugin first loads it. */
     if (!getenv("OMP_WAIT_POLICY"))

@@ -2,15 +2,17 @@
 
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/signals.h"
 #include "pipeline/section.h"
+#include "schedule/launcher_variables.h"
 
 #define LAUNCHER_PLUGIN "mpi"
 
@@ -19,29 +21,18 @@ typedef struct run_message {
     char folder[PATH_MAX]; /* empty: no runs are left */
     char baseline[PATH_MAX];
     double timeout;
+    int32_t devices; /* of each machine; 0 if each rank has its own */
 } run_message;
-
-/* Not SLURM_NTASKS, which a batch script has even where it starts a single process. */
-static int32_t launched_ranks(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                            "SLURM_STEP_NUM_TASKS"};
-    for (int i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value)
-            return (int32_t)strtol(value, NULL, 10);
-    }
-    return 1;
-}
 
 typedef struct rank_location {
     char machine[HOST_NAME_MAX + 1];
     int32_t local_ranks;
+    int32_t most_threads;
     cpu_set_t cores; /* that it may use */
 } rank_location;
 
-static int32_t share_of_cores(const rank_location *one, const rank_location *all,
-                              int32_t rank_count)
+/* The ranks that may use any of its cores, itself included. */
+static int32_t count_sharers(const rank_location *one, const rank_location *all, int32_t rank_count)
 {
     int32_t sharers = 0;
     for (const rank_location *other = all; other < all + rank_count; other++) {
@@ -49,7 +40,7 @@ static int32_t share_of_cores(const rank_location *one, const rank_location *all
         CPU_AND(&common, &one->cores, &other->cores);
         sharers += strcmp(one->machine, other->machine) == 0 && CPU_COUNT(&common) > 0;
     }
-    return MAX(CPU_COUNT(&one->cores) / MAX(sharers, 1), 1);
+    return MAX(sharers, 1);
 }
 
 /* All ranks get the smallest share: the slowest sets the pace anyway, and equal thread counts give
@@ -57,16 +48,20 @@ static int32_t share_of_cores(const rank_location *one, const rank_location *all
 static feint_status divide_cores(launch *joined)
 {
     const feint_world *world = joined->where.world;
-    rank_location mine = {.local_ranks = world->local_ranks};
+    const int64_t quota = cgroup_read_limits("").cores / MAX(world->local_ranks, 1);
+    rank_location mine = {.local_ranks = world->local_ranks,
+                          .most_threads = (int32_t)MIN(joined->where.threads, quota),
+                          .cores = *starting_cores()};
     gethostname(mine.machine, sizeof mine.machine - 1);
-    sched_getaffinity(0, sizeof mine.cores, &mine.cores);
     rank_location *all = allocate(world->ranks, sizeof *all);
     const feint_status status = world->gather(world, &mine, sizeof mine, all);
     for (const rank_location *each = all; each < all + world->ranks; each++) {
-        const int32_t share = share_of_cores(each, all, world->ranks);
-        joined->where.threads = MIN(joined->where.threads, share);
+        const int32_t share = CPU_COUNT(&each->cores) / count_sharers(each, all, world->ranks);
+        joined->where.threads = MIN(joined->where.threads, MAX(MIN(share, each->most_threads), 1));
         joined->most_local_ranks = MAX(joined->most_local_ranks, each->local_ranks);
     }
+    if (count_sharers(&mine, all, world->ranks) > 1)
+        drop_thread_binding();
     free(all);
     return status;
 }
@@ -81,6 +76,7 @@ static feint_status join(launch *joined, int32_t rank_count)
     joined->launcher = plugin_interface(found, FEINT_LAUNCHER);
     if (!joined->launcher)
         return fail(FEINT_BAD_INPUT, "%s cannot join a launcher's ranks", found->path);
+    FEINT_TRY(check_launcher());
     FEINT_TRY(stage_open(found, "collective", NULL, 0, &joined->context, &joined->stage));
     FEINT_TRY(
         CALL(joined->stage, joined->launcher->join(joined->stage->self, &joined->where.world)));
@@ -121,6 +117,8 @@ static feint_status execute_message(launch *all, const run_message *given, run_t
     task.folder = given->folder;
     task.baseline = *given->baseline ? given->baseline : NULL;
     task.where = all->where;
+    if (given->devices)
+        task.where.device %= given->devices;
     all->launcher->limit(all->stage->self, given->timeout);
     const feint_status status = execute_run(&task);
     const feint_status answered = world_sum(all->where.world, &(double){0}, 1);
@@ -148,7 +146,7 @@ static double timeout_of(const launch *all, const config *run)
 
 feint_status launch_lead(launch *all, const config *run, run_task task)
 {
-    run_message next = {.timeout = timeout_of(all, run)};
+    run_message next = {.timeout = timeout_of(all, run), .devices = task.where.devices};
     write_path(next.folder, task.folder);
     if (task.baseline)
         write_path(next.baseline, task.baseline);

@@ -18,7 +18,8 @@ typedef struct launch {
  * `launch_leave` even on failure. */
 feint_status launch_join(launch *joined);
 
-/* Rank 0: has all ranks execute a run, whose settings are `run`. */
+/* Rank 0: has all ranks execute a run, whose settings are `run`. Of `task.where`, only `devices`
+ * counts. */
 feint_status launch_lead(launch *all, const config *run, run_task task);
 
 /* The other ranks: execute runs until rank 0 leaves. Rank 0 reports their failures. */

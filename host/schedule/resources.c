@@ -1,11 +1,22 @@
 #include "schedule/resources.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "schedule/job_folder.h"
 #include "schedule/worker.h"
+
+/* Estimates of what a worker needs. For each parameter: the weight, its gradient and two moments,
+ * and as much again for a batch. On a GPU the host holds only the copies that it loads or saves,
+ * and the device also holds the driver's context and the libraries' code and buffers. */
+enum {
+    MIB = 1 << 20,
+    BYTES_PER_PARAMETER = 32,
+    STAGED_BYTES_PER_PARAMETER = 8,
+    PROCESS_BYTES = 128 * MIB,
+    DEVICE_PROCESS_BYTES = 640 * MIB,
+};
 
 bool uses_device(const config *run)
 {
@@ -58,12 +69,6 @@ feint_status resources_fit(resources *given, const plan *work)
         FEINT_TRY(fit_launch(given));
     given->ranks = MAX(given->ranks, 1);
     const int64_t local_ranks = given->launch ? given->launch->most_local_ranks : given->ranks;
-    if (given->gpus && given->gpus < local_ranks)
-        return fail(FEINT_BAD_INPUT,
-                    "too few GPUs: --gpus is %" PRId64 ", and each of the %" PRId64
-                    " ranks on a machine needs its own",
-                    given->gpus, local_ranks);
-
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
         if (given->ranks > 1)
             FEINT_TRY(check_ranks(given, each));
@@ -73,35 +78,77 @@ feint_status resources_fit(resources *given, const plan *work)
     return FEINT_OK;
 }
 
+static bool has_work_on_device(const job *planned)
+{
+    work_left left;
+    return uses_device(planned->run) && job_work(planned, &left) == FEINT_OK && left != WORK_NONE;
+}
+
 feint_status resources_check_devices(const resources *given, const plan *work)
 {
     const plugin *tried = NULL;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
         const section *backend = config_section(each->run, "backend");
-        if (given->launch || !uses_device(each->run) || backend->plugin == tried)
-            continue;
-        work_left left;
-        if (job_work(each, &left) == FEINT_OK && left != WORK_NONE) {
-            FEINT_TRY(worker_try_device(backend, (int32_t)given->gpus - 1));
+        if (!given->launch && backend->plugin != tried && has_work_on_device(each)) {
+            FEINT_TRY(worker_try_device(backend, (int32_t)given->gpus - 1, NULL));
             tried = backend->plugin;
         }
     }
     return FEINT_OK;
 }
 
+static int64_t most_parameters(const plan *work)
+{
+    int64_t most = 0;
+    for (int64_t i = 0; i < work->jobs.count; i++)
+        most = MAX(most, work->jobs.items[i].parameters);
+    return most;
+}
+
+/* Planning has loaded and tokenized each data set as a worker will, so this process's own peak
+ * measures the largest. It is rounded, so that the same command gets the same count. */
+static int64_t processes_in_memory(const resources *given, const plan *work)
+{
+    const int64_t data = peak_memory() / PROCESS_BYTES * PROCESS_BYTES;
+    const int64_t weights =
+        most_parameters(work) * (given->gpus ? STAGED_BYTES_PER_PARAMETER : BYTES_PER_PARAMETER);
+    return (usable_memory() - data) / (PROCESS_BYTES + data + weights);
+}
+
 int64_t resources_count_slots(const resources *given, const plan *work, int32_t cores)
 {
-    int64_t largest = 0, threads = 1;
-    for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {
-        largest = MAX(largest, each->parameters);
+    int64_t threads = 1;
+    for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++)
         threads =
             MAX(threads,
                 section_setting(config_section(each->run, "backend"), "threads")->value.integer);
-    }
-    /* Weights, gradients and two moments, and as much again for a batch. */
-    const int64_t bytes = 32 * largest + (INT64_C(100) << 20);
-    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    const int64_t processes = given->gpus ? given->gpus : MIN(cores / threads, memory / bytes);
+    const int64_t fitting = processes_in_memory(given, work);
+    const int64_t processes = MIN(given->gpus ? given->gpus : cores / threads, fitting);
     const int64_t slots = given->jobs ? given->jobs : processes / given->ranks;
     return MAX(MIN(slots, work->most_parallel), 1);
+}
+
+feint_status resources_fit_device_memory(const resources *given, const plan *work, int64_t *slots)
+{
+    if (!given->gpus || *slots == 1 || *slots * given->ranks <= given->gpus)
+        return FEINT_OK;
+    const job *first = work->jobs.items, *end = first + work->jobs.count;
+    while (first < end && !has_work_on_device(first))
+        first++;
+
+    /* Process p of all the slots' takes GPU p modulo their number. */
+    const int64_t needed = DEVICE_PROCESS_BYTES + BYTES_PER_PARAMETER * most_parameters(work);
+    int64_t processes = *slots * given->ranks;
+    for (int32_t gpu = 0; first < end && gpu < given->gpus; gpu++) {
+        int64_t free_bytes;
+        FEINT_TRY(worker_try_device(config_section(first->run, "backend"), gpu, &free_bytes));
+        processes = MIN(processes, gpu + given->gpus * MAX(free_bytes / needed, 1));
+    }
+    const int64_t fitting = MAX(processes / given->ranks, 1);
+    if (fitting < *slots)
+        tell("the GPUs' free memory allows %" PRId64 " of the %" PRId64
+             " runs at once, at about %" PRId64 " MiB a process",
+             fitting, *slots, needed / MIB);
+    *slots = fitting;
+    return FEINT_OK;
 }

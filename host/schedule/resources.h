@@ -24,4 +24,7 @@ feint_status resources_check_devices(const resources *given, const plan *work);
  * gets the same threads. */
 int64_t resources_count_slots(const resources *given, const plan *work, int32_t cores);
 
+/* Lowers `*slots`, and says so, if the runs that would share a GPU are unlikely to fit in it. */
+feint_status resources_fit_device_memory(const resources *given, const plan *work, int64_t *slots);
+
 #endif

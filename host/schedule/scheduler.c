@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/machine.h"
 #include "base/progress.h"
 #include "base/signals.h"
 #include "schedule/job_folder.h"
@@ -101,12 +102,6 @@ static void release_slot(scheduler *s, job_slot *from, feint_status status)
     s->running--;
 }
 
-static int32_t first_device(const scheduler *s, const job_slot *of)
-{
-    const int64_t groups = MAX(s->given.gpus / s->given.ranks, 1);
-    return (int32_t)((of - s->slots.items) % groups * s->given.ranks);
-}
-
 static feint_status begin_job(scheduler *s, job_slot *into)
 {
     const job *planned = &s->plan->jobs.items[into->job];
@@ -119,7 +114,9 @@ static feint_status begin_job(scheduler *s, job_slot *into)
         .baseline = baseline ? baseline->folder : NULL,
         .label = planned->label,
         .shows_bar = s->slots.count == 1 || !s->bar.on_terminal,
-        .where = {.threads = s->threads, .device = first_device(s, into)},
+        .where = {.threads = s->threads,
+                  .device = (int32_t)((into - s->slots.items) * s->given.ranks),
+                  .devices = (int32_t)s->given.gpus},
     };
     return s->given.launch ? FEINT_OK
                            : worker_group_start(&into->task, (int32_t)s->given.ranks, into->lock,
@@ -247,12 +244,16 @@ static void run_jobs(scheduler *s)
 
 feint_status schedule(const plan *work, resources given)
 {
-    const int32_t cores = placement_alone().threads;
+    const int32_t cores = usable_cores();
+    int64_t slots = resources_count_slots(&given, work, cores);
+    FEINT_TRY(resources_fit_device_memory(&given, work, &slots));
+    if (slots > 1)
+        drop_thread_binding();
     scheduler s = {.plan = work,
                    .given = given,
                    .states = allocate(work->jobs.count, sizeof(state)),
                    .bar = progress_begin(work->name, "runs", work->jobs.count)};
-    for (int64_t slots = resources_count_slots(&given, work, cores); slots > 0; slots--)
+    while (s.slots.count < slots)
         LIST_PUSH(s.slots, (job_slot){.job = -1});
     s.threads = (int32_t)MAX(cores / MAX(s.slots.count * given.ranks, 1), 1);
     run_jobs(&s);

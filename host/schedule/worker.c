@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/signals.h"
 #include "plugins/crash.h"
 #include "ranks/shared_memory.h"
@@ -56,12 +57,13 @@ _Noreturn static void exec_worker(const run_task *task, worker_args args, int re
     pool memory = {0};
     const char *words[2 + ARGUMENT_COUNT + 1] = {program_path(), WORKER_COMMAND};
     const char **arguments = words + 2;
+    const int32_t place = task->where.device + args.rank, devices = task->where.devices;
     arguments[FOLDER] = task->folder;
     arguments[BASELINE] = task->baseline ? task->baseline : "";
     arguments[LABEL] = task->label;
     arguments[SHOWS_BAR] = task->shows_bar ? "1" : "0";
     arguments[THREADS] = pool_format(&memory, "%d", task->where.threads);
-    arguments[DEVICE] = pool_format(&memory, "%d", task->where.device + args.rank);
+    arguments[DEVICE] = pool_format(&memory, "%d", devices ? place % devices : place);
     arguments[RANK] = pool_format(&memory, "%d", args.rank);
     arguments[RANKS] = pool_format(&memory, "%d", args.ranks);
     arguments[SHARED_MEMORY] = pool_format(&memory, "%d", args.shared_memory);
@@ -70,6 +72,7 @@ _Noreturn static void exec_worker(const run_task *task, worker_args args, int re
     for (const int *file = (const int[]){reason, args.lock, args.shared_memory, -1}; *file >= 0;
          file++)
         fcntl(*file, F_SETFD, 0);
+    sched_setaffinity(0, sizeof(cpu_set_t), starting_cores());
     /* The running executable, even if its file has been replaced since it started. */
     execv("/proc/self/exe", (char *const *)words);
     _exit(EXIT_FAILURE);
@@ -92,23 +95,43 @@ static feint_status write_reason(int file, feint_status status)
     return status;
 }
 
-feint_status worker_try_device(const section *backend, int32_t number)
+static feint_status try_device(const section *backend, int32_t number, int64_t *free_bytes)
 {
+    stage *instance = NULL;
+    stage_context silent = {.quiet = true};
+    device started;
+    feint_status status = section_open(backend, &silent, &instance);
+    if (status == FEINT_OK)
+        status = device_start(instance, number, &started);
+    if (status == FEINT_OK && FEINT_HAS(feint_backend, started.backend, free_memory) &&
+        started.backend->free_memory)
+        status = CALL(instance, started.backend->free_memory(instance->self, free_bytes));
+    stage_close(instance);
+    return status;
+}
+
+feint_status worker_try_device(const section *backend, int32_t number, int64_t *free_bytes)
+{
+    int64_t *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        exit_out_of_memory();
+    *shared = INT64_MAX;
     worker child;
-    FEINT_TRY(fork_worker(&child));
-    if (child.process == 0) {
-        stage *instance = NULL;
-        stage_context silent = {.quiet = true};
+    feint_status status = fork_worker(&child);
+    if (status == FEINT_OK && child.process == 0) {
         report_crashes_to(child.reason);
-        feint_status status = section_open(backend, &silent, &instance);
-        if (status == FEINT_OK)
-            status = device_start(instance, number, &(device){0});
-        stage_close(instance);
-        _exit(write_reason(child.reason, status));
+        _exit(write_reason(child.reason, try_device(backend, number, shared)));
     }
-    int wait_status = 0;
-    waitpid(child.process, &wait_status, 0);
-    return worker_finish(&child, wait_status);
+    if (status == FEINT_OK) {
+        int wait_status = 0;
+        waitpid(child.process, &wait_status, 0);
+        status = worker_finish(&child, wait_status);
+    }
+    if (free_bytes)
+        *free_bytes = *shared;
+    munmap(shared, sizeof *shared);
+    return status;
 }
 
 feint_status worker_finish(worker *ended, int wait_status)

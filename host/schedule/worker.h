@@ -24,8 +24,9 @@ typedef struct worker_args {
 feint_status worker_start(const run_task *task, worker_args args, worker *started);
 
 /* Checks that a back end starts on a device. It does so in a child, since a process holds a GPU
- * until it exits. */
-feint_status worker_try_device(const section *backend, int32_t number);
+ * until it exits. `free_bytes` may be NULL; it gets the device's free memory, or INT64_MAX if the
+ * back end does not tell. */
+feint_status worker_try_device(const section *backend, int32_t number, int64_t *free_bytes);
 
 /* The job's status and reason, once waitpid has given `wait_status`. */
 feint_status worker_finish(worker *ended, int wait_status);

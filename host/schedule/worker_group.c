@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "ranks/shared_memory.h"
 
 void worker_group_signal(const worker_group *group, int number)
@@ -42,8 +43,10 @@ feint_status worker_group_start(const run_task *task, int32_t rank_count, int lo
 {
     *started = (worker_group){0};
     worker_args args = {.ranks = rank_count, .lock = lock, .shared_memory = -1};
-    if (rank_count > 1)
+    if (rank_count > 1) {
+        drop_thread_binding();
         FEINT_TRY(shared_memory_create(rank_count, &args.shared_memory));
+    }
     for (; args.rank < rank_count && started->status == FEINT_OK; args.rank++) {
         worker next;
         record_status(started, worker_start(task, args, &next));

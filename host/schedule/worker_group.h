@@ -10,7 +10,8 @@ typedef struct worker_group {
     char *reason;
 } worker_group;
 
-/* Rank r takes the device `task->where.device + r`. On failure none is left running. */
+/* Rank r takes the device `task->where.device + r`, modulo `task->where.devices`. On failure none
+ * is left running. */
 feint_status worker_group_start(const run_task *task, int32_t rank_count, int lock,
                                 worker_group *started);
 

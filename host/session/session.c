@@ -1,10 +1,10 @@
 #include "session/session.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "data/load.h"
 #include "model/outside.h"
 #include "session/weights.h"
@@ -12,9 +12,7 @@
 
 placement placement_alone(void)
 {
-    cpu_set_t cores;
-    const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    return (placement){.threads = count, .world = &lone_world};
+    return (placement){.threads = usable_cores(), .world = &lone_world};
 }
 
 feint_status find_collective(const config *run, const plugin *launcher, const plugin **found)

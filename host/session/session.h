@@ -8,6 +8,7 @@
 typedef struct placement {
     int32_t threads; /* unless `backend.threads` is set */
     int32_t device;
+    int32_t devices; /* that a group of workers shares; 0 if each has its own */
     const feint_world *world;
     const plugin *launcher; /* the collective that has made the world, if one has */
 } placement;

@@ -50,6 +50,9 @@ typedef struct feint_backend {
     /* Since ABI 1.1; may be NULL. An open file's first `bytes` as device memory that is only read,
      * and that `release` frees. If it gives NULL, the host copies what it needs instead. */
     void *(*map)(void *self, int32_t file, int64_t bytes);
+
+    /* Since ABI 1.1; may be NULL. The bytes of the device's memory that no process has taken. */
+    feint_status (*free_memory)(void *self, int64_t *bytes);
 } feint_backend;
 
 #endif

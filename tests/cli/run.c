@@ -1,10 +1,10 @@
 /* `feint run`, `check` and `report`: what is done once, and what is done again. */
-#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/machine.h"
 #include "support/sweeps.h"
 
 #define SWEEP                                                                                      \
@@ -186,9 +186,7 @@ static double threads_with(const char *change, const char *sweep)
 static void runs_that_must_take_turns_get_all_cores(void **state)
 {
     (void)state;
-    cpu_set_t allowed;
-    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    const int cores = CPU_COUNT(&allowed), half = cores / 2;
+    const int cores = usable_cores(), half = cores / 2;
     if (half == 0)
         skip_because("one core cannot be shared out");
     assert_close(threads_with("sweep.train.seed=1, 2", "side-by-side"), half, 0);

@@ -9,10 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gpu/tasks.h"
 #include "gpu/tested_device.h"
 #include "ranks/agreement.h"
 #include "ranks/ranks.h"
 #include "ranks/shared_memory.h"
+#include "support/sweeps.h"
 
 enum { MOST_RANKS = 3, VALUES = 70001, HANG_SECONDS = 120 };
 
@@ -276,6 +278,31 @@ static void ranks_share_a_gpu(void **state)
         assert_ended(ended, i, FEINT_OK, "");
 }
 
+/* The test loss after `feint run`. With so large an epsilon, Adam's steps are in proportion to the
+ * gradients, and so a sum of the wrong scale shows too. */
+static double loss_after_training(int which, int32_t rank_count)
+{
+    const char *out = format("run-%d-%d", which, rank_count);
+    assert_exit(run_program(beside_tests("feint"),
+                            ARGUMENTS("run", task_pipeline(which), "--out", out, "--ranks",
+                                      format("%d", rank_count), "--gpus",
+                                      format("%d", gpus_for(rank_count)), "--set",
+                                      format("backend.plugin=%s", tested_backend()), "--set",
+                                      format("collective.plugin=%s", tested_collective()), "--set",
+                                      "train.batch_size=5", "--set", "optimizer.epsilon=1", "--set",
+                                      "optimizer.learning_rate=0.5"),
+                            NULL),
+                0);
+    return member_number(sweep_run(out, 0), "metrics.test.loss");
+}
+
+static void ranks_train_as_one_does(void **state)
+{
+    (void)state;
+    assert_close(loss_after_training(SEQ2SEQ, 2), loss_after_training(SEQ2SEQ, 1), 1e-4);
+    assert_close(loss_after_training(BERT, 3), loss_after_training(BERT, 1), 1e-4);
+}
+
 static void the_double_refuses_unequal_counts(void **state)
 {
     (void)state;
@@ -304,6 +331,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_dead_rank_fails_the_others),
         cmocka_unit_test(a_failure_does_not_wait_for_the_timeout),
         cmocka_unit_test(ranks_share_a_gpu),
+        cmocka_unit_test(ranks_train_as_one_does),
         cmocka_unit_test(the_double_refuses_unequal_counts),
         cmocka_unit_test(another_back_end_is_refused),
     };

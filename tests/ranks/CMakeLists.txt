@@ -1,6 +1,6 @@
 feint_add_plugin(gradient-saver gradient_saver.c)
 
-foreach(name IN ITEMS gradients scores faults placement)
+foreach(name IN ITEMS gradients scores faults placement clusters)
   add_cmocka_test(ranks-${name} ${name}.c launch_modes.c)
   target_link_libraries(test-ranks-${name} PRIVATE oracle_rig)
   target_compile_definitions(test-ranks-${name} PRIVATE

@@ -1,11 +1,12 @@
 /* How ranks get their cores and GPUs, and what is refused before any training. */
 #include <glob.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "launch_modes.h"
 
 static const char *short_run(void)
@@ -44,7 +45,6 @@ static void flags_must_fit_each_other(void **state)
 static void missing_gpus_are_refused(void **state)
 {
     (void)state;
-    assert_stopped_early(REFUSED(&own_gpu_ranks, 3, "--gpus", "2"), "too few GPUs: --gpus is 2");
     assert_stopped_early(REFUSED(&own_gpu_ranks, 1, "--gpus", "9"), "too few GPUs: this needs 9");
     setenv("EMULATED_DRIVER", "0", 1);
     const ran result = REFUSED(&own_gpu_ranks, 2, "--jobs", "1");
@@ -63,29 +63,80 @@ static void a_launched_rank_without_a_gpu_is_named(void **state)
     assert_false(is_file(sweep_file("two-gpus", 0, "log.jsonl")));
 }
 
-/* The emulated NCCL refuses two ranks on one GPU, and the back end a GPU that is not there. */
+static const char *seeds(void)
+{
+    return scratch_file("seeds.ini", TINY_CLASSIFIER
+                        "max_steps = 1\n[sweep]\ntrain.seed = 1..3\nsource.dev_size = 1\n"
+                        "source.test_size = 1\n");
+}
+
+/* The card of each run's rank 0, as digits. */
+static const char *cards_of(const char *out)
+{
+    const char *cards = "";
+    for (size_t i = 0; i < json_array_size(sweep_runs(out)); i++) {
+        const json_t *record = parse_json(file_text(sweep_file(out, i, "run.json")));
+        const char *device = member_text(record, "made_by.device");
+        cards = format("%s%c", cards, device[strlen("Emulated GPU ")]);
+    }
+    return cards;
+}
+
 static void a_sweep_takes_the_gpus_in_groups(void **state)
 {
     (void)state;
-    const char *const *more = ARGUMENTS("--gpus", "5", "--jobs", "3", "--set", "train.seed=1..3");
-    const char *path =
-        scratch_file("seeds.ini", TINY_CLASSIFIER
-                     "max_steps = 1\n[sweep]\ntrain.seed = 1, 2\nsource.dev_size = 1\n"
-                     "source.test_size = 1\n");
-    assert_exit(RUN_RANKS(&own_gpu_ranks, 2, path, "groups", more), 0);
-    for (size_t i = 0; i < 3; i++)
-        assert_contains(file_text(sweep_file("groups", i, "run.json")), "Emulated GPU");
+    const char *const *more = ARGUMENTS("--gpus", "5", "--jobs", "3");
+    setenv("EMULATED_GPUS", "5", 1);
+    const ran result = RUN_RANKS(&own_gpu_ranks, 2, seeds(), "groups", more);
+    unsetenv("EMULATED_GPUS");
+    assert_int_equal(count_in(assert_exit(result, 0).err, "share a GPU"), 0);
+    assert_string_equal(cards_of("groups"), "024");
+}
+
+static void gpus_are_taken_as_they_are_listed(void **state)
+{
+    (void)state;
+    const char *const *more = ARGUMENTS("--gpus", "2", "--jobs", "3");
+    setenv("CUDA_VISIBLE_DEVICES", "GPU-6eadbeef-0000-4000-8000-000000000000,GPU-3ead", 1);
+    const ran listed = RUN_RANKS(&own_gpu_ranks, 1, seeds(), "listed", more),
+              too_many = REFUSED(&own_gpu_ranks, 1, "--gpus", "3");
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    assert_exit(listed, 0);
+    assert_string_equal(cards_of("listed"), "636");
+    assert_stopped_early(too_many, "this needs 3, and CUDA sees 2");
+}
+
+static void jobs_share_a_gpu_as_far_as_its_memory_allows(void **state)
+{
+    (void)state;
+    setenv("EMULATED_MIB", "1500", 1);
+    const ran result = RUN_RANKS(&own_gpu_ranks, 1, seeds(), "crowded", ARGUMENTS("--jobs", "3"));
+    unsetenv("EMULATED_MIB");
+    assert_contains(assert_exit(result, 0).err, "allows 2 of the 3 runs at once");
+    assert_string_equal(cards_of("crowded"), "000");
+}
+
+static void ranks_share_a_gpu(void **state)
+{
+    const launch_mode *mode = *state;
+    const char *shared = format("shared-%d", mode->by_mpirun), *apart = format("%s-not", shared);
+    assert_exit(RUN_RANKS(mode, 2, short_run(), apart), 0);
+    setenv("EMULATED_GPUS", "1", 1);
+    const ran result = RUN_RANKS(mode, 2, short_run(), shared, ARGUMENTS("--gpus", "1"));
+    unsetenv("EMULATED_GPUS");
+    assert_int_equal(count_in(assert_exit(result, 0).err, "ranks share a GPU"), 1);
+    assert_close(weights_distance(shared, 0, apart, 0), 0, 0);
 }
 
 static void ranks_divide_the_cores(void **state)
 {
     const launch_mode *mode = *state;
-    cpu_set_t cores;
-    assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
+    const int64_t cores = MIN(CPU_COUNT(starting_cores()), cgroup_read_limits("").cores);
+    unsetenv("OMP_NUM_THREADS");
     assert_exit(
         RUN_RANKS(mode, 2, short_run(), mode->name, ARGUMENTS("--set", "backend.threads=0")), 0);
     const json_t *record = parse_json(file_text(sweep_file(mode->name, 0, "run.json")));
-    assert_close(member_number(record, "made_by.threads"), MAX(CPU_COUNT(&cores) / 2, 1), 0);
+    assert_close(member_number(record, "made_by.threads"), (double)MAX(cores >> 1, 1), 0);
 }
 
 /* A copy of the program, beside the plugins that need neither CUDA nor MPI. */
@@ -131,6 +182,10 @@ int main(void)
         cmocka_unit_test(missing_gpus_are_refused),
         cmocka_unit_test(a_launched_rank_without_a_gpu_is_named),
         cmocka_unit_test(a_sweep_takes_the_gpus_in_groups),
+        cmocka_unit_test(gpus_are_taken_as_they_are_listed),
+        cmocka_unit_test(jobs_share_a_gpu_as_far_as_its_memory_allows),
+        TEST_WITH(own_gpu_ranks, ranks_share_a_gpu),
+        TEST_WITH(mpi_gpu_ranks, ranks_share_a_gpu),
         TEST_WITH(own_ranks, ranks_divide_the_cores),
         TEST_WITH(mpi_ranks, ranks_divide_the_cores),
         cmocka_unit_test(a_build_without_cuda_or_mpi_says_so),

@@ -134,6 +134,7 @@ static const feint_backend backend = {
     .operation = operation,
     .queue = queue,
     .collective = "nccl",
+    .free_memory = free_memory,
 };
 
 static const feint_plugin plugin = {

@@ -69,6 +69,7 @@ void stop_memory(gpu *self);
 
 feint_status allocate(void *instance, int64_t bytes, void **memory);
 void release(void *instance, void *memory);
+feint_status free_memory(void *instance, int64_t *bytes);
 feint_status upload(void *instance, void *to, const void *from, int64_t bytes);
 feint_status download(void *instance, void *to, const void *from, int64_t bytes);
 

@@ -12,7 +12,7 @@ static feint_status out_of_device_memory(const gpu *self, int64_t bytes)
     (void)cudaMemGetInfo(&available, &total);
     return feint_fail(self->host, FEINT_FAILED,
                       "GPU %d is out of memory: %.1f MiB more are needed, and %zu of %zu MiB are "
-                      "free; try a smaller train.batch_size",
+                      "free; try a smaller train.batch_size, or fewer --jobs",
                       self->queue.device, (double)bytes / MIB, available / MIB, total / MIB);
 }
 
@@ -52,6 +52,16 @@ void release(void *instance, void *memory)
 {
     device_free(instance, memory);
     forget_weights(instance); /* they may have lived there */
+}
+
+feint_status free_memory(void *instance, int64_t *bytes)
+{
+    gpu *self = instance;
+    size_t available = 0, total = 0;
+    FEINT_TRY(enter(self));
+    FEINT_TRY(check(self, cudaMemGetInfo(&available, &total), "measure the free memory"));
+    *bytes = (int64_t)available;
+    return FEINT_OK;
 }
 
 feint_status reserve(gpu *self, device_buffer *room, int64_t bytes)
