@@ -9,6 +9,7 @@
 #include "base/signals.h"
 #include "model/head.h"
 #include "model/outcomes.h"
+#include "model/prefix_tree.h"
 #include "ranks/ranks.h"
 
 /* In pieces. A batch's tensors all live until it ends, so it is about a training batch's size. An
@@ -42,6 +43,8 @@ typedef struct window {
     LIST(int64_t) batch_start; /* [batches + 1], in `places` */
     result_cache planned;      /* the keys of those texts */
     uint64_t plan;             /* a hash of the same */
+    int64_t batch_room;        /* in the last batch, in pieces */
+    prefix_tree batch_tree;    /* of the last batch, if the model shares prefixes */
 
     batch alone;
     LIST(double) probabilities;
@@ -56,6 +59,8 @@ int64_t runner_batch_pieces(const runner *of)
 
 int64_t runner_window_pieces(const runner *of)
 {
+    if (shares_prefixes(of->model))
+        return prefix_tree_room(of->model) * WINDOW_BATCHES;
     return runner_batch_pieces(of) * (of->model->outside ? 1 : WINDOW_BATCHES);
 }
 
@@ -80,13 +85,25 @@ static int64_t most_texts(const model *m)
     return MAX(WINDOW_LOGITS / MAX(outputs, 1), 1);
 }
 
+/* Finds room for the text in `alone`, and returns whether it took a new batch. */
+static bool starts_batch(window *w, int64_t size)
+{
+    if (!w->experiment->tap && shares_prefixes(w->runner->model))
+        return !prefix_tree_extend(&w->batch_tree, &w->alone) || w->places.count == 0;
+    if ((w->batch_room -= size) >= 0 && w->places.count > 0)
+        return false;
+    w->batch_room = runner_batch_pieces(w->runner) - size;
+    return true;
+}
+
 static feint_status plan_window(window *w)
 {
     runner *r = w->runner;
     const int64_t end = MIN(w->set->first + w->set->count, w->first + most_texts(r->model));
-    int64_t window_room = runner_window_pieces(r), batch_room = -1;
+    int64_t window_room = runner_window_pieces(r);
     w->texts.count = w->places.count = w->batch_start.count = 0;
     cache_clear(&w->planned);
+    prefix_tree_clear(&w->batch_tree);
     for (int64_t place = w->first; place < end; place++) {
         FEINT_TRY(variants_fill_batch(w->set, &place, 1, &w->alone));
         /* A generator's every step attends to every piece. */
@@ -99,10 +116,8 @@ static feint_status plan_window(window *w)
             continue;
         if (w->is_cached)
             cache_add(&w->planned, key, NULL, 0);
-        if ((batch_room -= size) < 0) {
+        if (starts_batch(w, size))
             LIST_PUSH(w->batch_start, w->places.count);
-            batch_room = runner_batch_pieces(r) - size;
-        }
         LIST_PUSH(w->places, place);
         w->plan = feint_random_key(w->plan, key.halves[0]);
     }
@@ -220,6 +235,7 @@ feint_status runner_run(runner *with, const variant_set *set, const feint_experi
     free(w.batch_start.items);
     free(w.probabilities.items);
     cache_clear(&w.planned);
+    prefix_tree_clear(&w.batch_tree);
     batch_free(&w.alone);
     pool_free(&w.memory);
     return status;

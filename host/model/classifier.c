@@ -7,8 +7,9 @@
 #include "base/error.h"
 #include "model/head.h"
 #include "model/outside.h"
+#include "model/prefix_tree.h"
 
-enum { MOST_LISTED_LABELS = 10 };
+enum { MOST_LISTED_LABELS = 10, CPU_BLOCK_ROWS = 512 };
 
 static feint_status build(model *m, const dataset *data, const char *origin)
 {
@@ -125,12 +126,21 @@ static feint_status classify_outside(model *m, const batch *input, feint_classif
     return m->tape->status;
 }
 
+/* Whether nothing but the model's result is wanted, so that it may lay out its rows as it likes. */
+static bool is_plain_inference(const tape *t)
+{
+    return !t->mode.recording && !t->mode.dropout && !t->taps.visit && !t->taps_self_attention;
+}
+
 feint_status classify(model *m, batch *input, feint_classification *result)
 {
     *result = (feint_classification){.size = sizeof *result};
     if (m->outside)
         return classify_outside(m, input, result);
     batch_upload(input, &m->tape->table);
+    const bool is_plain = is_plain_inference(m->tape);
+    input->table.block_rows = is_plain && m->tape->device->host_memory ? CPU_BLOCK_ROWS : 0;
+    input->table.tree = is_plain && shares_prefixes(m) ? prefix_tree_upload(input, m->tape) : NULL;
     FEINT_TRY(m->tape->status);
     FEINT_TRY(
         TAPE_CALL(m->tape, m->stage,

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "model/kind.h"
+#include "model/prefix_tree.h"
 #include "model/targets.h"
 
 enum { GPU_BATCH_FACTOR = 8 };
@@ -39,6 +40,8 @@ feint_status outcomes_compute(model *m, batch *input, bool forced, outcomes *res
 int64_t evaluation_batch_end(const corpus *from, int32_t split, int64_t first)
 {
     const model *m = from->model;
+    if (shares_prefixes(m))
+        return prefix_tree_batch_end(from, split, first);
     int64_t room = m->kind->batch_pieces * (m->tape->device->host_memory ? 1 : GPU_BATCH_FACTOR);
     int64_t end = first;
     for (; end < from->data->splits[split].count; end++) {

@@ -41,7 +41,8 @@
     X(ROTATE, "ff")                                                                                \
     X(SELF_ATTENTION_2, "fffsII")                                                                  \
     X(SELF_SCORES, "ffisI")                                                                        \
-    X(LINEAR, "ffFFF")
+    X(LINEAR, "ffFFF")                                                                             \
+    X(TREE_ATTENTION, "fffsIi")
 
 #define KERNEL_CONSTANT(name, inputs) KERNEL_##name,
 typedef enum kernel { KERNELS(KERNEL_CONSTANT) KERNEL_COUNT } kernel;

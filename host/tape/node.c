@@ -11,10 +11,12 @@ static const struct {
 } kernel_inputs[] = {KERNELS(KERNEL_INPUTS)};
 
 /* NULL if the input suits its letter; else what it should be. */
-static const char *mismatch(const feint_tensor *x, char letter)
+static const char *mismatch(feint_tensor *x, char letter)
 {
     if (!x)
         return letter == 'F' || letter == 'I' ? NULL : "a tensor, not NULL";
+    if (whole_of(x)->is_released)
+        return "a tensor that has not been released";
     switch (letter) {
     case 's':
         return x->is_segments ? NULL : "segments";

@@ -113,6 +113,7 @@ void install_attention(feint_tape *table);
 void install_self_attention(feint_tape *table);
 void install_recurrence(feint_tape *table);
 void install_outside(feint_tape *table);
+void install_release(feint_tape *table);
 
 feint_status parameters_fix(tape *t);
 void parameters_free(tape *t);

@@ -6,7 +6,13 @@
 static feint_tensor *tap(const feint_tape *table, const char *name, feint_tensor *x)
 {
     tape *t = tape_of(table);
-    return x && t->taps.visit ? t->taps.visit(t->taps.context, t, name, x) : x;
+    if (!x || !t->taps.visit)
+        return x;
+    whole_of(x)->is_shown = true;
+    x = t->taps.visit(t->taps.context, t, name, x);
+    if (x)
+        whole_of(x)->is_shown = true;
+    return x;
 }
 
 static void sum_over_ranks(tape *t, const feint_view *values)

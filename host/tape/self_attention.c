@@ -1,6 +1,25 @@
 /* Self-attention, its log-weights, and rotary positions. */
 #include "tape/node.h"
 
+static bool requires_heads(tape *t, const node *step, const feint_attention_pattern *pattern)
+{
+    const feint_tensor *queries = step->in[0], *keys = step->in[1];
+    return node_requires(t, step,
+                         COLUMNS(keys) == COLUMNS(queries) ||
+                             (COLUMNS(queries) > 0 && splits_into(queries, COLUMNS(keys)) &&
+                              splits_into(keys, COLUMNS(queries) / pattern->heads)),
+                         "keys whose heads each serve as many heads of the queries") &&
+           node_requires(t, step, pattern->window >= 0, "a window of 0 or more");
+}
+
+static node *with_pattern(node *step, const feint_attention_pattern *pattern)
+{
+    step->call.integer[1] = pattern->heads;
+    step->call.integer[2] = pattern->causal != 0;
+    step->call.integer[3] = pattern->window;
+    return step;
+}
+
 /* Begins an operation whose in0 and in1 are queries and keys, and whose in3 is their segments. */
 static node *begin_patterned(tape *t, kernel which, feint_tensor *const *inputs,
                              const feint_attention_pattern *pattern)
@@ -15,17 +34,9 @@ static node *begin_patterned(tape *t, kernel which, feint_tensor *const *inputs,
                            splits_into(queries, pattern->heads) &&
                            (!pattern->sight || has_shape(pattern->sight, entries, 2)),
                        "queries, keys and values [entries, D], and heads that divide D") ||
-        !node_requires(t, step,
-                       COLUMNS(keys) == COLUMNS(queries) ||
-                           (COLUMNS(queries) > 0 && splits_into(queries, COLUMNS(keys)) &&
-                            splits_into(keys, COLUMNS(queries) / pattern->heads)),
-                       "keys whose heads each serve as many heads of the queries") ||
-        !node_requires(t, step, pattern->window >= 0, "a window of 0 or more"))
+        !requires_heads(t, step, pattern))
         return NULL;
-    step->call.integer[1] = pattern->heads;
-    step->call.integer[2] = pattern->causal != 0;
-    step->call.integer[3] = pattern->window;
-    return step;
+    return with_pattern(step, pattern);
 }
 
 static feint_tensor *self_log_weights(const feint_tape *table, feint_tensor *queries,
@@ -91,6 +102,56 @@ static feint_tensor *self_attention(const feint_tape *table, feint_tensor *queri
     return patterned_attention(table, queries, keys, values, segments, &all, rate, draws);
 }
 
+/* Whether the segments hold the last pieces of texts that lie end to end. */
+static bool ends_texts(const feint_tensor *segments, int64_t pieces)
+{
+    const feint_segment *each = (const feint_segment *)segments->view.host;
+    int64_t first = 0;
+    for (int64_t s = 0; s < ROWS(segments); s++) {
+        if (each[s].key < first || (each[s].count == 0 && each[s].key > first))
+            return false;
+        first = each[s].key + each[s].count;
+    }
+    return first == pieces;
+}
+
+static feint_tensor *tree_attention(const feint_tape *table, feint_tensor *queries,
+                                    feint_tensor *keys, feint_tensor *values,
+                                    feint_tensor *segments, feint_tensor *key_rows,
+                                    const feint_attention_pattern *pattern, feint_tensor **scores)
+{
+    tape *t = tape_of(table);
+    if (scores)
+        *scores = NULL;
+    node *step =
+        node_begin_kernel(t, KERNEL_TREE_ATTENTION,
+                          INPUTS(queries, keys, values, segments, pattern->sight, key_rows));
+    if (!step)
+        return NULL;
+    const int64_t pieces = ROWS(key_rows);
+    if (!node_requires(t, step,
+                       pattern->causal && !needs_gradient(t, queries) && !needs_gradient(t, keys) &&
+                           !needs_gradient(t, values),
+                       "a causal pattern, and inputs without gradients") ||
+        !node_requires(t, step,
+                       ROWS(queries) == segment_entries(segments) && ends_texts(segments, pieces) &&
+                           splits_into(queries, pattern->heads),
+                       "queries for the last pieces of each text, and heads that divide them") ||
+        !node_requires(t, step,
+                       has_shape(values, ROWS(keys), COLUMNS(keys)) && COLUMNS(key_rows) == 1 &&
+                           all_below(&key_rows->view, ROWS(keys)) &&
+                           (!pattern->sight || has_shape(pattern->sight, pieces, 2)),
+                       "a row of the keys, the values and any sight for each piece") ||
+        !requires_heads(t, step, pattern) ||
+        !node_output(t, step, ROWS(queries), COLUMNS(queries)) ||
+        (scores && !node_output(t, step, pieces, pattern->heads)))
+        return NULL;
+    tape_launch(t, step->operation, &with_pattern(step, pattern)->call);
+    if (scores)
+        *scores = step->out[1];
+    return node_record(t, step);
+}
+
 static feint_tensor *rotate(const feint_tape *table, feint_tensor *x, feint_tensor *angles)
 {
     tape *t = tape_of(table);
@@ -114,5 +175,6 @@ void install_self_attention(feint_tape *table)
     table->patterned_attention = patterned_attention;
     table->self_log_weights = self_log_weights;
     table->wants_self_attention = wants_self_attention;
+    table->tree_attention = tree_attention;
     table->rotate = rotate;
 }

@@ -22,6 +22,7 @@ tape *tape_new(void)
     install_self_attention(&t->table);
     install_recurrence(&t->table);
     install_outside(&t->table);
+    install_release(&t->table);
     return t;
 }
 
@@ -46,6 +47,8 @@ feint_status tape_begin(tape *t, tape_mode mode)
 {
     t->mode = mode;
     t->last_node = NULL;
+    t->newest = NULL;
+    t->tensors_made = 0;
     t->dropout_sites = 0;
     t->global_sums = 0;
     for (int64_t i = 0; i < t->parameters.list.count; i++) {
@@ -100,7 +103,10 @@ feint_tensor *tape_tensor(tape *t, uint32_t type, int64_t rows, int64_t columns)
         return NULL;
     if (type == FEINT_I64 && t->device->host_memory)
         view.host = view.data;
-    return tensor_over(t, view);
+    feint_tensor *x = tensor_over(t, view);
+    x->older = t->newest;
+    x->number = t->tensors_made++;
+    return t->newest = x;
 }
 
 void tape_launch(tape *t, const feint_operation *operation, feint_call *call)
@@ -143,11 +149,12 @@ void tape_add_squares(tape *t, feint_tensor *total, feint_tensor *x)
 
 static const void *read_elements(tape *t, feint_tensor *x, uint32_t type)
 {
-    if (!x || x->view.type != type)
+    if (!x || x->view.type != type || whole_of(x)->is_released)
         return tape_fail(t, "a result is missing, or of the wrong type");
     x = tensor_dense(t, x);
     if (t->status != FEINT_OK || !tape_note(t, parameters_check_mapped(t)))
         return NULL;
+    whole_of(x)->is_shown = true;
     if (x->view.host)
         return x->view.host;
     if (t->device->host_memory)

@@ -48,6 +48,8 @@ struct tape {
     arena arena;
     pool memory;
     struct node *last_node;
+    feint_tensor *newest; /* of those with memory in the arena, and not yet released */
+    int64_t tensors_made;
     uint64_t dropout_sites;
     int64_t global_sums; /* recorded, and yet to go backward */
 };

@@ -19,6 +19,12 @@ struct feint_tensor {
     bool watched;      /* it gets a gradient */
     bool has_gradient; /* something has been written there */
     bool is_segments;
+
+    /* For `release`. */
+    feint_tensor *older;
+    int64_t number;
+    bool is_shown; /* to the host, which may hold on to it */
+    bool is_released;
 };
 
 static inline feint_tensor *whole_of(feint_tensor *x)

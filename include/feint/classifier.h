@@ -21,6 +21,11 @@ enum {
     FEINT_HEAD_NUMBER = 2,  /* a regression: the one logit is the prediction */
 };
 
+/* Since ABI 1.1. Unknown bits are ignored. */
+enum {
+    FEINT_CLASSIFIER_CAUSAL = 1, /* no piece depends on a later one, and it uses a batch's `tree` */
+};
+
 typedef struct feint_classifier {
     uint32_t size;
     uint32_t reserved;
@@ -34,6 +39,8 @@ typedef struct feint_classifier {
 
     /* Since ABI 1.1: a FEINT_HEAD_..., asked before `build`. May be NULL: classes. */
     int32_t (*head)(void *self);
+
+    uint64_t flags; /* since ABI 1.1 */
 } feint_classifier;
 
 #endif

@@ -32,6 +32,20 @@ typedef struct feint_task {
     int64_t joint_vocabulary;
 } feint_task;
 
+/* A batch's texts as a tree, in which those that start with the same pieces, marks and segment ids
+ * share their rows. Each text adds rows for its pieces from the first that no earlier text has; its
+ * last piece always gets a row of its own. Allocated by the host. Since ABI 1.1. */
+typedef struct feint_prefix_tree {
+    uint32_t size;
+    uint32_t reserved;
+    int64_t rows;           /* at least 1 */
+    const int64_t *offsets; /* [examples + 1]: where the rows that each example adds start */
+
+    feint_tensor *ids;        /* integers [rows, 1] */
+    feint_tensor *segments;   /* those rows, for `tree_attention` */
+    feint_tensor *piece_rows; /* integers [pieces, 1]: each piece's row */
+} feint_prefix_tree;
+
 /* Input sentences, packed end to end. A rank's batch may have no examples, and an example no
  * pieces. */
 typedef struct feint_batch {
@@ -49,6 +63,12 @@ typedef struct feint_batch {
 
     /* Since 1.1. */
     const int64_t *segment_ids; /* [pieces]: each feint_piece's `segment`; else all 0 */
+
+    /* Since 1.1. Only a classifier's pass without gradients, dropout or taps can have these. */
+    int64_t block_rows; /* the most rows that should go through a wide layer at once; 0 for all */
+    /* NULL unless it is a FEINT_CLASSIFIER_CAUSAL. The batch is then sized for the tree's rows, and
+     * may have many times as many pieces. */
+    const feint_prefix_tree *tree;
 } feint_batch;
 
 #endif

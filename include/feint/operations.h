@@ -158,6 +158,16 @@ enum {
  * is in row in2[s] + i n + j; in2 is i64 [S, 1]. */
 #define FEINT_OP_SELF_SCORES "self-scores/1"
 
+/* Causal self-attention of texts that share rows, without dropout or `backward`. Since ABI 1.1.
+ * The texts' E tokens lie end to end, and in5, i64 [E, 1], gives each its row of in1 and in2: K and
+ * V [N, D/g]. in0 and out0 are [R, D], with a row for only the last tokens of each text. in3 has a
+ * segment of those rows for each text, whose `key` is the first such token. So a text ends at
+ * key + count, where the next one starts. Its count is 0 only if it has no tokens.
+ * in4 [E, 2] and integer1 to integer3 are as for FEINT_OP_SELF_ATTENTION_2; integer2 is 1.
+ * out1 [E, H] (optional): the scores of each text's last token, as FEINT_OP_SELF_SCORES has them.
+ * If a back end lacks it, the host makes no prefix trees. */
+#define FEINT_OP_TREE_ATTENTION "tree-attention/1"
+
 /* Rotary positions. in0 and out0 are [R, D], in heads of W columns. in1 [R, W] holds W/2 cosines
  * and then their sines, and has no gradient. Within each head, for c below W/2:
  *

@@ -201,6 +201,20 @@ struct feint_tape {
      */
     feint_tensor *(*dense)(const feint_tape *t, feint_tensor *x, feint_tensor *weight,
                            feint_tensor *bias, const feint_epilogue *epilogue);
+    /* Causal attention in a prefix tree (model.h), without a gradient. `key_rows`, integers
+     * [pieces, 1], names each piece's row of the keys and values. `segments` cuts the queries by
+     * text: they are its last pieces, and the segment's key is the first of those. The pattern's
+     * `sight` has a row for each piece. `scores` may be NULL; else it gets [pieces, heads]: those
+     * of each text's last piece, before the softmax. */
+    feint_tensor *(*tree_attention)(const feint_tape *t, feint_tensor *queries, feint_tensor *keys,
+                                    feint_tensor *values, feint_tensor *segments,
+                                    feint_tensor *key_rows, const feint_attention_pattern *pattern,
+                                    feint_tensor **scores);
+    /* `release` says that the tensors made since `tensors_made` gave this count, in the same call
+     * of the plugin, will not be used again, but for `kept`, which may be NULL. The host reuses
+     * their memory unless it needs them for a gradient or a tap. */
+    int64_t (*tensors_made)(const feint_tape *t);
+    void (*release)(const feint_tape *t, int64_t since, feint_tensor *kept);
 };
 
 #endif

@@ -130,6 +130,7 @@ KERNEL lstm_backward_kernel(operands call);
 /* ---- Self-attention: the grid is (segment and head, tile of tokens, tile of columns) ---- */
 
 KERNEL self_attention_kernel(operands call);
+KERNEL tree_attention_kernel(operands call);
 
 /* scratch0 [E, H] holds the sums by head of out0 * out_gradient. */
 KERNEL self_attention_queries_kernel(operands call); /* for in0 */

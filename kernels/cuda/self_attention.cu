@@ -10,7 +10,7 @@
 #include "device.cuh"
 
 enum { ROWS = TILE_TOKENS / TILE_WARPS, SPAN = TILE_COLUMNS / WARP };
-enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS, STARTS = VALUES };
+enum { QUERIES, KEYS, VALUES, SEGMENTS, SIGHT, DRAWS, STARTS = VALUES, KEY_ROWS = DRAWS };
 
 #define FOR_OWN(i) for (int i = 0; i < ROWS; i++)
 
@@ -28,6 +28,10 @@ typedef struct part {
     int width;   /* of a head */
     int columns; /* of the queries */
     float scale;
+
+    /* In a tree, `first` counts tokens, and these say which rows they have. */
+    int64_t own_first;         /* the row that token 0 would have as an own token */
+    const int64_t *other_rows; /* [tokens], or NULL: they lie from `first` on */
 } part;
 
 DEVICE part this_part(const operands *call)
@@ -43,7 +47,29 @@ DEVICE part this_part(const operands *call)
     at.group = at.columns / (int)call->in[KEYS].columns;
     at.width = at.columns / (int)heads;
     at.scale = 1 / sqrtf((float)at.width);
+    at.own_first = at.first;
+    at.other_rows = NULL;
     return at;
+}
+
+/* The segment holds a text's last tokens, and its text starts where the one before ends. */
+DEVICE part this_part_of_tree(const operands *call)
+{
+    const unsigned number = blockIdx.x / (unsigned)call->integer[1];
+    const feint_segment *segment = &call->in[SEGMENTS].segments[number];
+    part at = this_part(call);
+    at.first = number > 0 ? segment[-1].key + segment[-1].count : 0;
+    const int shared = (int)(segment->key - at.first);
+    at.tokens += shared;
+    at.own += shared;
+    at.own_first -= shared;
+    at.other_rows = call->in[KEY_ROWS].integers + at.first;
+    return at;
+}
+
+DEVICE int64_t row_of_token(part at, int token, bool is_own)
+{
+    return is_own ? at.own_first + token : at.other_rows ? at.other_rows[token] : at.first + token;
 }
 
 DEVICE int lesser(int a, int b)
@@ -62,7 +88,8 @@ DEVICE int head_start(matrix x, part at)
 DEVICE bool tiles_are_apart(const operands *call, int queries, int keys)
 {
     const int gap = (queries > keys ? queries - keys : keys - queries) - (TILE_TOKENS - 1);
-    return (call->integer[2] && keys > queries) || (call->integer[3] && gap >= call->integer[3]);
+    return (call->integer[2] && keys >= queries + TILE_TOKENS) ||
+           (call->integer[3] && gap >= call->integer[3]);
 }
 
 /* The place in its tile of this warp's ith token. */
@@ -73,15 +100,16 @@ DEVICE int slot(int i)
 
 /* ---- Products of tiles. The whole block calls these ---- */
 
-/* Fills a tile, whose rows are `pitch` apart, from a token and a column of the head on. */
-DEVICE void load_tile(float *tile, int pitch, matrix x, part at, int token, int left)
+/* Fills one of the two tiles, from a token and a column of the head on. */
+DEVICE void load_tile(bool is_own, matrix x, part at, int token, int left)
 {
     FOR_OWN (i)
         for (int n = 0; n < SPAN; n++) {
             const int c = (int)threadIdx.x + n * WARP;
             const bool inside = token + slot(i) < at.tokens && left + c < at.width;
-            tile[slot(i) * pitch + c] =
-                inside ? AT(x, at.first + token + slot(i), head_start(x, at) + left + c) : 0;
+            const int64_t row = inside ? row_of_token(at, token + slot(i), is_own) : 0;
+            (is_own ? own_tile[slot(i)] : other_tile[slot(i)])[c] =
+                inside ? AT(x, row, head_start(x, at) + left + c) : 0;
         }
 }
 
@@ -92,8 +120,8 @@ DEVICE void tile_dots(float dots[ROWS], matrix own, matrix others, part at, int 
         dots[i] = 0;
     for (int left = 0; left < at.width; left += TILE_COLUMNS) {
         __syncthreads(); /* the tiles are free */
-        load_tile((float *)own_tile, TILE_COLUMNS, own, at, at.own, left);
-        load_tile((float *)other_tile, TILE_COLUMNS + 1, others, at, other, left);
+        load_tile(true, own, at, at.own, left);
+        load_tile(false, others, at, other, left);
         __syncthreads(); /* the tiles to multiply are full */
         for (int c = 0; c < lesser(TILE_COLUMNS, at.width - left); c++)
             FOR_OWN (i)
@@ -106,8 +134,7 @@ DEVICE void tile_mix(float sums[ROWS][SPAN], const float weights[ROWS], matrix o
                      int other)
 {
     __syncthreads(); /* the tiles are free */
-    load_tile((float *)other_tile, TILE_COLUMNS + 1, others, at, other,
-              (int)(blockIdx.z * TILE_COLUMNS));
+    load_tile(false, others, at, other, (int)(blockIdx.z * TILE_COLUMNS));
     FOR_OWN (i)
         weight_tile[slot(i)][threadIdx.x] = weights[i];
     __syncthreads(); /* the tiles to mix are full */
@@ -124,7 +151,7 @@ DEVICE void store_token(matrix to, part at, int i, const float sums[SPAN], float
     for (int n = 0; n < SPAN; n++) {
         const int c = (int)(blockIdx.z * TILE_COLUMNS + threadIdx.x) + n * WARP;
         if (to.data && at.own + slot(i) < at.tokens && c < at.width)
-            store(&AT(to, at.first + at.own + slot(i), head_start(to, at) + c), scale * sums[n],
+            store(&AT(to, at.own_first + at.own + slot(i), head_start(to, at) + c), scale * sums[n],
                   add);
     }
 }
@@ -176,25 +203,28 @@ DEVICE pair pair_backward(const operands *call, part at, int query, int key, flo
 
 /* ---- Kernels ---- */
 
-KERNEL self_attention_kernel(const operands call)
+/* out1 gets each log-sum-exp, or in a tree the last token's scores. */
+DEVICE void attend_by_tiles(const operands *call, part at, bool is_tree)
 {
-    const part at = this_part(&call);
     if (at.own >= at.tokens)
         return;
+    const bool keeps_scores = is_tree && call->out[1].data && blockIdx.z == 0;
     float sums[ROWS][SPAN] = {{0}}, mass[ROWS] = {0}, peak[ROWS], weights[ROWS];
     FOR_OWN (i)
         peak[i] = -INFINITY;
 
     for (int other = 0; other < at.tokens; other += TILE_TOKENS) {
-        if (tiles_are_apart(&call, at.own, other))
+        if (tiles_are_apart(call, at.own, other) && !keeps_scores)
             continue;
-        tile_dots(weights, call.in[QUERIES], call.in[KEYS], at, other);
+        tile_dots(weights, call->in[QUERIES], call->in[KEYS], at, other);
         FOR_OWN (i) {
             const int query = at.own + slot(i), key = other + (int)threadIdx.x;
             if (query >= at.tokens)
                 continue;
-            const bool seen = sees(&call, at, query, key);
+            const bool seen = sees(call, at, query, key);
             const float score = seen ? weights[i] * at.scale : -INFINITY;
+            if (keeps_scores && query == at.tokens - 1 && key < at.tokens)
+                AT(call->out[1], at.first + key, at.head) = seen ? score : FEINT_LOG_ZERO;
             const float new_peak = fmaxf(peak[i], warp_max(score));
             const float fade = new_peak == peak[i] ? 1 : expf(peak[i] - new_peak);
             const float weight = seen ? expf(score - new_peak) : 0;
@@ -202,18 +232,28 @@ KERNEL self_attention_kernel(const operands call)
             mass[i] = mass[i] * fade + warp_sum(weight);
             for (int n = 0; n < SPAN; n++)
                 sums[i][n] *= fade;
-            weights[i] = weight * survival(&call, at, query, key);
+            weights[i] = weight * survival(call, at, query, key);
         }
-        tile_mix(sums, weights, call.in[VALUES], at, other);
+        tile_mix(sums, weights, call->in[VALUES], at, other);
     }
 
     FOR_OWN (i) {
         const bool blind = mass[i] == 0;
-        store_token(call.out[0], at, i, sums[i], blind ? 0 : 1 / mass[i], false);
-        if (threadIdx.x == 0 && blockIdx.z == 0 && at.own + slot(i) < at.tokens)
-            AT(call.out[1], at.first + at.own + slot(i), at.head) =
+        store_token(call->out[0], at, i, sums[i], blind ? 0 : 1 / mass[i], false);
+        if (!is_tree && threadIdx.x == 0 && blockIdx.z == 0 && at.own + slot(i) < at.tokens)
+            AT(call->out[1], at.first + at.own + slot(i), at.head) =
                 blind ? 0 : peak[i] + logf(mass[i]);
     }
+}
+
+KERNEL self_attention_kernel(const operands call)
+{
+    attend_by_tiles(&call, this_part(&call), false);
+}
+
+KERNEL tree_attention_kernel(const operands call)
+{
+    attend_by_tiles(&call, this_part_of_tree(&call), true);
 }
 
 KERNEL self_attention_queries_kernel(const operands call)

@@ -4,11 +4,17 @@
 #include <string.h>
 
 const feint_operation *const reference_families[] = {
-    reference_blocks,     reference_elementwise,
-    reference_rows,       reference_segments,
-    reference_attention,  reference_self_attention,
-    reference_recurrence, reference_optimizers,
-    reference_linear,     NULL,
+    reference_blocks,
+    reference_elementwise,
+    reference_rows,
+    reference_segments,
+    reference_attention,
+    reference_self_attention,
+    reference_tree_attention,
+    reference_recurrence,
+    reference_optimizers,
+    reference_linear,
+    NULL,
 };
 
 const feint_operation *find_operation(const feint_operation *const *families, const char *name)

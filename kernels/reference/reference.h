@@ -12,8 +12,8 @@
 
 /* A family of operations is an array that ends in a zeroed one. */
 extern const feint_operation reference_blocks[], reference_elementwise[], reference_rows[],
-    reference_segments[], reference_attention[], reference_self_attention[], reference_recurrence[],
-    reference_optimizers[], reference_linear[];
+    reference_segments[], reference_attention[], reference_self_attention[],
+    reference_tree_attention[], reference_recurrence[], reference_optimizers[], reference_linear[];
 
 /* All of those; ends in NULL. */
 extern const feint_operation *const reference_families[];

@@ -14,7 +14,8 @@ add_shipped_plugin(transformer transformer.c)
 target_link_libraries(transformer PRIVATE model_layers)
 
 add_library(model_transformer STATIC transformer/config.c transformer/export.c transformer/forward.c
-            transformer/head.c transformer/parameters.c transformer/rotary.c)
+            transformer/head.c transformer/last_layer.c transformer/mean_attention.c
+            transformer/parameters.c transformer/rotary.c)
 target_link_libraries(model_transformer PUBLIC model_layers model_tokenizer)
 
 add_shipped_plugin(bert bert/families.c bert/plugin.c)

@@ -80,6 +80,7 @@ add_emulated_test(backend)
 add_emulated_test(models)
 register_test(emulated-families test-oracle-families ${emulated}/backend.cuda.so)
 register_test(emulated-explainers test-oracle-explainers ${emulated}/backend.cuda.so)
+register_test(emulated-prefixes test-oracle-prefixes ${emulated}/backend.cuda.so)
 
 plant_fault(dropped-barrier ${kernels}/recurrence.cu
             "__syncthreads(); /* every state is written */" "")

@@ -24,6 +24,7 @@ const operation_case *operation_cases(int64_t *count)
         add_swish_cases();
         add_pattern_cases();
         add_linear_cases();
+        add_tree_cases();
     }
     *count = case_count;
     return cases;

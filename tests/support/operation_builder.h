@@ -36,6 +36,7 @@ void add_sequence_cases(void);
 void add_rms_norm_cases(void);
 void add_swish_cases(void);
 void add_pattern_cases(void);
+void add_tree_cases(void);
 void add_linear_cases(void);
 
 #endif

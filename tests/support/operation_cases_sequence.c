@@ -163,4 +163,8 @@ void add_pattern_cases(void)
     }
     for (int64_t window = 33; window <= 34; window++) /* the first and last tiles meet at 34 */
         add_cases_of_pattern(&three_tiles, (pattern){.group = 1, .is_causal = 1, .window = window});
+    static const layout two_blocks = {2, {3, 205}, 1, 4, true}; /* of the processor's queries */
+    for (int i = 0; i < COUNT_OF(patterns); i++)
+        add_cases_of_pattern(&two_blocks, patterns[i]);
+    add_cases_of_pattern(&two_blocks, (pattern){.group = 1, .window = 9, .is_restricted = true});
 }

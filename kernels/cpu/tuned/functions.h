@@ -145,6 +145,30 @@ INLINE float greatest_in_row(const float *row, int64_t width)
     return greatest_lane(greatest);
 }
 
+/* Turns `row` times `scale` into its softmax, and returns the log-sum-exp. `masks` are 0, or minus
+ * infinity for elements to leave out; if all are, it gives zeros. `row` is written in whole
+ * vectors. */
+INLINE float masked_softmax(float *row, const float *masks, int64_t width, float scale)
+{
+    vector greatest = splat(-INFINITY), sums = {0};
+    FOR_EACH_VECTOR (k, n, width) {
+        const vector mask = pad(load(masks + k, n), n, -INFINITY);
+        const vector score = choose(mask < 0, mask, load(row + k, n) * scale);
+        store(row + k, LANES, score);
+        greatest = greater(score, greatest);
+    }
+    const float peak = greatest_lane(greatest), shift = peak == -INFINITY ? 0 : peak;
+    FOR_EACH_VECTOR (k, n, width) {
+        const vector weight = exp_of(load(row + k, LANES) - shift);
+        store(row + k, LANES, weight);
+        sums += weight;
+    }
+    const float sum = sum_of_lanes(sums), divisor = sum == 0 ? 1 : sum;
+    FOR_EACH_VECTOR (k, n, width)
+        store(row + k, LANES, load(row + k, LANES) / divisor);
+    return shift + logf(divisor);
+}
+
 /* Its two terms, since their sum loses the small loss of a confident prediction. */
 typedef struct log_total {
     float greatest;

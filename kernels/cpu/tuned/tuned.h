@@ -14,8 +14,8 @@
 #define TUNED(name) EXPAND_AND_JOIN(VARIANT, name)
 
 extern const feint_operation TUNED(blocks)[], TUNED(products)[], TUNED(elementwise)[],
-    TUNED(rows)[], TUNED(attention)[], TUNED(self_attention)[], TUNED(lstm)[], TUNED(gru)[],
-    TUNED(optimizers)[];
+    TUNED(rows)[], TUNED(attention)[], TUNED(self_attention)[], TUNED(tree_attention)[],
+    TUNED(lstm)[], TUNED(gru)[], TUNED(optimizers)[];
 
 /* Work whose items are the rows of a view, each element costing `weight` simple ones. */
 INLINE feint_status share_rows(void *self, const feint_call *call,

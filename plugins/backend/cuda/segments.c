@@ -147,6 +147,11 @@ static feint_status self_attention(void *self, const feint_call *call)
     return over_tiles(self, self_attention_kernel, call);
 }
 
+static feint_status tree_attention(void *self, const feint_call *call)
+{
+    return over_tiles(self, tree_attention_kernel, call);
+}
+
 /* x with a row for each head of each of its rows. */
 static matrix split_heads(matrix x, int64_t heads)
 {
@@ -221,6 +226,7 @@ const feint_operation segment_operations[] = {
     OPERATION(FEINT_OP_SELF_ATTENTION, self_attention, self_attention_backward),
     OPERATION(FEINT_OP_SELF_ATTENTION_2, self_attention, self_attention_backward),
     OPERATION(FEINT_OP_SELF_SCORES, self_scores, self_scores_backward),
+    OPERATION(FEINT_OP_TREE_ATTENTION, tree_attention, NULL),
     OPERATION(FEINT_OP_LSTM, lstm, lstm_backward),
     {0},
 };

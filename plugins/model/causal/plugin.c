@@ -223,8 +223,11 @@ static void destroy(void *self)
         model->body.host->release_text(model->body.host, model->chat_template);
 }
 
-static const feint_classifier classifier = {
-    .size = sizeof classifier, .build = build, .classify = classify, .head = transformer_head};
+static const feint_classifier classifier = {.size = sizeof classifier,
+                                            .build = build,
+                                            .classify = classify,
+                                            .head = transformer_head,
+                                            .flags = FEINT_CLASSIFIER_CAUSAL};
 
 static const feint_text_tokenizer text_tokenizer = {.size = sizeof text_tokenizer,
                                                     .describe = describe,

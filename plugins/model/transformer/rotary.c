@@ -115,21 +115,18 @@ feint_status rotary_read(transformer *model, const feint_folder *folder, bool of
     return FEINT_OK;
 }
 
-feint_tensor *rotary_angles(const transformer *model, const feint_tape *t, const feint_batch *batch,
-                            bool of_windows)
+feint_tensor *rotary_angles(const transformer *model, const feint_tape *t, const int64_t *places,
+                            int64_t rows, bool of_windows)
 {
     const rotary *from = &model->rotary[of_windows];
     const int64_t width = model->shape.head_width, pairs = width / 2;
-    float *angles = t->scratch(t, batch->pieces * width * (int64_t)sizeof *angles), *row = angles;
-    for (int64_t example = 0; example < batch->examples; example++) {
-        const int64_t length = batch->offsets[example + 1] - batch->offsets[example];
-        for (int64_t place = 0; place < length; place++, row += width) {
-            for (int64_t pair = 0; pair < pairs; pair++) {
-                const float angle = (float)place * from->frequencies[pair];
-                row[pair] = cosf(angle) * from->scale;
-                row[pairs + pair] = sinf(angle) * from->scale;
-            }
+    float *angles = t->scratch(t, rows * width * (int64_t)sizeof *angles), *row = angles;
+    for (int64_t r = 0; r < rows; r++, row += width) {
+        for (int64_t pair = 0; pair < pairs; pair++) {
+            const float angle = (float)places[r] * from->frequencies[pair];
+            row[pair] = cosf(angle) * from->scale;
+            row[pairs + pair] = sinf(angle) * from->scale;
         }
     }
-    return t->floats(t, angles, batch->pieces, width);
+    return t->floats(t, angles, rows, width);
 }

@@ -108,9 +108,9 @@ const char *transformer_spell(void *self, int64_t piece);
 /* rotary.c */
 feint_status rotary_read(transformer *model, const feint_folder *folder, bool of_windows);
 
-/* [pieces, head_width], for `rotate`. */
-feint_tensor *rotary_angles(const transformer *model, const feint_tape *t, const feint_batch *batch,
-                            bool of_windows);
+/* [rows, head_width], for `rotate`, from each row's place in its text. */
+feint_tensor *rotary_angles(const transformer *model, const feint_tape *t, const int64_t *places,
+                            int64_t rows, bool of_windows);
 
 /* head.c: loads the labels and the kind of the folder's head, if it has one that is to be used. */
 feint_status transformer_open_head(transformer *model, const feint_folder *folder);

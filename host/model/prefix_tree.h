@@ -1,0 +1,37 @@
+/* The texts of a batch as a tree of their pieces, in which those that start alike share rows. A
+ * causal model computes each row once. */
+#ifndef MODEL_PREFIX_TREE_H
+#define MODEL_PREFIX_TREE_H
+
+#include "model/batch.h"
+
+/* Whether the model computes a shared prefix once, in a pass without gradients, dropout or taps. */
+bool shares_prefixes(const model *m);
+
+typedef struct tree_row tree_row;
+
+/* Starts zeroed. */
+typedef struct prefix_tree {
+    LIST(tree_row) rows;
+    LIST(int64_t) piece_rows; /* of each piece of the texts so far */
+    int64_t last_root;
+    int64_t first_text_rows;
+} prefix_tree;
+
+/* A good number of rows for a batch, besides those of its first text. */
+int64_t prefix_tree_room(const model *m);
+
+/* Plans batches: adds the only text of `alone`, and returns whether there was room for it. If not,
+ * the tree starts again, with that text alone. An empty tree has room for any text. */
+bool prefix_tree_extend(prefix_tree *planned, const batch *alone);
+
+/* It may be used again. */
+void prefix_tree_clear(prefix_tree *cleared);
+
+/* The end of the longest run of examples from `first` that has room in one tree. */
+int64_t prefix_tree_batch_end(const corpus *from, int32_t split, int64_t first);
+
+/* The batch's tree, on a tape that has begun; NULL if the batch has no pieces. */
+const feint_prefix_tree *prefix_tree_upload(const batch *input, tape *t);
+
+#endif
