@@ -1,9 +1,10 @@
 /* A bidirectional GRU reads the source, and a GRU that attends to its states writes the target. */
 #include <feint/generator.h>
+#include <math.h>
 
 #include "layers.h"
 
-enum { ATTENTION_ADDITIVE, ATTENTION_DOT, ATTENTION_UNIFORM, ATTENTION_NONE };
+enum { ATTENTION_ADDITIVE, ATTENTION_DOT, ATTENTION_UNIFORM, ATTENTION_NONE, ATTENTION_SCALED_DOT };
 
 struct seq2seq {
     const feint_host *host;
@@ -19,15 +20,24 @@ struct seq2seq {
     bidirectional encoder;
     dense bridge; /* from the encoder's last states to the decoder's first */
 
-    dense scorer;    /* additive: on [state; encoder state]. dot: on the encoder state, unbiased */
-    feint_tensor *v; /* additive only */
+    dense scorer;       /* additive: on [state; encoder state]. Else the keys, without a bias */
+    feint_tensor *v;    /* additive only */
+    dense query, value; /* scaled-dot only, without biases */
 
     feint_tensor *target_words;
     recurrent decoder;
     dense output;
 };
 
-static const double deviation = 0.01; /* of every weight's first values */
+static const double deviation = 0.01; /* of the first values of the paper's weights */
+
+/* Its first values keep the size of its input, which the scale of the scores presumes. */
+static dense declare_projection(const feint_tape *t, const char *name, int64_t inputs,
+                                int64_t outputs)
+{
+    return (dense){.weight =
+                       t->matrix(t, name, outputs, inputs, FEINT_NORMAL, 1 / sqrt((double)inputs))};
+}
 
 static void declare_attention(struct seq2seq *model, const feint_tape *t)
 {
@@ -40,6 +50,10 @@ static void declare_attention(struct seq2seq *model, const feint_tape *t)
     } else if (model->attention == ATTENTION_DOT) {
         model->scorer.weight =
             t->matrix(t, "decoder.attention.key.weight", state, context, FEINT_NORMAL, deviation);
+    } else if (model->attention == ATTENTION_SCALED_DOT) {
+        model->query = declare_projection(t, "decoder.attention.query.weight", state, context);
+        model->scorer = declare_projection(t, "decoder.attention.key.weight", context, context);
+        model->value = declare_projection(t, "decoder.attention.value.weight", context, context);
     }
 }
 
@@ -103,7 +117,8 @@ static feint_status encode(void *self, const feint_tape *t, const feint_batch *b
 
     encoding->state = t->map(t, FEINT_TANH, apply(t, model->bridge, last_states(t, batch, states)));
     encoding->keys = project_keys(model, t, states);
-    encoding->values = t->tap(t, FEINT_TAP_VALUES, states);
+    feint_tensor *values = model->value.weight ? apply(t, model->value, states) : states;
+    encoding->values = t->tap(t, FEINT_TAP_VALUES, values);
     return FEINT_OK;
 }
 
@@ -123,6 +138,9 @@ static feint_tensor *scores(const struct seq2seq *model, const feint_tape *t,
     feint_tensor *keys = step->encoding->keys;
     if (model->attention == ATTENTION_DOT)
         return t->dot_scores(t, step->state, keys, step->segments, 1, 1);
+    if (model->attention == ATTENTION_SCALED_DOT)
+        return t->dot_scores(t, apply(t, model->query, step->state), keys, step->segments, 1,
+                             1 / sqrt(2 * (double)model->encoder_hidden));
     feint_tensor *weight = t->slice_columns(t, model->scorer.weight, 0, model->decoder_hidden);
     feint_tensor *queries = t->linear(t, step->state, weight, NULL);
     return t->additive_scores(t, queries, keys, step->segments, model->v);
@@ -190,9 +208,10 @@ static const feint_plugin plugin = {
     .name = "seq2seq",
     .summary = "Translates with a bidirectional GRU encoder and a GRU decoder that attends to it.",
     .options = FEINT_OPTIONS(
-        FEINT_CHOICE(struct seq2seq, attention, "additive", "additive|dot|uniform|none",
+        FEINT_CHOICE(struct seq2seq, attention, "additive", "additive|dot|uniform|none|scaled-dot",
                      "How the decoder weighs the source. The papers' results use additive. The "
-                     "baselines are uniform, equal weights, and none, all weight on <sos>."),
+                     "baselines are uniform, equal weights, and none, all weight on <sos>. "
+                     "scaled-dot has learnt queries, keys and values."),
         FEINT_INTEGER(struct seq2seq, source_embedding, "256", 1, WIDEST_LAYER,
                       "The size of a source word's vector."),
         FEINT_INTEGER(struct seq2seq, target_embedding, "256", 1, WIDEST_LAYER,

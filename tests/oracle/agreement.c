@@ -233,7 +233,8 @@ static void seq2seq_agrees_with_the_oracle(void **state)
     const variant *more =
         VARIANTS(FORCED_AND_FREE, FED("mean", "mean", false), FED("entropy", "entropy", false));
     const variant *both = VARIANTS(FORCED_AND_FREE);
-    for (const char *const *kind = ARGUMENTS("additive", "dot", "uniform", "none"); *kind; kind++)
+    for (const char *const *kind = ARGUMENTS("additive", "dot", "scaled-dot", "uniform", "none");
+         *kind; kind++)
         agree(format("%s%s", OWN_CASE("seq2seq-"), *kind), "seq2seq",
               ARGUMENTS("source_embedding=3", "encoder_hidden=4", "target_embedding=5",
                         "decoder_hidden=6", format("attention=%s", *kind)),

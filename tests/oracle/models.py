@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 
 
 @dataclass
@@ -102,8 +103,19 @@ class Attention(nn.Module):
             self.v = nn.Parameter(torch.randn(state))
         elif kind == "dot":
             self.key = nn.Linear(context, state, bias=False)
+        elif kind == "scaled-dot":
+            self.query = nn.Linear(state, context, bias=False)
+            self.key = nn.Linear(context, context, bias=False)
+            self.value = nn.Linear(context, context, bias=False)
 
-    def forward(self, state: Tensor, states: Tensor) -> Tensor:
+    def forward(self, state: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The context and the weights."""
+        if self.kind == "scaled-dot":
+            query, keys = self.query(state)[None], self.key(states)
+            return (
+                scaled_dot_product_attention(query, keys, self.value(states))[0],
+                scaled_dot_product_attention(query, keys, torch.eye(len(states)))[0],
+            )
         scores = torch.zeros(len(states))
         if self.kind == "additive":
             pairs = torch.cat([state.expand(len(states), -1), states], dim=1)
@@ -112,7 +124,8 @@ class Attention(nn.Module):
             scores = self.key(states) @ state
         elif self.kind == "none":
             scores[1:] = -torch.inf
-        return scores.softmax(dim=0)
+        weights = scores.softmax(dim=0)
+        return weights @ states, weights
 
 
 class Decoder(nn.Module):
@@ -126,8 +139,7 @@ class Decoder(nn.Module):
     def forward(self, word: Tensor, state: Tensor, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logits, the attention and the next state."""
         vector = self.embedding(word)
-        weights = self.attention(state, states)
-        context = weights @ states
+        context, weights = self.attention(state, states)
         state = self.rnn(torch.cat([vector, context])[None], state[None])[0][0]
         return self.out(torch.cat([state, context, vector])), weights, state
 

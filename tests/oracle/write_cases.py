@@ -146,7 +146,7 @@ def write_seq2seq(attention: str, variants: dict[str, str]) -> None:
 
 
 def write_transformer() -> None:
-    torch.manual_seed()  # with which its own words vary
+    torch.manual_seed(29)  # with which its own words vary
     model = Translator(Stack(9, 6, 2, 5, 2, decodes=False), Stack(10, 6, 2, 5, 2, decodes=True))
     write_generator("transformer", model, {"forced": "pooled", "free": "pooled", "max": "max"})
 
@@ -219,6 +219,8 @@ def main() -> None:
         write_seq2seq(attention, pooled)
     write_wordpiece()
     write_transformer()
+    torch.manual_seed(1)
+    write_seq2seq("scaled-dot", pooled)
 
 
 if __name__ == "__main__":
