@@ -37,10 +37,13 @@ static double value_of(const char *metric, const char *hypotheses, const char *r
     return scoreboard_value(&scored, NULL);
 }
 
+/* `key` is "METRIC/part", or "METRIC" with up to two options after spaces. */
 static void check_stored_value(json_t *corpus, size_t number, const char *key, double wanted)
 {
-    const char *slash = strchr(key, '/');
-    scoreboard scored = scoreboard_open(format("%.*s", (int)strcspn(key, "/"), key), NULL, 0);
+    const char *slash = strchr(key, '/'), *options[3] = {0}, *space = key;
+    for (int i = 0; i < 2 && (space = strchr(space + 1, ' ')); i++)
+        options[i] = format("%.*s", (int)strcspn(space + 1, " "), space + 1);
+    scoreboard scored = scoreboard_open(format("%.*s", (int)strcspn(key, "/ "), key), options, 0);
     size_t line, place;
     json_t *hypothesis, *reference;
     json_array_foreach (json_object_get(corpus, "hypotheses"), line, hypothesis) {
@@ -72,6 +75,61 @@ static void generated_corpora_match_the_original_tools(void **state)
     assert_true(checked > 500);
 }
 
+static void orders_and_tokenizers_match_the_original_tools(void **state)
+{
+    (void)state;
+    json_t *stored = parse_json(file_text(SOURCE_DIR "/tests/oracle/comparisons.json"));
+    size_t number, checked = 0;
+    json_t *corpus, *value;
+    const char *key;
+    json_array_foreach (json_object_get(stored, "options"), number, corpus)
+        json_object_foreach (json_object_get(corpus, "values"), key, value) {
+            check_stored_value(corpus, number + 1, key, json_number_value(value));
+            checked++;
+        }
+    assert_true(checked > 500);
+}
+
+/* The warning on a line that is scored against itself, or "". */
+static const char *warning_on(const char *metric, const char *option, const char *line)
+{
+    scoreboard scored = scoreboard_open(metric, ARGUMENTS(option), 0);
+    assert_ok(add_line(&scored, line, ARGUMENTS(line)));
+    assert_non_null(scoreboard_signature(&scored));
+    const char *said = json_string_value(json_array_get(scored.stage->context->warnings, 0));
+    return said ? said : "";
+}
+
+static void a_tokenizer_that_misses_the_words_gets_a_warning(void **state)
+{
+    (void)state;
+    const char *chinese = "她每天早上都坐火车去上班。", *russian = "она ездит на работу поездом";
+    assert_contains(warning_on("bleu-sacre", NULL, chinese), "set its tokenizer to zh");
+    assert_contains(warning_on("bleu-sacre", "tokenizer=intl", chinese), "no spaces part");
+    assert_contains(warning_on("bleu-sacre", "tokenizer=zh", "เธอไปทำงานโดยรถไฟ"),
+                    "no spaces part");
+    assert_contains(warning_on("bleu-nltk", NULL, chinese), "bleu-sacre has tokenizer = zh");
+    assert_contains(warning_on("rouge-l", NULL, chinese), "set its tokenizer to char");
+    assert_contains(warning_on("rouge-1", "tokenizer=rouge-score", russian), "drops them");
+    assert_string_equal(warning_on("bleu-sacre", "tokenizer=zh", chinese), "");
+    assert_string_equal(warning_on("bleu-sacre", NULL, "她 每天 早上 都 坐 火车 去 上班 。"), "");
+    assert_string_equal(warning_on("bleu-sacre", NULL, russian), "");
+    assert_string_equal(warning_on("chrf", NULL, chinese), "");
+    assert_string_equal(warning_on("rouge-1", "tokenizer=rouge-score", "Größe zählt"), "");
+}
+
+static void signatures_name_the_options(void **state)
+{
+    (void)state;
+    const scoreboard usual = scoreboard_open("bleu-sacre", NULL, 0);
+    const scoreboard bleu = scoreboard_open("bleu-sacre", ARGUMENTS("tokenizer=zh", "order=2"), 0);
+    const scoreboard rouge =
+        scoreboard_open("rouge-n", ARGUMENTS("tokenizer=rouge-score", "order=3"), 0);
+    assert_contains(scoreboard_signature(&usual), "|case:mixed|eff:no|tok:13a|smooth:exp|as:");
+    assert_contains(scoreboard_signature(&bleu), "|tok:zh|smooth:exp|order:2|as:");
+    assert_contains(scoreboard_signature(&rouge), "|case:lc|order:3|tok:rouge-score|");
+}
+
 static void real_outputs_match_the_original_tools(void **state)
 {
     (void)state;
@@ -92,6 +150,18 @@ static void real_outputs_match_the_original_tools(void **state)
         }
     }
     assert_true(rows > 0);
+}
+
+/* The figure is that of `sacrebleu --tokenize zh`. */
+static void real_chinese_matches_sacrebleu(void **state)
+{
+    (void)state;
+    const char *output = file_text(shared_path("failing/chinese.hyp"));
+    const char *reference = file_text(shared_path("failing/chinese.ref"));
+    scoreboard scored = scoreboard_open("bleu-sacre", ARGUMENTS("tokenizer=zh"), 0);
+    assert_ok(add_line(&scored, format("%.*s", (int)strcspn(output, "\n"), output),
+                       ARGUMENTS(format("%.*s", (int)strcspn(reference, "\n"), reference))));
+    assert_close(scoreboard_value(&scored, NULL), 57.835699, 1e-6);
 }
 
 static void short_and_empty_lines_divide_the_tools(void **state)
@@ -152,7 +222,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(generated_corpora_match_the_original_tools),
+        cmocka_unit_test(orders_and_tokenizers_match_the_original_tools),
+        cmocka_unit_test(a_tokenizer_that_misses_the_words_gets_a_warning),
+        cmocka_unit_test(signatures_name_the_options),
         cmocka_unit_test(real_outputs_match_the_original_tools),
+        cmocka_unit_test(real_chinese_matches_sacrebleu),
         cmocka_unit_test(short_and_empty_lines_divide_the_tools),
         cmocka_unit_test(compare_mt_warns_when_it_skips_an_order),
         cmocka_unit_test(signatures_count_the_references),
