@@ -51,8 +51,14 @@ int32_t launched_ranks(void)
 
 feint_status check_launcher(void)
 {
-    if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK"))
+    if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS") || getenv("PMIX_RANK"))
         return FEINT_OK;
+    if (getenv("PMI_SIZE")) {
+        /* Only some builds of MPI speak PMI-2, and the others end the process as they start. */
+        if (getenv("SLURM_STEP_NUM_TASKS") && number_in("SLURM_PROCID") == 0)
+            tell("srun has started the tasks with PMI-2; if MPI fails, use `srun --mpi=pmix`");
+        return FEINT_OK;
+    }
     return fail(FEINT_BAD_INPUT,
                 "srun has started %d tasks without PMIx, so they cannot find each other; use "
                 "`srun --mpi=pmix` (`srun --mpi=list` shows whether Slurm has it), or mpirun, or "

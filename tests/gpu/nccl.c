@@ -65,6 +65,7 @@ static int32_t gpus_for(int32_t rank_count)
     if (claim_in_child(rank_count - 1) == FEINT_OK)
         return rank_count;
     require_claimed(claim_in_child(0), 1);
+    print_message("so the %d ranks share one GPU\n", rank_count);
     return 1;
 }
 
