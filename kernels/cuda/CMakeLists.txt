@@ -1,5 +1,5 @@
 option(FEINT_CUDA "Build the cuda back end and the nccl collective if the toolkit is present" ON)
-set(FEINT_CUDA_ARCHITECTURES 80 90 CACHE STRING
+set(FEINT_CUDA_ARCHITECTURES 75 80 90 CACHE STRING
     "Compute capabilities to build machine code for; the first is also kept as PTX")
 
 if(NOT FEINT_CUDA)

@@ -6,7 +6,6 @@
 
 #include "kernels.h"
 
-#define DEVICE static __device__ __forceinline__
 #define ALL_LANES 0xffffffffU
 
 #define AT(m, row, column) ((m).data[(row) * (m).stride + (column)])
@@ -14,8 +13,10 @@
 /* The loops below give each index to one thread, team or block, however small the grid is. */
 #define FOR_STRIDED(i, first, end, step) for (int64_t i = (first); i < (end); i += (step))
 
+#ifndef FOR_ROWS /* chain.cu has its own */
 #define FOR_ROWS(r, count)                                                                         \
     FOR_STRIDED (r, (blockIdx.x * blockDim.y + threadIdx.y), count, (gridDim.x * blockDim.y))
+#endif
 #define FOR_COLUMNS(c, count)                                                                      \
     FOR_STRIDED (c, (blockIdx.y * blockDim.x + threadIdx.x), count, (gridDim.y * blockDim.x))
 

@@ -28,18 +28,6 @@ KERNEL product_kernel(const operands call)
     }
 }
 
-KERNEL moves_kernel(const operands call)
-{
-    const matrix to = call.in_gradient[blockIdx.z], from = call.in[blockIdx.z];
-    const float value = (float)call.real[blockIdx.z];
-    ROLLED FOR_COLUMNS (i, to.rows * to.columns)
-    {
-        const unsigned r = (unsigned)i / (unsigned)to.columns,
-                       c = (unsigned)i % (unsigned)to.columns;
-        store(&AT(to, r, c), from.data ? repeated(from, r, c) : value, call.integer[blockIdx.z]);
-    }
-}
-
 KERNEL affine_kernel(const operands call)
 {
     const float scale = (float)call.real[0], shift = (float)call.real[1];
@@ -128,13 +116,16 @@ DEVICE float slope(int64_t function, const float *x, const float *y)
     }
 }
 
+DEVICE float swish(float x, float a, float b)
+{
+    return x * sigmoid(x * (a + b * x * x));
+}
+
 KERNEL swish_kernel(const operands call)
 {
     const float a = (float)call.real[0], b = (float)call.real[1];
-    FOR_ELEMENTS (r, c, call.out[0]) {
-        const float x = AT(call.in[0], r, c);
-        AT(call.out[0], r, c) = x * sigmoid(x * (a + b * x * x));
-    }
+    FOR_ELEMENTS (r, c, call.out[0])
+        AT(call.out[0], r, c) = swish(AT(call.in[0], r, c), a, b);
 }
 
 KERNEL swish_backward_kernel(const operands call)
@@ -171,6 +162,23 @@ KERNEL map_backward_kernel(const operands call)
         AT(call.in_gradient[0], r, c) +=
             AT(call.out_gradient, r, c) *
             slope(call.integer[0], &AT(call.in[0], r, c), &AT(call.out[0], r, c));
+}
+
+KERNEL epilogue_kernel(const operands call)
+{
+    const matrix bias = call.in[0], gate = call.in[1], residual = call.in[2];
+    const float a = (float)call.real[0], b = (float)call.real[1];
+    FOR_ELEMENTS (r, c, call.out[0]) {
+        const float x = AT(call.out[0], r, c) + (bias.data ? bias.data[c] : 0);
+        float y = a != 0 ? swish(x, a, b) : call.integer[0] ? apply(call.integer[0], x) : x;
+        if (gate.data)
+            y *= AT(gate, r, c);
+        if (residual.data)
+            y += AT(residual, r, c);
+        AT(call.out[0], r, c) = y;
+        if (call.out[1].data)
+            AT(call.out[1], r, c) = x;
+    }
 }
 
 KERNEL adam_kernel(const operands call)

@@ -42,6 +42,9 @@ typedef struct operands {
     bool add; /* turns the = of a kernel that says (+)= into += */
 } operands;
 
+#define DEVICE static __device__ __forceinline__
+
+#ifndef KERNEL /* chain.cu defines them as device functions */
 #ifdef __CUDACC__
 #define KERNEL extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1)
 #else
@@ -70,10 +73,9 @@ KERNEL gru_cell_kernel(operands call);
 KERNEL gru_cell_backward_kernel(operands call);
 KERNEL attend_kernel(operands call); /* (+)=, times real0 */
 
-/* Blocks are one thread high, and z is the move: in_gradient[z] = in[z], repeated, or real[z] if
- * that is absent. It adds if integer[z]. A move has fewer than 2^31 elements. */
-KERNEL moves_kernel(operands call);
-enum { MOST_MOVES = FEINT_MOST_INPUTS };
+/* What FEINT_OP_LINEAR does to the product in out0. in0 to in2 are its in2 to in4, and integer0 is
+ * its integer3. */
+KERNEL epilogue_kernel(operands call);
 
 /* ---- By row: a team has each row. It is a warp, or else a whole block that is one thread high
  * ---- */
@@ -140,4 +142,5 @@ KERNEL self_scores_kernel(operands call);
 KERNEL self_scores_queries_kernel(operands call); /* for in0 */
 KERNEL self_scores_keys_kernel(operands call);    /* for in1 */
 
+#endif
 #endif

@@ -91,7 +91,10 @@ plant_fault(swapped-strides ${backend}/products.c
             "a_stride = (int)b.values.stride, b_stride = (int)a.values.stride")
 plant_fault(stale-weights ${backend}/products.c
             "weight->version == view->version" "weight->version != 0")
-plant_fault(racing-moves ${backend}/moves.c "overlap(to, read)" "overlap(ABSENT, read)")
+plant_fault(racing-writes ${backend}/chain.c "earlier->writes || later_writes"
+            "earlier->writes || (later_writes && false)")
+plant_fault(racing-blocks ${backend}/chain.c "owners != owners_of(held, b, segments)"
+            "!owners_of(held, b, segments)")
 plant_fault(missing-sync ${backend}/memory.c
             "check(self, cudaStreamSynchronize(stream)," "check(self, cudaSuccess,")
 plant_fault(overrun-ring ${backend}/memory.c

@@ -43,10 +43,11 @@ static void a_stale_weight_is_caught(void **state)
     assert_backend_caught(EMULATED("stale-weights"), ARGUMENTS("rounded_*"), "bf16: case");
 }
 
-static void racing_copies_are_caught(void **state)
+static void racing_steps_are_caught(void **state)
 {
     (void)state;
-    assert_backend_caught(EMULATED("racing-moves"), ARGUMENTS("fills_*"), "is not within 0 of");
+    assert_backend_caught(EMULATED("racing-writes"), ARGUMENTS("fills_*"), "is not within 0 of");
+    assert_backend_caught(EMULATED("racing-blocks"), ARGUMENTS("chains_*"), "is not within 0 of");
 }
 
 static void a_missing_sync_is_caught(void **state)
@@ -84,7 +85,7 @@ int main(void)
         cmocka_unit_test(a_dropped_barrier_is_caught),
         cmocka_unit_test(swapped_leading_dimensions_are_caught),
         cmocka_unit_test(a_stale_weight_is_caught),
-        cmocka_unit_test(racing_copies_are_caught),
+        cmocka_unit_test(racing_steps_are_caught),
         cmocka_unit_test(a_missing_sync_is_caught),
         cmocka_unit_test(a_missing_event_is_caught),
         cmocka_unit_test(ranks_on_one_card_need_their_own_host_ids),

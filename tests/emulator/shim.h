@@ -13,7 +13,14 @@
 #define gridDim (grid_position.grid_size)
 
 #define __device__
+
+/* Inlining spares each thread of a chain a copy of every step's operands. Under ASan it would give
+ * the chain a frame larger than a fiber's stack. */
+#ifdef __SANITIZE_ADDRESS__
 #define __forceinline__ inline
+#else
+#define __forceinline__ inline __attribute__((always_inline))
+#endif
 
 /* Blocks run one at a time, so one copy serves them all. The section is poisoned for each. */
 #define __shared__ static __attribute__((section("emulated_shared")))

@@ -38,11 +38,10 @@ static void steps_stay_within_their_budgets(void **state)
 {
     (void)state;
     static const struct {
-
         int64_t launches, products, uploads;
     } budgets[TASKS] = {
-        [EMBEDDING] = {48, 6, 4}, [BILSTM] = {59, 14, 4},         [SEQ2SEQ] = {327, 86, 11},
-        [BERT] = {146, 42, 8},    [TRANSFORMER] = {217, 51, 21},
+        [EMBEDDING] = {14, 6, 4}, [BILSTM] = {25, 14, 4},       [SEQ2SEQ] = {97, 86, 11},
+        [BERT] = {38, 42, 8},     [TRANSFORMER] = {55, 51, 21},
     };
     for (int i = 0; i < TASKS; i++) {
         const emulated_counts got = step_counts(i);

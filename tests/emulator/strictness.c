@@ -144,6 +144,23 @@ static void unfit_machines_are_explained(void **state)
     assert_contains(error_message(), "GPU 0 is out of memory");
 }
 
+static void rounded_precisions_are_refused_before_sm_80(void **state)
+{
+    (void)state;
+    const char *const precisions[] = {"tf32", "bf16"};
+    assert_int_equal(setenv("EMULATED_SM", "75", 1), 0);
+    stage *plain = start_backend(BACKEND, NULL, 1);
+    assert_contains(backend_of(plain)->describe(plain->self), "sm_75");
+    for (int i = 0; i < 2; i++) {
+        stage *gpu =
+            open_stage("backend", BACKEND, ARGUMENTS(format("precision=%s", precisions[i])));
+        assert_refused(backend_of(gpu)->start(gpu->self, 0),
+                       format("precision = %s needs compute capability 8.0", precisions[i]));
+        assert_contains(error_message(), "has 7.5");
+    }
+    assert_int_equal(unsetenv("EMULATED_SM"), 0);
+}
+
 /* Each precision rounds as much as it should, no more and no less. */
 static void precisions_take_effect(void **state)
 {
@@ -172,6 +189,7 @@ int main(void)
         cmocka_unit_test(launch_limits_are_checked),
         cmocka_unit_test(threads_run_in_several_orders),
         cmocka_unit_test(unfit_machines_are_explained),
+        cmocka_unit_test(rounded_precisions_are_refused_before_sm_80),
         cmocka_unit_test(precisions_take_effect),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

@@ -1,7 +1,7 @@
 # Tests of the real plugins, which skip what needs a GPU where there is none. tests/emulator runs
 # the same programs on the emulated plugins.
 if(TARGET backend.cuda)
-  add_library(gpu_tests STATIC tested_device.c tasks.c)
+  add_library(gpu_tests STATIC chains.c tested_device.c tasks.c)
   target_link_libraries(gpu_tests PUBLIC test_support oracle_rig)
   foreach(name IN ITEMS backend models)
     add_cmocka_test(gpu-${name} ${name}.c)

@@ -4,6 +4,7 @@
 #include <feint/random.h>
 #include <string.h>
 
+#include "gpu/chains.h"
 #include "gpu/tested_device.h"
 
 static const char *only_operation;
@@ -18,6 +19,25 @@ static void operations_conform(void **state)
 {
     (void)state;
     assert_backend_conforms(start_gpu(NULL), (conformance){.operation = only_operation});
+}
+
+/* By default the small cases run as steps of a chain. */
+static void unfused_operations_conform(void **state)
+{
+    (void)state;
+    assert_backend_conforms(start_gpu(ARGUMENTS("fuse=false")),
+                            (conformance){.operation = only_operation, .skip_large = true});
+}
+
+/* nvcc may contract a step's arithmetic otherwise than that of the same kernel alone. */
+static void chains_conform(void **state)
+{
+    (void)state;
+    stage *fused = start_gpu(NULL), *unfused = start_gpu(ARGUMENTS("fuse=false"));
+    const double tolerance = is_emulated() ? 0 : 1e-3;
+    assert_sequences_agree(fused, unfused, 9, 60, tolerance);  /* rows may go by segment */
+    assert_sequences_agree(fused, unfused, 40, 10, tolerance); /* they may not */
+    assert_sequences_agree(fused, unfused, 260, 3, tolerance); /* a block shares each */
 }
 
 static void rounded_products_conform(void **state)
@@ -74,21 +94,23 @@ static void uploads_outlast_the_ring(void **state)
     backend_of(gpu)->release(gpu->self, memory);
 }
 
-enum { MATRIX_ROWS = 12, MATRIX_COLUMNS = 10, MATRIX = MATRIX_ROWS * MATRIX_COLUMNS };
+/* Widths and places are counted in cells, which are so wide that each row has a block to itself. */
+enum { CELL = 129, ROW_CELLS = 10, MATRIX_CELLS = 12 * ROW_CELLS, MATRIX = MATRIX_CELLS * CELL };
 
 /* A block somewhere in one of two matrices, with either of two strides. */
 static feint_view random_block(float *matrices, int64_t matrix, int64_t rows, int64_t columns,
                                uint64_t key)
 {
-    const int64_t stride = feint_random_below(key, 0, 4) ? MATRIX_COLUMNS : MATRIX_COLUMNS / 2;
-    const int64_t first = feint_random_below(key, 1, MATRIX - (rows - 1) * stride - columns + 1);
+    const int64_t stride = feint_random_below(key, 0, 4) ? ROW_CELLS : ROW_CELLS / 2;
+    const int64_t first =
+        feint_random_below(key, 1, MATRIX_CELLS - (rows - 1) * stride - columns + 1);
     return (feint_view){sizeof(feint_view),
                         FEINT_F32,
-                        matrices + matrix * MATRIX + first,
+                        matrices + matrix * MATRIX + first * CELL,
                         NULL,
                         rows,
-                        columns,
-                        stride,
+                        columns * CELL,
+                        stride * CELL,
                         0};
 }
 
@@ -114,7 +136,7 @@ static void fill_and_copy(stage *on, float result[2 * MATRIX])
 static void fills_and_copies_keep_their_order(void **state)
 {
     (void)state;
-    float got[2 * MATRIX], wanted[2 * MATRIX];
+    static float got[2 * MATRIX], wanted[2 * MATRIX];
     fill_and_copy(start_gpu(NULL), got);
     fill_and_copy(start_backend("cpu", NULL, 1), wanted);
     for (int i = 0; i < 2 * MATRIX; i++)
@@ -165,6 +187,8 @@ int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_conform),
+        cmocka_unit_test(unfused_operations_conform),
+        cmocka_unit_test(chains_conform),
         cmocka_unit_test(rounded_products_conform),
         cmocka_unit_test(memory_starts_as_zeros),
         cmocka_unit_test(uploads_outlast_the_ring),

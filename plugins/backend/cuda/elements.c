@@ -8,6 +8,16 @@ static feint_status over_result(gpu *self, kernel *function, const operands *cal
                              : FEINT_OK;
 }
 
+feint_status store_value(gpu *self, matrix to, double value)
+{
+    return over_result(self, fill_kernel, &(operands){.out = {to}, .real = {value}});
+}
+
+feint_status store_product(gpu *self, matrix to, matrix x, matrix y, bool add)
+{
+    return over_result(self, product_kernel, &(operands){.in = {x, y}, .out = {to}, .add = add});
+}
+
 static feint_status forward(gpu *self, kernel *function, const feint_call *call)
 {
     const operands all = operands_of(call);

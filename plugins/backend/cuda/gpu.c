@@ -7,6 +7,8 @@
 
 enum { BLOCKS_PER_PROCESSOR = 16 };
 
+static const char *const precisions[] = {"f32", "tf32", "bf16"};
+
 feint_status check(const gpu *self, cudaError_t error, const char *action)
 {
     if (error == cudaSuccess)
@@ -15,10 +17,15 @@ feint_status check(const gpu *self, cudaError_t error, const char *action)
                       self->queue.device, cudaGetErrorString(error));
 }
 
+feint_status make_current(gpu *self)
+{
+    return check(self, cudaSetDevice(self->queue.device), "start work");
+}
+
 feint_status enter(gpu *self)
 {
-    FEINT_TRY(check(self, cudaSetDevice(self->queue.device), "start work"));
-    return flush_moves(self);
+    FEINT_TRY(make_current(self));
+    return flush_chain(self);
 }
 
 static feint_status enter_queue(void *owner)
@@ -61,9 +68,19 @@ static feint_status check_kernels(const gpu *self, const struct cudaDeviceProp *
                       device->name, device->major, device->minor, cudaGetErrorString(error));
 }
 
+/* Older tensor cores have neither format, and cuBLAS would compute tf32 in f32 without a word. */
+static feint_status check_precision(const gpu *self, const struct cudaDeviceProp *device)
+{
+    if (self->precision == PRECISION_F32 || device->major >= 8)
+        return FEINT_OK;
+    return feint_fail(self->host, FEINT_BAD_INPUT,
+                      "precision = %s needs compute capability 8.0, and the %s has %d.%d; use "
+                      "precision = f32",
+                      precisions[self->precision], device->name, device->major, device->minor);
+}
+
 static feint_status start(void *instance, int32_t device)
 {
-    static const char *const precisions[] = {"f32", "tf32", "bf16"};
     gpu *self = instance;
     struct cudaDeviceProp properties;
     FEINT_TRY(find_device(self, device));
@@ -74,6 +91,7 @@ static feint_status start(void *instance, int32_t device)
     FEINT_TRY(enter(self));
     FEINT_TRY(check(self, cudaGetDeviceProperties(&properties, device), "read the properties"));
     FEINT_TRY(check_kernels(self, &properties));
+    FEINT_TRY(check_precision(self, &properties));
     self->most_blocks = (int64_t)properties.multiProcessorCount * BLOCKS_PER_PROCESSOR;
     (void)snprintf(self->description, sizeof self->description, "%s, sm_%d%d, CUDA %d.%d, %s",
                    properties.name, properties.major, properties.minor, CUDART_VERSION / 1000,
@@ -147,7 +165,10 @@ static const feint_plugin plugin = {
     .options = FEINT_OPTIONS(
         FEINT_CHOICE(gpu, precision, "f32", "f32|tf32|bf16",
                      "What the inputs of matrix products are rounded to. tf32 and bf16 use the "
-                     "tensor cores; sums, weights and everything else stay f32.")),
+                     "tensor cores; sums, weights and everything else stay f32."),
+        FEINT_FLAG(gpu, fuse, "true",
+                   "Runs successive small kernels in one launch. Without it each has its own, for "
+                   "timing and debugging; the results are the same up to rounding.")),
     .interfaces = FEINT_INTERFACES(FEINT_INTERFACE(FEINT_BACKEND, &backend)),
     .destroy = destroy,
 };

@@ -5,7 +5,7 @@
 #include <cublas_v2.h>
 #include <feint/backend.h>
 
-#include "cuda/kernels.h"
+#include "held.h"
 #include "queue.h"
 
 enum { PRECISION_F32, PRECISION_TF32, PRECISION_BF16 };
@@ -35,13 +35,13 @@ typedef struct rounded_weight {
 typedef struct gpu {
     const feint_host *host;
     int32_t precision;
+    int32_t fuse;
 
     cuda_queue queue;
     char description[384];
     int64_t most_blocks; /* in a CUDA grid: enough to fill the device; kernels loop over the rest */
 
-    operands moves; /* held back for one launch of moves_kernel */
-    unsigned move_count;
+    held_work held;
 
     upload_ring ring;
     device_buffer workspaces[WORKSPACES]; /* for the length of one operation */
@@ -57,10 +57,19 @@ typedef struct gpu {
 /* FEINT_OK, or fails with "CUDA could not <action>". */
 feint_status check(const gpu *self, cudaError_t error, const char *action);
 
-/* Comes before any use of the stream: makes this GPU the calling thread's, and queues the moves
- * that were held back. */
+/* Makes this GPU the calling thread's. */
+feint_status make_current(gpu *self);
+
+/* Comes before any use of the stream: does the same, and queues the kernels that were held back. */
 feint_status enter(gpu *self);
-feint_status flush_moves(gpu *self);
+
+/* ---- chain.c ---- */
+
+feint_status flush_chain(gpu *self);
+
+/* Work that touches only known memory may call this for each piece of it, and then `make_current`
+ * in place of `enter`. It queues the held kernels only if the order matters. */
+feint_status make_way(gpu *self, matrix floats, bool writes);
 
 /* ---- memory.c ---- */
 

@@ -7,8 +7,7 @@ enum {
     COLUMNS_PER_THREAD = 4,
 };
 
-/* The first power of two that reaches `count`, or `most`. */
-static unsigned threads_for(int64_t count, unsigned most)
+unsigned threads_for(int64_t count, unsigned most)
 {
     unsigned threads = 1;
     while (threads < count && threads < most)
@@ -19,9 +18,12 @@ static unsigned threads_for(int64_t count, unsigned most)
 /* A grid of x by y blocks, or of fewer if that is more than the device needs. */
 static layout capped(const gpu *self, int64_t x, int64_t y, unsigned width, unsigned height)
 {
-    y = least(y, self->most_blocks);
-    x = y > 0 ? least(x, self->most_blocks / y) : 0;
-    return (layout){{(unsigned)x, (unsigned)y, 1}, {width, height, 1}};
+    const int64_t across = least(y, self->most_blocks);
+    const int64_t down = across > 0 ? least(x, self->most_blocks / across) : 0;
+    return (layout){.grid = {(unsigned)down, (unsigned)across, 1},
+                    .block = {width, height, 1},
+                    .blocks_down = x,
+                    .blocks_across = y};
 }
 
 layout by_element(const gpu *self, matrix x)
@@ -51,11 +53,20 @@ layout by_column(const gpu *self, int64_t parts, int64_t columns)
                   (unsigned)least(WARP, MOST_THREADS / width));
 }
 
+layout by_segment_column(const gpu *self, const feint_view *segments, int64_t columns)
+{
+    layout shape = by_column(self, segments->rows, columns);
+    shape.segments = segments;
+    return shape;
+}
+
 layout by_entry(const gpu *self, const feint_view *segments, int64_t heads)
 {
     const int64_t warps = longest_segment(segments) * heads;
     const unsigned height = threads_for(warps, BLOCK_WARPS);
-    return capped(self, segments->rows, groups_of(height, warps), WARP, height);
+    layout shape = capped(self, segments->rows, groups_of(height, warps), WARP, height);
+    shape.segments = segments;
+    return shape;
 }
 
 layout by_segment(const gpu *self, const feint_view *segments, int64_t threads)
@@ -105,16 +116,32 @@ const void *kernel_handle(kernel *function)
     return handle.address;
 }
 
+feint_status launch_now(gpu *self, const void *handle, dim3 grid, dim3 block, const void *argument)
+{
+    void *arguments[] = {(void *)argument};
+    FEINT_TRY(make_current(self));
+    return check(self, cudaLaunchKernel(handle, grid, block, arguments, 0, self->queue.stream),
+                 "launch a kernel");
+}
+
 feint_status launch(gpu *self, kernel *function, layout shape, const operands *call)
 {
     if (shape.grid.x == 0 || shape.grid.y == 0 || shape.grid.z == 0)
         return FEINT_OK;
-    void *arguments[] = {(void *)call};
-    FEINT_TRY(enter(self));
-    return check(self,
-                 cudaLaunchKernel(kernel_handle(function), shape.grid, shape.block, arguments, 0,
-                                  self->queue.stream),
-                 "launch a kernel");
+    bool is_held = false;
+    if (self->fuse)
+        FEINT_TRY(hold(self, function, shape, call, &is_held));
+    if (is_held)
+        return FEINT_OK;
+    FEINT_TRY(flush_chain(self));
+    return launch_now(self, kernel_handle(function), shape.grid, shape.block, call);
+}
+
+matrix bf16_as_floats(matrix x)
+{
+    x.columns = groups_of(2, x.columns);
+    x.stride /= 2;
+    return x;
 }
 
 bool overlap(matrix a, matrix b)

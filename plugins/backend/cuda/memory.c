@@ -95,11 +95,21 @@ static feint_status next_chunk(gpu *self)
     return check(self, cudaEventSynchronize(ring->drained[ring->chunk]), "finish an upload");
 }
 
+/* The whole floats that hold these bytes. */
+static matrix floats_around(char *start, int64_t bytes)
+{
+    const int64_t size = sizeof(float), before = (int64_t)((uintptr_t)start % sizeof(float));
+    const int64_t count = (before + bytes + size - 1) / size;
+    return (matrix){
+        .data = (float *)(start - before), .rows = 1, .columns = count, .stride = count};
+}
+
 feint_status upload(void *instance, void *to, const void *from, int64_t bytes)
 {
     gpu *self = instance;
     upload_ring *ring = &self->ring;
-    FEINT_TRY(enter(self));
+    FEINT_TRY(make_way(self, floats_around(to, bytes), true));
+    FEINT_TRY(make_current(self));
     for (int64_t done = 0; done < bytes;) {
         if (ring->used == CHUNK_BYTES)
             FEINT_TRY(next_chunk(self));

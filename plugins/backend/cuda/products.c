@@ -114,7 +114,10 @@ static feint_status multiply(gpu *self, matrix c, factor a, factor b, int32_t pr
         precision == PRECISION_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     const float alpha = 1, beta = add ? 1.0F : 0.0F;
 
-    FEINT_TRY(enter(self));
+    FEINT_TRY(make_way(self, type == CUDA_R_16BF ? bf16_as_floats(a.values) : a.values, false));
+    FEINT_TRY(make_way(self, type == CUDA_R_16BF ? bf16_as_floats(b.values) : b.values, false));
+    FEINT_TRY(make_way(self, c, true));
+    FEINT_TRY(make_current(self));
     const cublasStatus_t status =
         cublasGemmEx(self->blas, b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
                      a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)c.columns, (int)c.rows, depth,
@@ -130,19 +133,13 @@ feint_status add_outer_products(gpu *self, matrix to, matrix x, matrix y)
     return multiply(self, to, (factor){x, true}, (factor){y, false}, PRECISION_F32, true);
 }
 
-static feint_status matmul(void *instance, const feint_call *call)
+/* c (+)= the product of the call's factors, in the back end's precision. */
+static feint_status multiply_factors(gpu *self, const feint_call *call, matrix c, bool add)
 {
-    gpu *self = instance;
-    const matrix c = matrix_of(call->out[0]);
     factor a = {matrix_of(call->in[0]), call->integer[0] != 0};
     factor b = {matrix_of(call->in[1]), call->integer[1] != 0};
-    bool add = call->integer[2] != 0;
     if (c.rows == 0 || c.columns == 0)
         return FEINT_OK;
-    if (call->in[2]) {
-        FEINT_TRY(store_product(self, c, matrix_of(call->in[2]), ABSENT, add));
-        add = true;
-    }
     if (a.values.rows == 0 || a.values.columns == 0)
         return add ? FEINT_OK : store_value(self, c, 0);
     if (self->precision == PRECISION_BF16) {
@@ -152,4 +149,27 @@ static feint_status matmul(void *instance, const feint_call *call)
     return multiply(self, c, a, b, self->precision, add);
 }
 
-const feint_operation product_operations[] = {OPERATION(FEINT_OP_MATMUL, matmul, NULL), {0}};
+/* The bias comes last, so that it shares a launch with whatever reads the result. */
+static feint_status matmul(void *self, const feint_call *call)
+{
+    const matrix c = matrix_of(call->out[0]);
+    FEINT_TRY(multiply_factors(self, call, c, call->integer[2] != 0));
+    return call->in[2] ? store_product(self, c, matrix_of(call->in[2]), ABSENT, true) : FEINT_OK;
+}
+
+static feint_status linear(void *self, const feint_call *call)
+{
+    const operands epilogue = {
+        .in = {matrix_of(call->in[2]), matrix_of(call->in[3]), matrix_of(call->in[4])},
+        .out = {matrix_of(call->out[0]), matrix_of(call->out[1])},
+        .integer = {call->integer[3]},
+        .real = {call->real[0], call->real[1]}};
+    FEINT_TRY(multiply_factors(self, call, epilogue.out[0], false));
+    return launch(self, epilogue_kernel, by_element(self, epilogue.out[0]), &epilogue);
+}
+
+const feint_operation product_operations[] = {
+    OPERATION(FEINT_OP_MATMUL, matmul, NULL),
+    OPERATION(FEINT_OP_LINEAR, linear, NULL),
+    {0},
+};

@@ -10,7 +10,7 @@ static feint_status over_segments(gpu *self, kernel *function, const feint_call 
     if (call->out_gradient && !call->in_gradient[0])
         return FEINT_OK;
     const operands all = operands_of(call);
-    return launch(self, function, by_column(self, all.in[1].rows, all.in[0].columns), &all);
+    return launch(self, function, by_segment_column(self, call->in[1], all.in[0].columns), &all);
 }
 
 static feint_status sum(void *self, const feint_call *call)
@@ -63,9 +63,11 @@ static feint_status to_entries(gpu *self, const feint_call *call, operands used)
     return launch(self, dot_scores_kernel, by_entry(self, call->in[2], used.out[0].columns), &used);
 }
 
-static feint_status to_queries(gpu *self, operands used)
+static feint_status to_queries(gpu *self, const feint_call *call, operands used)
 {
-    return launch(self, attend_kernel, by_element(self, used.out[0]), &used);
+    layout shape = by_element(self, used.out[0]);
+    shape.segments = call->in[2];
+    return launch(self, attend_kernel, shape, &used);
 }
 
 static feint_status to_keys(gpu *self, const feint_call *call, operands used)
@@ -85,13 +87,14 @@ static feint_status dot_scores_backward(void *self, const feint_call *call)
 {
     const feint_view *queries = call->in[0], *keys = call->in[1], *gradient = call->out_gradient;
     const double scale = call->real[0];
-    FEINT_TRY(to_queries(self, contraction(call, call->in_gradient[0], gradient, keys, scale)));
+    FEINT_TRY(
+        to_queries(self, call, contraction(call, call->in_gradient[0], gradient, keys, scale)));
     return to_keys(self, call, contraction(call, call->in_gradient[1], gradient, queries, scale));
 }
 
 static feint_status attend(void *self, const feint_call *call)
 {
-    return to_queries(self, contraction(call, call->out[0], call->in[0], call->in[1], 1));
+    return to_queries(self, call, contraction(call, call->out[0], call->in[0], call->in[1], 1));
 }
 
 static feint_status attend_backward(void *self, const feint_call *call)
@@ -115,7 +118,7 @@ static feint_status additive_scores_backward(void *instance, const feint_call *c
     if (call->in_gradient[3])
         FEINT_TRY(scratch_matrix(self, &self->workspaces[0], segments, columns, &all.scratch[0]));
     FEINT_TRY(launch_backward(self, additive_scores_backward_kernel,
-                              by_column(self, segments, columns), &all, 0, 3));
+                              by_segment_column(self, call->in[2], columns), &all, 0, 3));
     return store_sums(self, all.in_gradient[3], all.scratch[0], ABSENT, true);
 }
 
@@ -129,8 +132,8 @@ static feint_status by_tile(const gpu *self, const feint_call *call, layout *sha
     const int64_t column_tiles = groups_of(TILE_COLUMNS, call->in[0]->columns / heads);
     if (pairs > INT_MAX || token_tiles > MOST_TILES || column_tiles > MOST_TILES)
         return feint_fail(self->host, FEINT_FAILED, "self-attention is too large for one launch");
-    *shape = (layout){{(unsigned)pairs, (unsigned)token_tiles, (unsigned)column_tiles},
-                      {WARP, TILE_WARPS, 1}};
+    *shape = (layout){.grid = {(unsigned)pairs, (unsigned)token_tiles, (unsigned)column_tiles},
+                      .block = {WARP, TILE_WARPS, 1}};
     return FEINT_OK;
 }
 

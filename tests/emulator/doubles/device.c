@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cuda/kernels.h"
+#include "cuda/chain.h"
 #include "doubles.h"
 #include "grid.h"
 
@@ -95,7 +95,9 @@ cudaError_t cudaSetDevice(int device)
 /* With one multiprocessor, even small cases make the kernels loop over their grids. */
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
-    *prop = (struct cudaDeviceProp){.major = 8, .multiProcessorCount = 1};
+    const int capability = (int)emulated_setting("EMULATED_SM", 80);
+    *prop = (struct cudaDeviceProp){
+        .major = capability / 10, .minor = capability % 10, .multiProcessorCount = 1};
     (void)snprintf(prop->name, sizeof prop->name, "Emulated GPU %d", card_of(device));
     return cudaSuccess;
 }
@@ -123,16 +125,35 @@ typedef struct queued_launch {
     union {
         const void *handle;
         void (*kernel)(operands);
+        void (*chain_kernel)(chain);
     };
     grid_place grid;
     grid_place block;
-    operands call;
+    bool is_chain;
+    union {
+        operands call;
+        chain steps;
+    };
 } queued_launch;
+
+enum { MOST_BACK_ENDS = 16 };
+static void (*chain_kernels[MOST_BACK_ENDS])(chain);
+static int chain_kernel_count;
+
+void add_chain_kernel(void (*kernel)(chain))
+{
+    if (chain_kernel_count == MOST_BACK_ENDS)
+        violation("too many emulated back ends are loaded");
+    chain_kernels[chain_kernel_count++] = kernel;
+}
 
 static void run_thread(const void *argument)
 {
     const queued_launch *launch = argument;
-    launch->kernel(launch->call);
+    if (launch->is_chain)
+        launch->chain_kernel(launch->steps);
+    else
+        launch->kernel(launch->call);
 }
 
 static bool run_launch(void *argument)
@@ -155,6 +176,24 @@ static void translate(matrix *matrices, size_t bytes)
             matrices[i].data = behind(matrices[i].data, 1, "a kernel's operand");
 }
 
+static void take_argument(queued_launch *launch, const void *argument)
+{
+    for (int i = 0; i < chain_kernel_count; i++)
+        launch->is_chain |= launch->chain_kernel == chain_kernels[i];
+    if (launch->is_chain) {
+        launch->steps = *(const chain *)argument;
+        translate(launch->steps.matrices, sizeof launch->steps.matrices);
+        translate(&launch->steps.segments, sizeof launch->steps.segments);
+        return;
+    }
+    launch->call = *(const operands *)argument;
+    translate(launch->call.in, sizeof launch->call.in);
+    translate(launch->call.out, sizeof launch->call.out);
+    translate(launch->call.in_gradient, sizeof launch->call.in_gradient);
+    translate(&launch->call.out_gradient, sizeof launch->call.out_gradient);
+    translate(launch->call.scratch, sizeof launch->call.scratch);
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
 {
     *attr = (struct cudaFuncAttributes){.maxThreadsPerBlock = MOST_THREADS};
@@ -174,13 +213,8 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
 
     queued_launch launch = {.handle = func,
                             .grid = {gridDim.x, gridDim.y, gridDim.z},
-                            .block = {blockDim.x, blockDim.y, blockDim.z},
-                            .call = *(const operands *)args[0]};
-    translate(launch.call.in, sizeof launch.call.in);
-    translate(launch.call.out, sizeof launch.call.out);
-    translate(launch.call.in_gradient, sizeof launch.call.in_gradient);
-    translate(&launch.call.out_gradient, sizeof launch.call.out_gradient);
-    translate(launch.call.scratch, sizeof launch.call.scratch);
+                            .block = {blockDim.x, blockDim.y, blockDim.z}};
+    take_argument(&launch, args[0]);
     counted.launches++;
     enqueue(stream, run_launch, &launch, sizeof launch);
     return cudaSuccess;

@@ -8,6 +8,7 @@
  *   EMULATED_GPUS     how many there are (8); CUDA_VISIBLE_DEVICES picks among them, and the UUID
  *                     of card 3 starts with GPU-3eadbeef
  *   EMULATED_HANG     a function that never returns: ncclCommAbort or cudaEventQuery
+ *   EMULATED_SM       their compute capability (80)
  *   EMULATED_MIB      the memory that a process may take (4096)
  *   EMULATED_ORDER    of blocks, warps, lanes and streams: 0 forward, 1 backward, 2 shuffled;
  *                     by default each launch and each wait takes the next */

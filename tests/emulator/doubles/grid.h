@@ -25,4 +25,8 @@ unsigned long long grid_shuffle(unsigned mask, unsigned long long value, int dis
 
 void grid_add_shared_memory(void *start, size_t bytes);
 
+/* Every other kernel takes `operands`. */
+struct chain;
+void add_chain_kernel(void (*kernel)(struct chain));
+
 #endif
