@@ -11,6 +11,7 @@
 #include "pipeline/needs.h"
 #include "store/record.h"
 #include "store/results.h"
+#include "support/argument.h"
 
 /* The plugins that the flags stand for. */
 #define TABLE_SOURCE "table"
@@ -87,11 +88,12 @@ static feint_status choose_plugin(const model_request *asked, setting_list *sett
                                   const plugin **chosen)
 {
     if (!asked->name) {
-        const char *line = "";
-        for (const char *const *word = asked->program; *word; word++)
-            line = pool_format(&settings->memory, "%s%s%s", line, *line ? ", " : "",
-                               ini_quote(*word, &settings->memory));
-        settings_add(settings, "model.command=%s", line);
+        buffer list = {0};
+        arguments_spell(&list, asked->program);
+        if (list.failed)
+            exit_out_of_memory();
+        settings_add(settings, "model.command=%s", buffer_text(&list));
+        buffer_free(&list);
         return registry_find("model", PROGRAM_MODEL, ".", chosen);
     }
     if (!is_url(asked->name))

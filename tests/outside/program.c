@@ -100,7 +100,7 @@ static void what_needs_its_insides_is_refused_by_name(void **state)
     assert_failure(run_model(TOY), "data.csv:3: the label 'perhaps'");
 }
 
-static void any_argument_survives_both_pipeline_files(void **state)
+static void any_argument_reaches_the_program(void **state)
 {
     (void)state;
     enum { FIXED = 3, COUNT = 200, LONGEST = 6 };
@@ -120,6 +120,12 @@ static void any_argument_survives_both_pipeline_files(void **state)
     }
     begin_with_texts(2);
     assert_exit(run_model("%s", program_lines(arguments)), 0);
+    assert_string_equal(file_text(scratch_path("arguments")), wanted);
+
+    const char *command[COUNT_OF(arguments) + 2] = {"predict", "--"};
+    memcpy(command + 2, arguments, sizeof arguments);
+    scratch_file("arguments", "");
+    assert_exit(run_program(BUILD_DIR "/feint", command, "she is here\n"), 0);
     assert_string_equal(file_text(scratch_path("arguments")), wanted);
     assert_failure(run_model("plugin = program\ncommand = a, $'\\q'"), "a wrong escape");
 }
@@ -272,7 +278,7 @@ int main(void)
         cmocka_unit_test(a_pair_is_two_texts),
         cmocka_unit_test(a_check_never_starts_it_and_a_finished_run_is_asked_again),
         cmocka_unit_test(what_needs_its_insides_is_refused_by_name),
-        cmocka_unit_test(any_argument_survives_both_pipeline_files),
+        cmocka_unit_test(any_argument_reaches_the_program),
         cmocka_unit_test(a_saved_run_starts_it_in_the_same_folder),
         cmocka_unit_test(a_wrong_answer_is_quoted),
         cmocka_unit_test(a_program_that_misbehaves_is_named),
