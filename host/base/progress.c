@@ -31,7 +31,7 @@ progress progress_begin(const char *label, const char *unit, int64_t total)
     return bar;
 }
 
-bool progress_is_due(const progress *bar)
+static bool is_due(const progress *bar)
 {
     return seconds_now() >= bar->next_shown;
 }
@@ -116,7 +116,7 @@ static void draw(const progress *bar, int64_t done, const char *figures, pool *m
 
 void progress_show(progress *bar, int64_t done, const char *detail)
 {
-    if (!progress_is_due(bar))
+    if (!is_due(bar))
         return;
     pool memory = {0};
     const char *figures = spell_figures(bar, done, detail, &memory);

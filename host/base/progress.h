@@ -17,9 +17,6 @@ typedef struct progress {
 /* `unit` is a plural such as "examples"; "B" counts bytes. */
 progress progress_begin(const char *label, const char *unit, int64_t total);
 
-/* Whether `progress_show` would show anything now, for a caller whose detail is costly to make. */
-bool progress_is_due(const progress *bar);
-
 /* Cheap enough to call at every step. `detail` may be NULL. */
 void progress_show(progress *bar, int64_t done, const char *detail);
 

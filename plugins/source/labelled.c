@@ -142,12 +142,12 @@ static feint_status read_line(struct labelled *source, char *line, const feint_d
 static feint_status read_split(struct labelled *source, const char *folder,
                                const feint_dataset *data, int32_t split)
 {
-    FEINT_TRY(lines_open_as(&source->texts, source->host, NULL,
-                            marks_by_position(source) ? FEINT_TEXT_PAIRED_LINES : 0, "%s/%s.txt",
-                            folder, split_names[split]));
+    FEINT_TRY(lines_open(&source->texts, source->host, NULL,
+                         marks_by_position(source) ? FEINT_TEXT_PAIRED_LINES : 0, "%s/%s.txt",
+                         folder, split_names[split]));
     if (marks_by_position(source))
-        FEINT_TRY(lines_open_as(&source->blocks, source->host, NULL, FEINT_TEXT_PAIRED_LINES,
-                                "%s.block", source->texts.path));
+        FEINT_TRY(lines_open(&source->blocks, source->host, NULL, FEINT_TEXT_PAIRED_LINES,
+                             "%s.block", source->texts.path));
     for (char *line; (line = next_filled_line(&source->texts));)
         FEINT_TRY(read_line(source, line, data, split));
     if (next_filled_line(&source->blocks))

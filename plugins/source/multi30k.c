@@ -15,9 +15,9 @@ static feint_status load(void *self, const char *folder, const feint_dataset *da
         .host = source->host, .split_words = words_split, .max_words = INT64_MAX, .lenient = true};
     for (int32_t split = 0; split < FEINT_SPLITS; split++) {
         for (int side = 0; side < SIDES; side++)
-            FEINT_TRY(lines_open_as(&reader->files[side], source->host, NULL,
-                                    FEINT_TEXT_PAIRED_LINES, "%s/%s.en-de.%s", folder,
-                                    split_names[split], side_extensions[side]));
+            FEINT_TRY(lines_open(&reader->files[side], source->host, NULL, FEINT_TEXT_PAIRED_LINES,
+                                 "%s/%s.en-de.%s", folder, split_names[split],
+                                 side_extensions[side]));
         FEINT_TRY(pairs_read(reader, &(split_assigner){.data = data, .split = split}));
     }
     if (reader->empty_pairs > 0 || reader->stray_lines > 0)

@@ -56,8 +56,8 @@ static feint_status open_files(struct parallel *source, int32_t split)
     for (int side = 0; side < SIDES; side++) {
         char path[PATH_MAX];
         if (find_file(source, split, side, path))
-            FEINT_TRY(lines_open_as(&source->reader.files[side], source->host, source->encoding,
-                                    FEINT_TEXT_PAIRED_LINES, "%s", path));
+            FEINT_TRY(lines_open(&source->reader.files[side], source->host, source->encoding,
+                                 FEINT_TEXT_PAIRED_LINES, "%s", path));
         else if (side != LINKS_SIDE)
             return feint_fail(source->host, FEINT_BAD_INPUT,
                               "%s: no such file, plain or .gz; '%s' is what comes before .src and "

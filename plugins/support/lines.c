@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-feint_status lines_open_as(lines *file, const feint_host *host, const char *encoding,
-                           uint32_t flags, const char *path_format, ...)
+feint_status lines_open(lines *file, const feint_host *host, const char *encoding, uint32_t flags,
+                        const char *path_format, ...)
 {
     *file = (lines){.host = host};
     va_list arguments;

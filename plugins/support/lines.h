@@ -19,10 +19,8 @@ typedef struct lines {
 
 /* `encoding` and `flags` are those of the host's `read_text_as`. */
 FEINT_PRINTF(5, 6)
-feint_status lines_open_as(lines *file, const feint_host *host, const char *encoding,
-                           uint32_t flags, const char *path_format, ...);
-
-#define lines_open(file, host, ...) lines_open_as(file, host, NULL, 0, __VA_ARGS__)
+feint_status lines_open(lines *file, const feint_host *host, const char *encoding, uint32_t flags,
+                        const char *path_format, ...);
 
 /* For a descriptor: the option `encoding`, in a field of that name. */
 #define ENCODING_OPTION(instance)                                                                  \

@@ -40,14 +40,9 @@ static int64_t fail_to_add(text_set *set)
     return -1;
 }
 
-int64_t text_set_find_bytes(const text_set *in, const char *bytes, size_t length)
-{
-    return in->slots ? (int64_t)*find_slot(in, bytes, length) - 1 : -1;
-}
-
 int64_t text_set_find(const text_set *in, const char *text)
 {
-    return text_set_find_bytes(in, text, strlen(text));
+    return in->slots ? (int64_t)*find_slot(in, text, strlen(text)) - 1 : -1;
 }
 
 int64_t text_set_add(text_set *to, const char *text)

@@ -22,9 +22,6 @@ typedef struct text_set {
 /* The string's number, or -1. */
 int64_t text_set_find(const text_set *in, const char *text);
 
-/* The same for `length` bytes, of which none is NUL. */
-int64_t text_set_find_bytes(const text_set *in, const char *bytes, size_t length);
-
 /* The string's number, old or new; -1 if memory ran out. */
 int64_t text_set_add(text_set *to, const char *text);
 

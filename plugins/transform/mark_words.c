@@ -54,7 +54,7 @@ static void cut_comment(char *line)
 static feint_status read_file(struct mark_words *marker)
 {
     lines file;
-    FEINT_TRY(lines_open_as(&file, marker->host, marker->encoding, 0, "%s", marker->file));
+    FEINT_TRY(lines_open(&file, marker->host, marker->encoding, 0, "%s", marker->file));
     bool added = true;
     for (char *line; added && (line = lines_next(&file));) {
         cut_comment(line);

@@ -8,10 +8,6 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* For a model's `optional_files`. A folder needs one of the first two, and the first is preferred.
- */
-#define TOKENIZER_FILES "tokenizer.json", "vocab.txt", "tokenizer_config.json"
-
 typedef struct tokenizer tokenizer;
 
 /* Zero is the default of every field but `text`. */

@@ -51,7 +51,7 @@ feint_status sheet_read(sheet *read, const feint_host *host, const char *path, c
                         const table_hints *hints)
 {
     *read = (sheet){.header = NO_HEADER, .columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN}};
-    FEINT_TRY(lines_open_as(&read->file, host, hints->encoding, FEINT_TEXT_UNCOMPOSED, "%s", path));
+    FEINT_TRY(lines_open(&read->file, host, hints->encoding, FEINT_TEXT_UNCOMPOSED, "%s", path));
     FEINT_TRY(check_memory(&read->file));
     FEINT_TRY(read_rows(read, delimiter, hints));
     lines_close(&read->file);

@@ -57,8 +57,6 @@ int card_of(int device);
  * bytes lie in one live allocation of the current device. */
 void *behind(const void *address, size_t bytes, const char *what);
 
-bool is_pinned(const void *start, size_t bytes);
-
 /* ---- Streams ---- */
 
 /* Does a piece of queued work. If it has to wait for another process, it returns false, and is

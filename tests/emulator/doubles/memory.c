@@ -52,7 +52,7 @@ void *behind(const void *address, size_t bytes, const char *what)
     return block->start + ((uintptr_t)address - address_of(block));
 }
 
-bool is_pinned(const void *start, size_t bytes)
+static bool is_pinned(const void *start, size_t bytes)
 {
     return holder(PINNED, start, bytes) != NULL;
 }

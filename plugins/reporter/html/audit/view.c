@@ -34,6 +34,16 @@ json_t *attributes_of(const audit_view *view)
     return json_object_get(view->audit, "attributes");
 }
 
+static size_t count_with_finding(json_t *members, const char *finding)
+{
+    size_t count = 0;
+    const char *name;
+    json_t *each;
+    json_object_foreach (members, name, each)
+        count += text_is(each, "finding", finding);
+    return count;
+}
+
 size_t count_attributes(const audit_view *view, const char *finding)
 {
     return finding ? count_with_finding(attributes_of(view), finding)
@@ -47,16 +57,6 @@ void write_finding(const json_t *of, buffer *out)
              : text_is(of, "finding", FEINT_FINDING_CLEARED) ? "calm"
                                                              : "open",
              text_at(of, "finding"));
-}
-
-size_t count_with_finding(json_t *members, const char *finding)
-{
-    size_t count = 0;
-    const char *name;
-    json_t *each;
-    json_object_foreach (members, name, each)
-        count += text_is(each, "finding", finding);
-    return count;
 }
 
 void list_with_finding(json_t *members, const char *finding, buffer *out)

@@ -33,7 +33,6 @@ size_t count_attributes(const audit_view *view, const char *finding);
 
 /* These take an attribute or a group, or an object of them. */
 void write_finding(const json_t *of, buffer *out);
-size_t count_with_finding(json_t *members, const char *finding);
 void list_with_finding(json_t *members, const char *finding, buffer *out);
 
 /* Sections with a heading of their own. */
