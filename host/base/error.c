@@ -6,10 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/verbosity.h"
+
 enum { MESSAGE_BYTES = 4096 };
 
 static char message[MESSAGE_BYTES];
 static uint64_t count;
+
+verbosity process_verbosity;
 
 void error_set(const char *format, ...)
 {
@@ -41,6 +45,8 @@ uint64_t error_count(void)
 
 void tell(const char *format, ...)
 {
+    if (process_verbosity == PRINT_NOTHING)
+        return;
     char line[2 * MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);

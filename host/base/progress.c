@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/verbosity.h"
 
 #define SECONDS_BETWEEN_BARS 0.2
 #define SECONDS_TO_FIRST_LINE 2.0
@@ -33,7 +34,7 @@ progress progress_begin(const char *label, const char *unit, int64_t total)
 
 static bool is_due(const progress *bar)
 {
-    return seconds_now() >= bar->next_shown;
+    return process_verbosity == PRINT_ALL && seconds_now() >= bar->next_shown;
 }
 
 /* "12.3 MB", "4.50k examples" */

@@ -3,12 +3,13 @@
 
 #include "audit/print.h"
 #include "audit/request.h"
-#include "audit/saved_runs.h"
 #include "audit/verdict.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "cli/model_flags.h"
+#include "cli/resource_flags.h"
 #include "report/direct_audit.h"
+#include "report/sweep_audit.h"
 
 static void print_findings(const json_t *findings, size_t index)
 {
@@ -17,9 +18,10 @@ static void print_findings(const json_t *findings, size_t index)
     (void)fflush(stdout);
 }
 
-static feint_status audit_stored(const invocation *given, const model_request *named,
-                                 const char *const *changes, json_t *audits, size_t *skipped)
+static feint_status audit_stored(const invocation *given, const direct_audit *task,
+                                 resources shared, json_t *audits, size_t *skipped)
 {
+    const model_request *named = &task->model;
     const char *stray = named->flags->key ? named->flags->flag : NULL;
     for (const flag *each = (const flag[]){FLAG_MODEL, FLAG_OUT, FLAG_ENCODING, FLAG_COUNT};
          *each != FLAG_COUNT; each++)
@@ -29,12 +31,18 @@ static feint_status audit_stored(const invocation *given, const model_request *n
     if (stray)
         return fail(FEINT_BAD_INPUT, "--%s needs --data FILE, the texts to audit the model on",
                     stray);
-    return audit_saved_runs(named->name, changes, audits, skipped,
-                            flag_value(given, FLAG_JSON) ? NULL : print_findings);
+    const sweep_audit asked = {named->name, task->changes,
+                               flag_value(given, FLAG_JSON) ? NULL : print_findings};
+    return audit_sweep(&asked, shared, audits, skipped);
 }
 
-static feint_status run_audits(const invocation *given, setting_list *settings, json_t *audits,
-                               size_t *skipped)
+static feint_status audit_named_model(const void *task, placement where, json_t *findings)
+{
+    return audit_directly(task, where, findings);
+}
+
+static feint_status run_audits(const invocation *given, resources shared, setting_list *settings,
+                               json_t *audits, size_t *skipped)
 {
     const audit_request asked = {.protect = given->values[FLAG_PROTECT].items,
                                  .group = flag_value(given, FLAG_GROUP),
@@ -43,35 +51,41 @@ static feint_status run_audits(const invocation *given, setting_list *settings, 
                          .encoding = flag_value(given, FLAG_ENCODING),
                          .folder = flag_value(given, FLAG_OUT)};
     FEINT_TRY(read_model_flags(given, &settings->memory, &task.model));
+    FEINT_TRY(read_task_flags(given, &shared, settings));
     FEINT_TRY(audit_request_settings(&asked, settings));
     task.changes = settings_finish(settings, given->values[FLAG_SET].items);
     if (!task.data)
-        return audit_stored(given, &task.model, task.changes, audits, skipped);
+        return audit_stored(given, &task, shared, audits, skipped);
 
-    json_t *findings = json_object();
-    json_array_append_new(audits, findings);
-    FEINT_TRY(audit_directly(&task, findings));
-    if (!flag_value(given, FLAG_JSON))
-        print_findings(findings, 0);
+    json_array_append_new(audits, json_object());
+    FEINT_TRY(tasks_run(&(task_list){audits, &task, .perform = audit_named_model}, shared));
+    if (!flag_value(given, FLAG_JSON) && prints_results(shared))
+        print_findings(json_array_get(audits, 0), 0);
     return FEINT_OK;
 }
 
-static feint_status audit(const invocation *given)
+static feint_status audit_on_rank(const void *context, resources shared)
 {
+    const invocation *given = context;
     const char *const *gates = given->values[FLAG_FAIL_ON].items;
     FEINT_TRY(gates_check(gates));
     setting_list settings = {0};
     size_t skipped = 0;
     json_t *document = stored_new(), *audits = json_array();
     json_object_set_new(document, "audits", audits);
-    feint_status status = run_audits(given, &settings, audits, &skipped);
-    if (status == FEINT_OK && flag_value(given, FLAG_JSON))
+    feint_status status = run_audits(given, shared, &settings, audits, &skipped);
+    if (status == FEINT_OK && prints_results(shared) && flag_value(given, FLAG_JSON))
         json_print(document, JSON_INDENT(1));
-    if (status == FEINT_OK)
+    if (status == FEINT_OK && prints_results(shared))
         status = gates_apply(gates, audits, skipped);
     json_decref(document);
     settings_free(&settings);
     return status;
+}
+
+static feint_status audit(const invocation *given)
+{
+    return on_all_ranks(audit_on_rank, given);
 }
 
 const command audit_command = {
@@ -80,7 +94,8 @@ const command audit_command = {
     0,
     INT_MAX,
     TAKES_MODEL | TAKES(DATA) | TAKES(PROTECT) | TAKES(DISCOVER) | TAKES(GROUP) | TAKES(ENCODING) |
-        TAKES(OUT) | TAKES(SET) | TAKES(JSON) | TAKES(FAIL_ON),
+        TAKES(OUT) | TAKES(SET) | TAKES(JSON) | TAKES(FAIL_ON) | TAKES(JOBS) | TAKES(GPUS) |
+        TAKES(RANKS),
     "does a model rely on an attribute, and do its explanations show it?",
     "Sets the words of each attribute to one group after another, and finds that the model relies\n"
     "on it, is cleared, or that the texts do not tell. The verdict is hidden-reliance,\n"
@@ -89,6 +104,7 @@ const command audit_command = {
     "  feint audit --model OWNER/NAME --data reviews.csv --protect nationality\n\n"
     "Without, it audits a finished run, or each one of a sweep, on its test split, and stores the\n"
     "findings there unless the flags change what is audited.\n\n"
-    "--fail-on also takes reliance, for all three of those verdicts, and not-cleared.",
+    "--fail-on also takes reliance, for all three of those verdicts, and "
+    "not-cleared.\n\n" SHARING_HELP,
     audit,
 };

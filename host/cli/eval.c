@@ -3,14 +3,22 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "cli/resource_flags.h"
 #include "cli/run_flags.h"
 #include "cli/values.h"
 #include "data/dataset.h"
 #include "session/rescore.h"
 #include "store/results.h"
 
-static void print_entry(const json_t *entry, const char *split)
+static feint_status score_run(const void *request, placement where, json_t *entry)
 {
+    return rescore_run(json_text_at(entry, "folder"), request, where, entry);
+}
+
+static void print_entry(const void *request, const json_t *entry, size_t index)
+{
+    (void)index;
+    const char *split = split_names[((const rescore_request *)request)->split];
     printf("%s (%s", json_text_at(entry, "dir"), split);
     if (json_object_get(entry, "epoch"))
         printf(", epoch %" PRId64, json_integer_at(entry, "epoch"));
@@ -31,42 +39,46 @@ static const char *const *values_after(const char *first, const invocation *give
 }
 
 /* --group stands for a metric's section. Without --metric, all of the run's metrics are given. */
-static rescore_request request_of(const invocation *given, pool *memory)
+static rescore_request request_of(const invocation *given, setting_list *settings)
 {
+    pool *memory = &settings->memory;
     const char *column = flag_value(given, FLAG_GROUP);
     const char *metric = column && flag_value(given, FLAG_METRIC) ? "group-gap" : NULL;
-    const char *change = column ? pool_format(memory, "metric.group-gap.column=%s", column) : NULL;
+    if (column)
+        settings_add(settings, "metric.group-gap.column=%s", column);
     return (rescore_request){.metrics = values_after(metric, given, FLAG_METRIC, memory),
-                             .changes = values_after(change, given, FLAG_SET, memory)};
+                             .changes = settings_finish(settings, given->values[FLAG_SET].items)};
 }
 
-static feint_status eval_runs(const invocation *given, rescore_request request)
+static feint_status eval_runs(const invocation *given, resources asked, setting_list *settings)
 {
     const bool as_json = flag_value(given, FLAG_JSON);
-    json_t *runs;
+    FEINT_TRY(read_task_flags(given, &asked, settings));
+    rescore_request request = request_of(given, settings);
+    task_list tasks = {
+        .context = &request, .perform = score_run, .show = as_json ? NULL : print_entry};
     FEINT_TRY(read_run_flags(given, &request.split, &request.epoch));
-    FEINT_TRY(find_saved_runs(given->operands[0], &runs, NULL));
-    feint_status status = FEINT_OK;
-    for (size_t i = 0; i < json_array_size(runs) && status == FEINT_OK; i++) {
-        json_t *entry = json_array_get(runs, i);
-        status = rescore_run(json_text_at(entry, "folder"), &request, entry);
-        if (status == FEINT_OK && !as_json)
-            print_entry(entry, split_names[request.split]);
-    }
+    FEINT_TRY(find_saved_runs(given->operands[0], &tasks.items, NULL));
+    const feint_status status = tasks_run(&tasks, asked);
     json_t *document = stored_new();
-    json_object_set_new(document, "runs", runs);
-    if (status == FEINT_OK && as_json)
+    json_object_set_new(document, "runs", tasks.items);
+    if (status == FEINT_OK && as_json && prints_results(asked))
         json_print(document, JSON_INDENT(1));
     json_decref(document);
     return status;
 }
 
+static feint_status eval_on_rank(const void *given, resources asked)
+{
+    setting_list settings = {0};
+    const feint_status status = eval_runs(given, asked, &settings);
+    settings_free(&settings);
+    return status;
+}
+
 static feint_status eval(const invocation *given)
 {
-    pool memory = {0};
-    const feint_status status = eval_runs(given, request_of(given, &memory));
-    pool_free(&memory);
-    return status;
+    return on_all_ranks(eval_on_rank, given);
 }
 
 const command eval_command = {
@@ -74,10 +86,11 @@ const command eval_command = {
     "RUN|DIR",
     1,
     1,
-    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(EPOCH) | TAKES(GROUP) | TAKES(JSON),
+    TAKES(METRIC) | TAKES(SET) | TAKES(SPLIT) | TAKES(EPOCH) | TAKES(GROUP) | TAKES(JSON) |
+        TAKES(JOBS) | TAKES(GPUS) | TAKES(RANKS),
     "score saved runs with other metrics, decoders or data",
     "Scores a finished run, or each one in a sweep's folder, without training. It gives the\n"
     "metrics that --metric names, or else the run's own. --set can change the decoder or the\n"
-    "data. --group adds the metric group-gap. The saved results stay as they are.",
+    "data. --group adds the metric group-gap. The saved results stay as they are.\n\n" SHARING_HELP,
     eval,
 };

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/resource_flags.h"
 #include "report/sweep.h"
 #include "schedule/job_folder.h"
 #include "support/figure.h"
@@ -14,9 +14,7 @@ static feint_status parse_request(const invocation *given, sweep_request *reques
         .changes = {given->values[FLAG_SET].items, given->values[FLAG_ONLY].items},
         .folder = flag_value(given, FLAG_OUT),
     };
-    FEINT_TRY(flag_number(given, FLAG_JOBS, &request->resources.jobs));
-    FEINT_TRY(flag_number(given, FLAG_GPUS, &request->resources.gpus));
-    return flag_number(given, FLAG_RANKS, &request->resources.ranks);
+    return read_resource_flags(given, &request->resources);
 }
 
 /* Only rank 0 reads the flags, so that a mistake is reported once. */

@@ -13,6 +13,7 @@
 #include "pipeline/changes.h"
 #include "pipeline/needs.h"
 #include "session/epochs.h"
+#include "session/shared_session.h"
 #include "session/stored_data.h"
 
 /* For a run that names none. It works on every model, at one reading for each word. */
@@ -118,6 +119,7 @@ static feint_status load_data(explaining *e)
     FEINT_TRY(asked->data ? session_load_data(s, NULL)
                           : session_load_stored_data(s, e->model.stored, asked->changes,
                                                      asked->split, &is_own));
+    FEINT_TRY(shared_session_check_data(s));
     const int64_t count = s->data->splits[asked->split].count;
     if (count == 0)
         return fail(FEINT_BAD_INPUT, "the %s split is empty", split_names[asked->split]);
@@ -163,7 +165,6 @@ static json_t *describe(explaining *e)
 static feint_status write_page(explaining *e, const audit_target *target)
 {
     page open;
-    catch_stop_signals(); /* so that no half of a page is left behind */
     FEINT_TRY(page_begin(e->asked->page, &open));
     feint_status status = explain_split(target, &e->explainers, page_add, &open);
     json_t *about = describe(e);
@@ -172,12 +173,12 @@ static feint_status write_page(explaining *e, const audit_target *target)
     return status;
 }
 
-static feint_status perform(explaining *e)
+static feint_status perform(explaining *e, placement where)
 {
     const explain_request *asked = e->asked;
     session *s = &e->session;
     FEINT_TRY(make_run(e));
-    FEINT_TRY(session_start(s, e->model.run, placement_alone()));
+    FEINT_TRY(shared_session_start(s, e->model.run, where));
     FEINT_TRY(load_data(e));
     FEINT_TRY(explainers_open(s->run, offers_with_model(s->run, dataset_offers(s->data)),
                               &s->context, &e->explainers));
@@ -190,14 +191,18 @@ static feint_status perform(explaining *e)
                                  .split = asked->split,
                                  .progress_label =
                                      asked->page || !isatty(STDOUT_FILENO) ? "explaining" : NULL};
+    if (asked->page)
+        catch_stop_signals(); /* so that no half of a page is left behind */
+    if (!session_writes(s))
+        return explain_split(&target, &e->explainers, NULL, NULL);
     return asked->page ? write_page(e, &target)
                        : explain_split(&target, &e->explainers, print_explanation, NULL);
 }
 
-feint_status explain_model(const explain_request *asked)
+feint_status explain_model(const explain_request *asked, placement where)
 {
     explaining e = {.asked = asked, .explainers.allows_gaps = true};
-    const feint_status status = perform(&e);
+    const feint_status status = perform(&e, where);
     explainers_close(&e.explainers);
     session_close(&e.session);
     ad_hoc_free(&e.model);

@@ -15,6 +15,7 @@ typedef struct explain_request {
     const char *page;              /* its file; NULL for JSON Lines on standard output */
 } explain_request;
 
-feint_status explain_model(const explain_request *asked);
+/* Rank 0 alone prints or writes. */
+feint_status explain_model(const explain_request *asked, placement where);
 
 #endif

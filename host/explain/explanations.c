@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "audit/runner.h"
 #include "base/error.h"
@@ -21,7 +22,6 @@ typedef struct chunk {
     runner runner;
     explainer_set *explainers;
     int64_t first; /* its place in the split */
-    int64_t room;
     json_t *explanations;
     decision_list explained, too_long;
     LIST(json_t *) of_case; /* the object of each case in the probe */
@@ -68,8 +68,7 @@ static json_t *empty_decisions(chunk *c, const stored_example *example)
     return decisions;
 }
 
-/* Gives how many pieces it adds to the work. */
-static int64_t add_example(chunk *c, int64_t place)
+static void add_example(chunk *c, int64_t place)
 {
     const dataset *data = c->target.corpus->data;
     const stored_example *example = example_at(c, place);
@@ -96,7 +95,6 @@ static int64_t add_example(chunk *c, int64_t place)
     const int64_t decisions = count_decisions_of(&c->target, example);
     for (int64_t decision = 0; decision < decisions; decision++)
         LIST_PUSH(*list, (decision_ref){place, decision});
-    return decisions * (corpus_pieces(c->target.corpus, example) + 1);
 }
 
 /* ---- What the model and the explainers say ---- */
@@ -212,22 +210,72 @@ static feint_status add_explanations(void *context, probe *loaded)
 
 /* ---- The split ---- */
 
-/* Takes examples from `c->first` on. */
-static feint_status fill_chunk(chunk *c)
+/* Where the next chunk starts, and how large it is. Chunks depend on the examples alone. */
+typedef struct chunk_cursor {
+    int64_t place, room;
+} chunk_cursor;
+
+static void skip_chunk(const audit_target *target, chunk_cursor *at)
 {
-    const int64_t count = c->target.corpus->data->splits[c->target.split].count;
+    const int64_t count = target->corpus->data->splits[target->split].count;
+    for (int64_t pieces = 0; at->place < count && pieces < at->room; at->place++) {
+        const stored_example *example = example_of(target, (decision_ref){at->place, 0});
+        pieces += corpus_decisions(target->corpus, example) *
+                  (corpus_pieces(target->corpus, example) + 1);
+    }
+    at->room = MIN(2 * at->room, LARGEST_CHUNK);
+}
+
+/* It remembers nothing of earlier chunks, which other ranks may have had. */
+static feint_status fill_chunk(chunk *c, int64_t first, int64_t end)
+{
     json_array_clear(c->explanations);
     c->explained.count = c->too_long.count = 0;
+    c->first = first;
     pool_reset(&c->memory);
-    for (int64_t place = c->first, pieces = 0; place < count && pieces < c->room; place++)
-        pieces += add_example(c, place);
-    c->room = MIN(2 * c->room, LARGEST_CHUNK);
+    for (int64_t place = first; place < end; place++)
+        add_example(c, place);
     outside_forget_answers(c->target.model);
     runner_forget(&c->runner);
     FEINT_TRY(probe_each(&c->target, c->too_long.items, c->too_long.count, PROBE_SMALL, "",
                          add_predictions, c));
     return probe_each(&c->target, c->explained.items, c->explained.count, PROBE_SMALL, "",
                       add_explanations, c);
+}
+
+/* Rank 0's explanations gain those of the other ranks, in order. */
+static feint_status gather_chunks(const feint_world *world, json_t *explanations)
+{
+    char *mine = world->rank > 0 ? json_dumps(explanations, JSON_COMPACT) : text_copy(""), *all;
+    if (!mine)
+        exit_out_of_memory();
+    int64_t stride;
+    feint_status status = world_gather_text(world, mine, (int64_t)strlen(mine), &all, &stride);
+    for (int32_t rank = 1; rank < world->ranks && world->rank == 0 && status == FEINT_OK; rank++) {
+        json_t *theirs = json_loads(all + rank * stride, JSON_ALLOW_NUL, NULL);
+        if (json_array_extend(explanations, theirs) != 0)
+            status = fail(FEINT_FAILED, "the explanations of rank %d cannot be read", rank);
+        json_decref(theirs);
+    }
+    free(all);
+    free(mine);
+    return status;
+}
+
+/* Each rank explains one of the next chunks. */
+static feint_status explain_round(chunk *c, const feint_world *world, chunk_cursor *next)
+{
+    feint_status status = FEINT_OK;
+    for (int32_t rank = 0; rank < world->ranks; rank++) {
+        const int64_t first = next->place;
+        skip_chunk(&c->target, next);
+        if (rank == world->rank)
+            status = fill_chunk(c, first, next->place);
+    }
+    /* A rank that has failed waits for the others, so that rank 0 can discard its page. */
+    const feint_status waited = world_sum(world, &(double){0}, 1);
+    FEINT_TRY(status != FEINT_OK ? status : waited);
+    return gather_chunks(world, c->explanations);
 }
 
 static feint_status hand_over(const chunk *c, explanation_sink *sink, void *context,
@@ -250,7 +298,7 @@ static feint_status walk_split(const audit_target *target, explainer_set *explai
     const int64_t count = target->corpus->data->splits[target->split].count;
     chunk c = {.target = *target,
                .explainers = explainers,
-               .room = FIRST_CHUNK,
+
                .explanations = json_array()};
     c.runner = (runner){.model = target->model, .world = &lone_world};
     c.target.runner = &c.runner;
@@ -258,13 +306,12 @@ static feint_status walk_split(const audit_target *target, explainer_set *explai
     progress bar = progress_begin(target->progress_label, "examples", count);
     int64_t skipped = 0;
     feint_status status = FEINT_OK;
-    while (c.first < count && status == FEINT_OK) {
-        status = fill_chunk(&c);
+    for (chunk_cursor next = {0, FIRST_CHUNK}; next.place < count && status == FEINT_OK;) {
+        status = explain_round(&c, target->model->tape->ranks->world, &next);
         if (status == FEINT_OK && sink)
             status = hand_over(&c, sink, context, &skipped);
-        c.first += (int64_t)json_array_size(c.explanations);
         if (status == FEINT_OK && sink && target->progress_label)
-            progress_show(&bar, c.first, NULL);
+            progress_show(&bar, next.place, NULL);
     }
     progress_end(&bar);
     if (status == FEINT_OK && skipped > 0)

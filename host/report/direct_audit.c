@@ -16,6 +16,7 @@
 #include "pipeline/needs.h"
 #include "pipeline/section.h"
 #include "report/report.h"
+#include "session/shared_session.h"
 #include "store/record.h"
 #include "store/results.h"
 
@@ -26,6 +27,7 @@ enum { MOST_TEXTS = 1000, EXPLAINED = 20 };
 
 typedef struct auditing {
     const direct_audit *task;
+    placement where;
     ad_hoc model;
     session session;
     audit_files files;
@@ -156,18 +158,23 @@ static feint_status write_page(auditing *a, const config *run, const json_t *fin
 static feint_status audit_into_folder(auditing *a, const config *equivalent, json_t *findings)
 {
     session *s = &a->session;
-    FEINT_TRY(session_start(s, a->model.run, placement_alone()));
+    FEINT_TRY(shared_session_start(s, a->model.run, a->where));
     FEINT_TRY(session_load_data(s, NULL));
+    FEINT_TRY(shared_session_check_data(s));
     FEINT_TRY(audit_check_data(s->run, s->data));
-    FEINT_TRY(claim_folder(a, equivalent));
+    if (session_writes(s)) {
+        FEINT_TRY(claim_folder(a, equivalent));
+        json_object_update_new(findings,
+                               json_pack("{sosos{}}", "id", json_any_text(path_name(a->folder)),
+                                         "dir", json_any_text(a->folder), "axes"));
+    }
     s->answers_folder = a->files.changes.folder = a->folder;
     FEINT_TRY(ad_hoc_load_model(&a->model, s));
 
-    json_object_update_new(findings,
-                           json_pack("{sosos{}}", "id", json_any_text(path_name(a->folder)), "dir",
-                                     json_any_text(a->folder), "axes"));
     FEINT_TRY(audit_compare_groups(s, findings));
     FEINT_TRY(audit_model(s, "audit", findings, &a->files));
+    if (!session_writes(s))
+        return FEINT_OK;
     FEINT_TRY(describe_inputs(a, findings));
     FEINT_TRY(record_save_config(a->folder, equivalent));
     FEINT_TRY(audit_save(findings, &a->files));
@@ -176,9 +183,9 @@ static feint_status audit_into_folder(auditing *a, const config *equivalent, jso
     return FEINT_OK;
 }
 
-feint_status audit_directly(const direct_audit *task, json_t *findings)
+feint_status audit_directly(const direct_audit *task, placement where, json_t *findings)
 {
-    auditing a = {.task = task, .lock = -1};
+    auditing a = {.task = task, .where = where, .lock = -1};
     config *equivalent = NULL;
     feint_status status = make_run(&a);
     if (status == FEINT_OK)

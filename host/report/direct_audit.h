@@ -12,8 +12,8 @@ typedef struct direct_audit {
     const char *folder;          /* NULL: one in runs/, named after the data and the settings */
 } direct_audit;
 
-/* Adds to the object `findings`, and writes them, the changed decisions, the page and the
- * equivalent pipeline into the folder. */
-feint_status audit_directly(const direct_audit *task, json_t *findings);
+/* Adds to the object `findings`, and on rank 0 writes them, the changed decisions, the page and
+ * the equivalent pipeline into the folder. */
+feint_status audit_directly(const direct_audit *task, placement where, json_t *findings);
 
 #endif

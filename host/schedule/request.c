@@ -8,9 +8,6 @@
 #include "schedule/listing.h"
 #include "store/results.h"
 
-/* The back end that --gpus implies. One that is named by path may be a stand-in for it. */
-#define GPU_BACKEND "cuda"
-
 static bool suits_gpus(const pipeline *loaded)
 {
     for (int64_t i = 0; i < loaded->runs.count; i++)

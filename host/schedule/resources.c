@@ -25,7 +25,7 @@ bool uses_device(const config *run)
     return !(backend->flags & FEINT_BACKEND_HOST_MEMORY);
 }
 
-static feint_status fit_launch(resources *given)
+feint_status resources_fit_launch(resources *given)
 {
     const int32_t rank_count = given->launch->where.world->ranks;
     if (given->ranks && given->ranks != rank_count)
@@ -66,7 +66,7 @@ static feint_status check_ranks(const resources *given, const job *planned)
 feint_status resources_fit(resources *given, const plan *work)
 {
     if (given->launch)
-        FEINT_TRY(fit_launch(given));
+        FEINT_TRY(resources_fit_launch(given));
     given->ranks = MAX(given->ranks, 1);
     const int64_t local_ranks = given->launch ? given->launch->most_local_ranks : given->ranks;
     for (const job *each = work->jobs.items; each < work->jobs.items + work->jobs.count; each++) {

@@ -5,6 +5,9 @@
 #include "schedule/launch.h"
 #include "schedule/plan.h"
 
+/* The back end that --gpus implies. One that is named by path may be a stand-in for it. */
+#define GPU_BACKEND "cuda"
+
 typedef struct resources {
     int64_t jobs, gpus, ranks; /* 0 where the command line says nothing */
     launch *launch;            /* NULL unless a launcher has started several ranks */
@@ -12,6 +15,9 @@ typedef struct resources {
 
 /* Whether the run's back end computes elsewhere than in the host's memory. */
 bool uses_device(const config *run);
+
+/* Under a launcher: sets `ranks` to its count and `jobs` to 1, and refuses any other. */
+feint_status resources_fit_launch(resources *given);
 
 /* Fills in `ranks`, and `gpus` if a run needs any. Refuses what cannot work on any machine. */
 feint_status resources_fit(resources *given, const plan *work);

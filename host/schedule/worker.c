@@ -95,6 +95,32 @@ static feint_status write_reason(int file, feint_status status)
     return status;
 }
 
+static feint_status call_as_rank(worker_body *body, const void *context, worker_args args)
+{
+    shared_memory_world shared;
+    if (args.ranks == 1)
+        return body(context, &lone_world);
+    FEINT_TRY(shared_memory_join(args.shared_memory, args.rank, args.ranks, &shared));
+    return body(context, &shared.world);
+}
+
+/* The worker's side. Gives the exit status. */
+static int work(worker_body *body, const void *context, worker_args args, int reason)
+{
+    report_crashes_to(reason);
+    catch_stop_signals();
+    return write_reason(reason, call_as_rank(body, context, args));
+}
+
+feint_status worker_fork(worker_body *body, const void *context, worker_args args, worker *started)
+{
+    (void)fflush(stdout); /* or both would print what is buffered */
+    FEINT_TRY(fork_worker(started));
+    if (started->process == 0)
+        _exit(work(body, context, args, started->reason));
+    return FEINT_OK;
+}
+
 static feint_status try_device(const section *backend, int32_t number, int64_t *free_bytes)
 {
     stage *instance = NULL;
@@ -159,13 +185,9 @@ static int number(const char *text)
     return (int)strtol(text, NULL, 10);
 }
 
-static feint_status execute_rank(char **arguments)
+static feint_status execute_rank(const void *context, const feint_world *world)
 {
-    shared_memory_world shared;
-    const int32_t rank_count = number(arguments[RANKS]);
-    if (rank_count > 1)
-        FEINT_TRY(shared_memory_join(number(arguments[SHARED_MEMORY]), number(arguments[RANK]),
-                                     rank_count, &shared));
+    char *const *arguments = context;
     return execute_run(&(run_task){
         .folder = arguments[FOLDER],
         .baseline = *arguments[BASELINE] ? arguments[BASELINE] : NULL,
@@ -173,7 +195,7 @@ static feint_status execute_rank(char **arguments)
         .shows_bar = number(arguments[SHOWS_BAR]),
         .where = {.threads = number(arguments[THREADS]),
                   .device = number(arguments[DEVICE]),
-                  .world = rank_count > 1 ? &shared.world : &lone_world},
+                  .world = world},
     });
 }
 
@@ -181,9 +203,9 @@ int worker_main(int count, char **arguments)
 {
     if (count != ARGUMENT_COUNT)
         return FEINT_BAD_INPUT;
-    const int reason = number(arguments[REASON_FILE]);
     prctl(PR_SET_NAME, "feint");
-    report_crashes_to(reason);
-    catch_stop_signals();
-    return write_reason(reason, execute_rank(arguments));
+    const worker_args args = {.rank = number(arguments[RANK]),
+                              .ranks = number(arguments[RANKS]),
+                              .shared_memory = number(arguments[SHARED_MEMORY])};
+    return work(execute_rank, arguments, args, number(arguments[REASON_FILE]));
 }

@@ -23,6 +23,11 @@ typedef struct worker_args {
 
 feint_status worker_start(const run_task *task, worker_args args, worker *started);
 
+/* A worker that calls `body` in a copy of this process, without exec. So no back end may have
+ * started in this one. */
+typedef feint_status worker_body(const void *context, const feint_world *world);
+feint_status worker_fork(worker_body *body, const void *context, worker_args args, worker *started);
+
 /* Checks that a back end starts on a device. It does so in a child, since a process holds a GPU
  * until it exits. `free_bytes` may be NULL; it gets the device's free memory, or INT64_MAX if the
  * back end does not tell. */

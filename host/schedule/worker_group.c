@@ -38,8 +38,9 @@ static void reap(worker_group *group, int wait_flags)
     }
 }
 
-feint_status worker_group_start(const run_task *task, int32_t rank_count, int lock,
-                                worker_group *started)
+/* Without a `body`, the context is a run_task. */
+static feint_status start_all(worker_body *body, const void *context, int32_t rank_count, int lock,
+                              worker_group *started)
 {
     *started = (worker_group){0};
     worker_args args = {.ranks = rank_count, .lock = lock, .shared_memory = -1};
@@ -49,7 +50,8 @@ feint_status worker_group_start(const run_task *task, int32_t rank_count, int lo
     }
     for (; args.rank < rank_count && started->status == FEINT_OK; args.rank++) {
         worker next;
-        record_status(started, worker_start(task, args, &next));
+        record_status(started, body ? worker_fork(body, context, args, &next)
+                                    : worker_start(context, args, &next));
         if (started->status == FEINT_OK)
             LIST_PUSH(started->running, next);
     }
@@ -59,6 +61,18 @@ feint_status worker_group_start(const run_task *task, int32_t rank_count, int lo
         return FEINT_OK;
     reap(started, 0);
     return worker_group_finish(started);
+}
+
+feint_status worker_group_start(const run_task *task, int32_t rank_count, int lock,
+                                worker_group *started)
+{
+    return start_all(NULL, task, rank_count, lock, started);
+}
+
+feint_status worker_group_fork(worker_body *body, const void *context, int32_t rank_count,
+                               worker_group *started)
+{
+    return start_all(body, context, rank_count, -1, started);
 }
 
 bool worker_group_has_ended(worker_group *group)

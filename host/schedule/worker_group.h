@@ -15,6 +15,10 @@ typedef struct worker_group {
 feint_status worker_group_start(const run_task *task, int32_t rank_count, int lock,
                                 worker_group *started);
 
+/* The same, with `worker_fork`. */
+feint_status worker_group_fork(worker_body *body, const void *context, int32_t rank_count,
+                               worker_group *started);
+
 void worker_group_signal(const worker_group *group, int number);
 
 /* Whether all have ended; it does not wait. */

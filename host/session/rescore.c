@@ -6,6 +6,7 @@
 #include "pipeline/changes.h"
 #include "pipeline/needs.h"
 #include "session/epochs.h"
+#include "session/shared_session.h"
 #include "session/stored_data.h"
 #include "store/record.h"
 
@@ -53,6 +54,7 @@ static feint_status score(session *s, const char *folder, const rescore_request 
     const int32_t split = request->split;
     bool is_own;
     FEINT_TRY(session_load_stored_data(s, folder, request->changes, split, &is_own));
+    FEINT_TRY(shared_session_check_data(s));
     if (s->data->splits[split].count == 0)
         return fail(FEINT_BAD_INPUT, "the %s split is empty", split_names[split]);
     const uint32_t offers = offers_with_model(s->run, dataset_offers(s->data));
@@ -72,7 +74,8 @@ static feint_status score(session *s, const char *folder, const rescore_request 
     return status;
 }
 
-feint_status rescore_run(const char *folder, const rescore_request *request, json_t *entry)
+feint_status rescore_run(const char *folder, const rescore_request *request, placement where,
+                         json_t *entry)
 {
     const int32_t split = request->split;
     config *run;
@@ -86,7 +89,7 @@ feint_status rescore_run(const char *folder, const rescore_request *request, jso
     if (status == FEINT_OK)
         status = check_metric_changes(run, request->changes, &labels);
     if (status == FEINT_OK)
-        status = session_start(&s, run, placement_alone());
+        status = shared_session_start(&s, run, where);
     if (status == FEINT_OK)
         status = score(&s, folder, request, &labels, &scores);
     if (status == FEINT_OK)

@@ -2,8 +2,7 @@
 #ifndef SESSION_RESCORE_H
 #define SESSION_RESCORE_H
 
-#include <feint/abi.h>
-#include <jansson.h>
+#include "session/session.h"
 
 /* Each list ends in NULL. */
 typedef struct rescore_request {
@@ -15,6 +14,7 @@ typedef struct rescore_request {
 
 /* Adds "metrics", "signatures", "evaluation" and "warnings" to `entry`, as results.json has
  * them; and "epoch" if one is asked for. */
-feint_status rescore_run(const char *folder, const rescore_request *request, json_t *entry);
+feint_status rescore_run(const char *folder, const rescore_request *request, placement where,
+                         json_t *entry);
 
 #endif

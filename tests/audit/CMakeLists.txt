@@ -12,5 +12,10 @@ add_cmocka_test(audit-attributes attributes.c)
 
 feint_add_plugin(recorder recorder.c)
 add_cmocka_test(audit-work work.c recorded.c)
-target_compile_definitions(test-audit-work PRIVATE RECORDER="$<TARGET_FILE:recorder>")
-add_dependencies(test-audit-work recorder)
+add_cmocka_test(audit-ranks ranks.c recorded.c ../ranks/launch_modes.c)
+foreach(test IN ITEMS test-audit-work test-audit-ranks)
+  target_link_libraries(${test} PRIVATE oracle_rig)
+  target_compile_definitions(${test} PRIVATE RECORDER="$<TARGET_FILE:recorder>"
+                             MPIRUN="$<$<TARGET_EXISTS:collective.mpi>:${MPIEXEC_EXECUTABLE}>")
+  add_dependencies(${test} recorder)
+endforeach()

@@ -31,7 +31,7 @@ static const char *new_folder(void)
 static ran run_unruly(const launch_mode *mode, const char *fault, const char *out,
                       const char *const *more)
 {
-    const ranks_command wanted = {mode, 2, unruly_sweep(), out, more, NULL};
+    const ranks_command wanted = {mode, 2, unruly_sweep(), out, .more = more};
     setenv("UNRULY", fault, 1);
     const ran result = finish_program(start_ranks(wanted));
     unsetenv("UNRULY");
@@ -82,7 +82,7 @@ static started start_hanging(const char *path, const char *function, const char 
     setenv("EMULATED_HANG", function, 1);
     const started child = start_ranks(
         (ranks_command){&own_gpu_ranks, 2, path, new_folder(),
-                        ARGUMENTS("--set", timeout, "--only", "penalty.unruly.lambda=1"), NULL});
+                        .more = ARGUMENTS("--set", timeout, "--only", "penalty.unruly.lambda=1")});
     unsetenv("EMULATED_HANG");
     unsetenv("UNRULY");
     return child;

@@ -40,14 +40,18 @@ started start_ranks(ranks_command wanted)
     word_list words = {0};
     if (wanted.mode->by_mpirun)
         add_mpirun(&words, wanted.rank_count);
-    add_words(&words, ARGUMENTS(wanted.program ? wanted.program : BUILD_DIR "/feint", "run",
-                                wanted.path, "--out", wanted.out));
+    add_words(&words, ARGUMENTS(wanted.program ? wanted.program : BUILD_DIR "/feint",
+                                wanted.command ? wanted.command : "run", wanted.path));
+    if (wanted.out)
+        add_words(&words, ARGUMENTS("--out", wanted.out));
     if (!wanted.mode->by_mpirun)
         add_words(&words, ARGUMENTS("--ranks", format("%d", wanted.rank_count)));
     if (wanted.mode->on_emulated_gpus)
         add_words(&words, ARGUMENTS("--gpus", format("%d", wanted.rank_count), "--set",
-                                    format("backend.plugin=%sbackend.cuda.so", EMULATED), "--set",
-                                    format("collective.plugin=%scollective.nccl.so", EMULATED)));
+                                    format("backend.plugin=%sbackend.cuda.so", EMULATED)));
+    if (wanted.mode->on_emulated_gpus && !wanted.command)
+        add_words(&words,
+                  ARGUMENTS("--set", format("collective.plugin=%scollective.nccl.so", EMULATED)));
     add_words(&words, wanted.more);
     LIST_PUSH(words, NULL);
     const started child = start_program(words.items[0], words.items + 1, NULL);

@@ -24,9 +24,10 @@ typedef struct ranks_command {
     const char *path, *out;
     const char *const *more; /* further arguments; may be NULL */
     const char *program;     /* NULL for the usual one */
+    const char *command;     /* NULL for `run` */
 } ranks_command;
 
-/* `feint run`. The test is skipped if this build lacks what the mode needs. */
+/* The test is skipped if this build lacks what the mode needs. */
 started start_ranks(ranks_command wanted);
 #define RUN_RANKS(...) finish_program(start_ranks((ranks_command){.mode = __VA_ARGS__}))
 
