@@ -9,7 +9,6 @@
 #include "base/signals.h"
 #include "model/head.h"
 #include "model/outcomes.h"
-#include "model/prefix_tree.h"
 #include "ranks/ranks.h"
 
 /* In pieces. A batch's tensors all live until it ends, so it is about a training batch's size. An
@@ -35,7 +34,7 @@ typedef struct window {
     const feint_world *world;
     const variant_set *set;
     const feint_experiment *experiment;
-    bool is_cached, wants_attention;
+    bool is_cached, wants_attention, shares_prefixes;
 
     int64_t first; /* its place in the split */
     LIST(window_text) texts;
@@ -68,6 +67,7 @@ void runner_forget(runner *cleared)
 {
     cache_clear(&cleared->logits);
     cache_clear(&cleared->attention);
+    kept_prefix_clear(&cleared->prefix);
 }
 
 /* ---- Planning a window ---- */
@@ -88,7 +88,7 @@ static int64_t most_texts(const model *m)
 /* Finds room for the text in `alone`, and returns whether it took a new batch. */
 static bool starts_batch(window *w, int64_t size)
 {
-    if (!w->experiment->tap && shares_prefixes(w->runner->model))
+    if (w->shares_prefixes)
         return !prefix_tree_extend(&w->batch_tree, &w->alone) || w->places.count == 0;
     if ((w->batch_room -= size) >= 0 && w->places.count > 0)
         return false;
@@ -170,16 +170,29 @@ static feint_observation recall(window *w, const window_text *text)
                                .attention = heads > 0 ? weights->values : NULL};
 }
 
+/* The first text holds the prompt, if there is one. Every rank runs it alone, so that all keep the
+ * same bits. */
+static feint_status keep_first_text(window *w)
+{
+    runner *r = w->runner;
+    if (!w->shares_prefixes || r->prefix.is_filled)
+        return FEINT_OK;
+    const feint_experiment plain = {.flags = FEINT_EXPERIMENT_OUTPUT_ONLY};
+    return variant_pass_run(r->model, &r->prefix, w->set, w->places.items, 1, &plain,
+                            &(pass_result){0});
+}
+
 /* Each rank runs one of the batches from `first`, as long as there are any. */
 static feint_status run_round(window *w, int64_t first, bool *lacks_tap)
 {
     const int64_t own = first + w->world->rank, *start = w->batch_start.items;
     rank_pass mine = {.plan = w->plan};
-    if (stop_requested())
-        mine.status = fail(STATUS_STOPPED, "stopped by a signal");
-    else if (own + 1 < w->batch_start.count)
-        mine.status = variant_pass_run(w->runner->model, w->set, w->places.items + start[own],
-                                       start[own + 1] - start[own], w->experiment, &mine.result);
+    mine.status =
+        stop_requested() ? fail(STATUS_STOPPED, "stopped by a signal") : keep_first_text(w);
+    if (mine.status == FEINT_OK && own + 1 < w->batch_start.count)
+        mine.status = variant_pass_run(w->runner->model, &w->runner->prefix, w->set,
+                                       w->places.items + start[own], start[own + 1] - start[own],
+                                       w->experiment, &mine.result);
     pool_reset(&w->memory);
     pass_result *all = pool_zeroed(&w->memory, w->world->ranks, sizeof *all);
     FEINT_TRY(pass_exchange(w->world, &mine, &w->memory, all, lacks_tap));
@@ -226,6 +239,8 @@ feint_status runner_run(runner *with, const variant_set *set, const feint_experi
                 /* An outside model has its own store of answers, which knows of asking afresh. */
                 .is_cached = !experiment->tap && !with->model->outside,
                 .wants_attention = !(experiment->flags & FEINT_EXPERIMENT_OUTPUT_ONLY),
+                .shares_prefixes = shares_prefixes(with->model) && !experiment->gradient_of &&
+                                   (!experiment->tap || is_tap_of_trees(experiment->tap)),
                 .first = set->first};
     feint_status status = FEINT_OK;
     for (; w.first < set->first + set->count && status == FEINT_OK; w.first += w.texts.count)

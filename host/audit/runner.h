@@ -7,12 +7,14 @@
 #include <feint/collective.h>
 
 #include "audit/variants.h"
+#include "model/prefix_tree.h"
 
 /* Starts zeroed but for the first two. */
 typedef struct runner {
     model *model;
     const feint_world *world; /* whose ranks all make the same calls */
     result_cache logits, attention;
+    kept_prefix prefix;
     int64_t texts_run, texts_reused; /* by all ranks together */
 } runner;
 

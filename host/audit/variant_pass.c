@@ -63,11 +63,12 @@ static float *read_copy(tape *t, feint_tensor *x)
 
 static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_tensor *x)
 {
+    (void)name;
     variant_pass *run = context;
     const feint_experiment *experiment = run->experiment;
     const batch *input = &run->input;
     const int64_t covered = examples_covered(input, x->view.rows), columns = x->view.columns;
-    if (!name || strcmp(name, experiment->tap) != 0 || covered == 0)
+    if (covered == 0)
         return x;
     float *values = read_copy(t, x);
     if (!values)
@@ -77,11 +78,10 @@ static feint_tensor *visit_tap(void *context, tape *t, const char *name, feint_t
     for (int64_t i = 0; i < covered; i++) {
         const int64_t first = input->offsets.items[i];
         run->latest[i] = seen;
-        variant_of(run, i)->step =
-            run->model->subwords && input->current_decision >= 0
-                ? target_word_of_step(input->corpus, batch_example(input, i),
-                                      input->current_decision)
-                : input->current_decision;
+        variant_of(run, i)->step = run->model->subwords && input->current_decision >= 0
+                                       ? target_word_of_step(input->corpus, batch_example(input, i),
+                                                             input->current_decision)
+                                       : input->current_decision;
         if (experiment->replace)
             experiment->replace(experiment->context, variant_of(run, i), run->visits,
                                 values + first * columns, input->offsets.items[i + 1] - first,
@@ -175,12 +175,14 @@ static feint_status run_model(variant_pass *run, feint_tensor **logits)
     last_decisions made;
     t->taps = (tap_hook){run->experiment->tap ? visit_tap : NULL, run};
     t->taps_self_attention = shows_layers(run->experiment);
+    t->only_tap = t->taps_self_attention ? NULL : run->experiment->tap;
     if (t->taps_self_attention) {
         count_pairs(run);
         t->taps.visit = visit_layer;
     }
     const feint_status status = run->model->kind->last_decisions(run->model, &run->input, &made);
     t->taps = (tap_hook){0};
+    t->only_tap = NULL;
     t->taps_self_attention = false;
     FEINT_TRY(status);
     *logits = made.logits;
@@ -253,11 +255,12 @@ static feint_status run_batch(variant_pass *run, const int64_t *places, int64_t 
     return FEINT_OK;
 }
 
-feint_status variant_pass_run(model *m, const variant_set *from, const int64_t *places,
-                              int64_t count, const feint_experiment *experiment,
-                              pass_result *result)
+feint_status variant_pass_run(model *m, kept_prefix *kept, const variant_set *from,
+                              const int64_t *places, int64_t count,
+                              const feint_experiment *experiment, pass_result *result)
 {
     variant_pass run = {.model = m, .tape = m->tape, .set = from, .experiment = experiment};
+    run.input.kept = kept;
     *result = (pass_result){0};
     const feint_status status = run_batch(&run, places, count, result);
     batch_free(&run.input);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "audit/variants.h"
+#include "model/prefix_tree.h"
 
 /* Whether its tap is every layer's self-attention, and not one with a row for each piece. */
 static inline bool shows_layers(const feint_experiment *experiment)
@@ -20,9 +21,10 @@ typedef struct pass_result {
     bool lacks_tap; /* that is why the pass has failed */
 } pass_result;
 
-/* Runs the variants at `count` rising places, and calls the experiment's `replace`. */
-feint_status variant_pass_run(model *m, const variant_set *from, const int64_t *places,
-                              int64_t count, const feint_experiment *experiment,
-                              pass_result *result);
+/* Runs the variants at `count` rising places, and calls the experiment's `replace`. `kept` may be
+ * NULL. */
+feint_status variant_pass_run(model *m, kept_prefix *kept, const variant_set *from,
+                              const int64_t *places, int64_t count,
+                              const feint_experiment *experiment, pass_result *result);
 
 #endif

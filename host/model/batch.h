@@ -34,6 +34,8 @@ typedef struct batch {
      * in the split, [examples], and their pieces' positions there, [pieces]. Otherwise NULL. */
     const int64_t *original_places, *original_positions;
 
+    struct kept_prefix *kept; /* for a model that shares prefixes; may be NULL */
+
     /* During a pass: the decision that the model is making, or -1 while a generator encodes. */
     int64_t current_decision;
 } batch;

@@ -126,10 +126,11 @@ static feint_status classify_outside(model *m, const batch *input, feint_classif
     return m->tape->status;
 }
 
-/* Whether nothing but the model's result is wanted, so that it may lay out its rows as it likes. */
+/* Whether the host wants nothing of the layers, so that the model may lay them out as it likes. */
 static bool is_plain_inference(const tape *t)
 {
-    return !t->mode.recording && !t->mode.dropout && !t->taps.visit && !t->taps_self_attention;
+    return !t->mode.recording && !t->mode.dropout && !t->taps_self_attention &&
+           (!t->taps.visit || is_tap_of_trees(t->only_tap));
 }
 
 feint_status classify(model *m, batch *input, feint_classification *result)

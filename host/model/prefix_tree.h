@@ -5,8 +5,11 @@
 
 #include "model/batch.h"
 
-/* Whether the model computes a shared prefix once, in a pass without gradients, dropout or taps. */
+/* Whether the model computes a shared prefix once, in a pass without gradients or dropout. */
 bool shares_prefixes(const model *m);
+
+/* Whether this is the one tap that such a pass can show. It may be NULL. */
+bool is_tap_of_trees(const char *name);
 
 typedef struct tree_row tree_row;
 
@@ -30,6 +33,19 @@ void prefix_tree_clear(prefix_tree *cleared);
 
 /* The end of the longest run of examples from `first` that has room in one tree. */
 int64_t prefix_tree_batch_end(const corpus *from, int32_t split, int64_t first);
+
+/* The start of one text, with what the model made of it, for later batches to build on. The first
+ * batch that points to it fills it, and it holds until the weights change. Starts zeroed. */
+typedef struct kept_prefix {
+    bool is_filled;
+    const tree_row *rows;
+    int64_t row_count;
+    LIST(feint_view) tensors; /* in host memory */
+    pool memory;
+} kept_prefix;
+
+/* It may be used again. */
+void kept_prefix_clear(kept_prefix *cleared);
 
 /* The batch's tree, on a tape that has begun; NULL if the batch has no pieces. */
 const feint_prefix_tree *prefix_tree_upload(const batch *input, tape *t);

@@ -6,7 +6,7 @@
 static feint_tensor *tap(const feint_tape *table, const char *name, feint_tensor *x)
 {
     tape *t = tape_of(table);
-    if (!x || !t->taps.visit)
+    if (!x || !t->taps.visit || (t->only_tap && !(name && strcmp(name, t->only_tap) == 0)))
         return x;
     whole_of(x)->is_shown = true;
     x = t->taps.visit(t->taps.context, t, name, x);

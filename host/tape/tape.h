@@ -39,6 +39,7 @@ struct tape {
     const ranks *ranks;
     parameters parameters;
     tap_hook taps;
+    const char *only_tap;     /* if not NULL, the hook sees no other */
     bool taps_self_attention; /* FEINT_TAP_SELF_ATTENTION, which costs the square of a length */
     table_hook tables;
 

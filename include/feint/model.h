@@ -35,7 +35,8 @@ typedef struct feint_task {
 /* A batch's texts as a tree, in which those that start with the same pieces, marks and segment ids
  * share their rows. Each text adds rows for its pieces from the first that no earlier text has; its
  * last piece always gets a row of its own. Allocated by the host. Since ABI 1.1. */
-typedef struct feint_prefix_tree {
+typedef struct feint_prefix_tree feint_prefix_tree;
+struct feint_prefix_tree {
     uint32_t size;
     uint32_t reserved;
     int64_t rows;           /* at least 1 */
@@ -43,8 +44,13 @@ typedef struct feint_prefix_tree {
 
     feint_tensor *ids;        /* integers [rows, 1] */
     feint_tensor *segments;   /* those rows, for `tree_attention` */
-    feint_tensor *piece_rows; /* integers [pieces, 1]: each piece's row */
-} feint_prefix_tree;
+    feint_tensor *piece_rows; /* integers [pieces, 1]: each piece's row in `with_kept_rows` */
+
+    /* The earlier text may be one of an earlier batch, whose rows the host has kept. This puts them
+     * before those of x, [rows, C]. Call it for all keys and values, in the same order in every
+     * pass. */
+    feint_tensor *(*with_kept_rows)(const feint_prefix_tree *tree, feint_tensor *x);
+};
 
 /* Input sentences, packed end to end. A rank's batch may have no examples, and an example no
  * pieces. */
@@ -64,7 +70,8 @@ typedef struct feint_batch {
     /* Since 1.1. */
     const int64_t *segment_ids; /* [pieces]: each feint_piece's `segment`; else all 0 */
 
-    /* Since 1.1. Only a classifier's pass without gradients, dropout or taps can have these. */
+    /* Since 1.1. Only a classifier can get these, in a pass without gradients or dropout, where
+     * the host looks at no tap but FEINT_TAP_ATTENTION. */
     int64_t block_rows; /* the most rows that should go through a wide layer at once; 0 for all */
     /* NULL unless it is a FEINT_CLASSIFIER_CAUSAL. The batch is then sized for the tree's rows, and
      * may have many times as many pieces. */

@@ -142,6 +142,18 @@ static outputs run_in_blocks(rig *r, int64_t block_rows)
     return outputs_of(r, made);
 }
 
+/* Favours every third piece. The weights need not add up to 1. */
+static feint_tensor *skew(void *context, tape *on, const char *name, feint_tensor *x)
+{
+    (void)context;
+    assert_string_equal(name, FEINT_TAP_ATTENTION);
+    const feint_tape *t = &on->table;
+    float *shifts = t->scratch(t, t->rows(x) * (int64_t)sizeof *shifts);
+    for (int64_t i = 0; i < t->rows(x); i++)
+        shifts[i] = i % 3 ? -1 : 0;
+    return t->add(t, x, t->floats(t, shifts, t->rows(x), 1));
+}
+
 static void assert_agree(outputs got, outputs wanted)
 {
     assert_int_equal(got.logit_count, wanted.logit_count);
@@ -161,6 +173,22 @@ static int64_t check_batch(rig *r)
     return r->batch.table.tree ? r->batch.table.tree->rows : r->batch.ids.count;
 }
 
+/* They build on the rows of a text that is kept, and the last has its attention replaced. */
+static void check_later_batches(rig *r, int64_t texts)
+{
+    kept_prefix kept = {0};
+    r->batch.kept = &kept;
+    batch_fill_range(&r->batch, &r->corpus, FEINT_TRAIN, texts / 2, texts / 2);
+    const int64_t at_first = check_batch(r), first_text = r->batch.offsets.items[1];
+    assert_int_equal(check_batch(r), at_first - (first_text - 1));
+
+    batch_fill_range(&r->batch, &r->corpus, FEINT_TRAIN, 0, texts);
+    r->model->tape->taps = (tap_hook){skew, NULL};
+    r->model->tape->only_tap = FEINT_TAP_ATTENTION;
+    assert_int_equal(check_batch(r), fewest_rows(&r->batch) - (first_text - 1));
+    kept_prefix_clear(&kept);
+}
+
 static void inference_agrees_with_the_recorded_pass(void **state)
 {
     const family_case *c = *state;
@@ -175,6 +203,8 @@ static void inference_agrees_with_the_recorded_pass(void **state)
             const outputs whole = run_in_blocks(&r, 0);
             assert_agree(run_in_blocks(&r, 3 + seed), whole);
         }
+        if (is_causal(c))
+            check_later_batches(&r, texts);
         rig_close(&r);
     }
 }
@@ -231,9 +261,9 @@ static void an_audit_fills_its_batches_by_rows(void **state)
 
     batch_fill_range(&r.batch, &r.corpus, FEINT_TEST, 0, TEXTS);
     assert_true(r.batch.ids.count > 2 * runner_batch_pieces(&audit));
-    assert_int_equal(counted.batches, 1);
+    assert_int_equal(counted.batches, 2); /* the first text alone, and then all */
     /* A text that comes again is not run, and in the tree would add only its last piece. */
-    assert_int_equal(counted.rows, fewest_rows(&r.batch) - audit.texts_reused);
+    assert_int_equal(counted.rows, fewest_rows(&r.batch) - audit.texts_reused + 1);
     runner_forget(&audit);
     rig_close(&r);
 }

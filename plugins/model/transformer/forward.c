@@ -167,14 +167,23 @@ feint_attention_pattern pattern_of(const pass *p, const block *layer)
                                      .sight = p->sight};
 }
 
+void set_keys_and_values(const pass *p, const block *layer, feint_tensor *input,
+                         attention_inputs *in)
+{
+    in->keys = project_and_rotate(p, layer->key, input, p->angles[layer->has_window]);
+    in->values = project(p, layer->value, input);
+    if (p->tree) {
+        in->keys = p->tree->with_kept_rows(p->tree, in->keys);
+        in->values = p->tree->with_kept_rows(p->tree, in->values);
+    }
+}
+
 attention_inputs attention_inputs_of(const pass *p, const block *layer, feint_tensor *x)
 {
-    feint_tensor *input = before(p, layer->attention_norm, x),
-                 *angles = p->angles[layer->has_window];
+    feint_tensor *input = before(p, layer->attention_norm, x);
     attention_inputs in;
-    in.queries = project_and_rotate(p, layer->query, input, angles);
-    in.keys = project_and_rotate(p, layer->key, input, angles);
-    in.values = project(p, layer->value, input);
+    in.queries = project_and_rotate(p, layer->query, input, p->angles[layer->has_window]);
+    set_keys_and_values(p, layer, input, &in);
     return in;
 }
 

@@ -55,6 +55,25 @@ static void tap_pooling(const pass *p)
     p->t->tap(p->t, FEINT_TAP_POOLING, p->t->floats(p->t, shares, batch->pieces, 1));
 }
 
+/* A tree's values under any weights, [pieces, heads]. Only one text's are spread out at a time. */
+static feint_tensor *mix_by_text(const pass *p, feint_tensor *weights, feint_tensor *values)
+{
+    const feint_tape *t = p->t;
+    const feint_batch *batch = p->batch;
+    feint_tensor **mixed = t->scratch(t, batch->examples * (int64_t)sizeof(feint_tensor *));
+    values = ungrouped(p, values);
+    for (int64_t i = 0; i < batch->examples; i++) {
+        const int64_t first = batch->offsets[i], length = batch->offsets[i + 1] - first;
+        const int64_t made = t->tensors_made(t);
+        feint_tensor *own =
+            t->gather(t, values, t->slice_rows(t, p->tree->piece_rows, first, length));
+        mixed[i] = t->attend(t, t->slice_rows(t, weights, first, length), own,
+                             t->segments(t, (const int64_t[]){0, length}, NULL, 1));
+        t->release(t, made, mixed[i]);
+    }
+    return t->join_rows(t, mixed, batch->examples);
+}
+
 /* Here and below, the queries are the deciding pieces', [examples, D]. */
 static feint_tensor *attend_in_tree(const pass *p, const block *layer, attention_inputs in,
                                     feint_tensor **log_attention)
@@ -68,8 +87,11 @@ static feint_tensor *attend_in_tree(const pass *p, const block *layer, attention
     feint_tensor *scores, *one_each = t->segments(t, offsets, p->deciding, batch->examples);
     feint_tensor *mixed = t->tree_attention(t, in.queries, in.keys, in.values, one_each,
                                             p->tree->piece_rows, &pattern, &scores);
-    *log_attention = t->segment_log_softmax(t, scores, batch->segments);
-    return mixed;
+    feint_tensor *own = t->segment_log_softmax(t, scores, batch->segments);
+    *log_attention = t->tap(t, FEINT_TAP_ATTENTION, own);
+    if (*log_attention == own)
+        return mixed;
+    return mix_by_text(p, t->map(t, FEINT_EXP, *log_attention), in.values);
 }
 
 /* In separate steps, so that the host can replace the values and the weights. */
@@ -111,8 +133,7 @@ static feint_tensor *deciding_layer(const pass *p, const block *layer, feint_ten
     attention_inputs in;
     in.queries = project_and_rotate(p, layer->query, before(p, layer->attention_norm, x),
                                     angles ? t->gather(t, angles, rows) : NULL);
-    in.keys = project_and_rotate(p, layer->key, input, angles);
-    in.values = project(p, layer->value, input);
+    set_keys_and_values(p, layer, input, &in);
     if (t->wants_self_attention(t))
         tap_self_attention(p, layer, input, in.keys);
     feint_tensor *mixed =

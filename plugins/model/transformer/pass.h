@@ -38,7 +38,11 @@ typedef struct attention_inputs {
     feint_tensor *queries, *keys, *values;
 } attention_inputs;
 
-/* Those of every row of x, the layer's input. */
+/* From every row of `input`, which has been through any norm that comes first. */
+void set_keys_and_values(const pass *p, const block *layer, feint_tensor *input,
+                         attention_inputs *in);
+
+/* All three, from every row of x, the layer's input. */
 attention_inputs attention_inputs_of(const pass *p, const block *layer, feint_tensor *x);
 
 /* A layer's attention, with a query for every row. */
