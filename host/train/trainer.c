@@ -75,6 +75,8 @@ static feint_status save_checkpoint(trainer *tr)
     FEINT_TRY(set_totals(&tr->steps, totals));
     if (tr->world->rank == 0)
         FEINT_TRY(checkpoint_save(tr->task->folder, &tr->steps.optimizer, &tr->at));
+    /* The others wait: one that went on and failed would end the save too. */
+    FEINT_TRY(world_sum(tr->world, &(double){0}, 1));
     const int64_t before = tr->saved_selection;
     tr->saved_selection = tr->at.selected_epoch;
     drop_epoch(tr, before);
