@@ -9,7 +9,7 @@
 #include "model/outside.h"
 #include "model/prefix_tree.h"
 
-enum { MOST_LISTED_LABELS = 10, CPU_BLOCK_ROWS = 512 };
+enum { MOST_LISTED_LABELS = 10, CPU_BLOCK_ROWS = 1024 };
 
 static feint_status build(model *m, const dataset *data, const char *origin)
 {

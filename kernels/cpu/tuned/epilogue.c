@@ -4,6 +4,14 @@
 
 enum { SWISH = -1 }; /* beside FEINT_TANH and the others */
 
+/* The rows of a gate or a residual are short and far apart, so the processor does not foresee them.
+ * `x` may be NULL. */
+INLINE void fetch_row(const float *x, int64_t start, int64_t columns)
+{
+    for (int64_t c = 0; x && c < columns; c += LINE_FLOATS)
+        __builtin_prefetch(x + start + c, 0, 2);
+}
+
 INLINE void finish_rows_with(const product *p, int64_t first, int64_t count, int64_t function)
 {
     const epilogue then = *p->then;
@@ -11,6 +19,10 @@ INLINE void finish_rows_with(const product *p, int64_t first, int64_t count, int
     for (int64_t r = first; r < first + count; r++) {
         float *row = p->c + r * p->c_stride;
         const int64_t start = row - then.whole;
+        if (r + TILE_ROWS < p->rows) {
+            fetch_row(then.gate, start + TILE_ROWS * p->c_stride, columns);
+            fetch_row(then.residual, start + TILE_ROWS * p->c_stride, columns);
+        }
         FOR_EACH_VECTOR (c, n, columns) {
             vector x = load(row + c, n);
             if (then.before)

@@ -29,6 +29,13 @@ static feint_tensor *log_totals_by_pairs(const pass *p, const block *layer, atte
                                   t->filled(t, pairs, 1, 1));
 }
 
+/* The most queries whose weights are in memory at once; 0 for all. */
+static int64_t block_queries(const pass *p)
+{
+    enum { MOST = 128 };
+    return p->batch->block_rows < MOST ? p->batch->block_rows : MOST;
+}
+
 /* Some of a text's queries, and all of its keys. */
 typedef struct query_block {
     feint_tensor *queries, *keys;
@@ -71,7 +78,7 @@ static feint_tensor *totals_of_text(const pass *p, const block *layer, feint_ten
                                     feint_tensor *keys)
 {
     const feint_tape *t = p->t;
-    const int64_t length = t->rows(keys), most = p->batch->block_rows;
+    const int64_t length = t->rows(keys), most = block_queries(p);
     float *room = layer->has_window ? t->scratch(t, length * most * (int64_t)sizeof *room) : NULL;
     query_block each = {.keys = keys,
                         .text = t->segments(t, (const int64_t[]){0, length}, NULL, 1)};
@@ -106,8 +113,8 @@ feint_tensor *mean_attention(const pass *p, const block *layer, attention_inputs
 {
     const feint_batch *batch = p->batch;
     bool has_long_text = false;
-    for (int64_t i = 0; i < batch->examples && batch->block_rows; i++)
-        has_long_text |= batch->offsets[i + 1] - batch->offsets[i] > batch->block_rows;
+    for (int64_t i = 0; i < batch->examples && block_queries(p); i++)
+        has_long_text |= batch->offsets[i + 1] - batch->offsets[i] > block_queries(p);
     feint_tensor *log_totals =
         (has_long_text ? log_totals_by_blocks : log_totals_by_pairs)(p, layer, in);
     return p->t->segment_log_softmax(p->t, log_totals, batch->segments);
