@@ -1,8 +1,10 @@
 #include "base/machine.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cgroup.h"
@@ -31,6 +33,24 @@ int64_t usable_memory(void)
     const int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     const int64_t limit = cgroup_read_limits("").bytes;
     return MIN(installed, limit);
+}
+
+static int64_t resource_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur
+                                                                          : INT64_MAX;
+}
+
+int64_t usable_address_space(void)
+{
+    FILE *policy = fopen("/proc/sys/vm/overcommit_memory", "re");
+    const bool is_strict = policy && fgetc(policy) == '2';
+    if (policy)
+        (void)fclose(policy);
+    const int64_t space = resource_limit(RLIMIT_AS), data = resource_limit(RLIMIT_DATA);
+    const int64_t committable = is_strict ? usable_memory() : INT64_MAX;
+    return MIN(MIN(space, data), committable);
 }
 
 /* Not getrusage, whose figure includes the program that ran before exec. */

@@ -15,6 +15,10 @@ int32_t usable_cores(void);
 /* The machine's memory in bytes, capped by the cgroup's limit. */
 int64_t usable_memory(void);
 
+/* The bytes that it may allocate, whether or not it touches them: INT64_MAX, unless a resource
+ * limit or strict overcommit makes them count. */
+int64_t usable_address_space(void);
+
 /* The most bytes that this process has had resident; 0 if that is unknown. */
 int64_t peak_memory(void);
 

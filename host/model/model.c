@@ -3,12 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/machine.h"
 #include "model/kind.h"
 #include "model/outside.h"
 #include "model/subwords.h"
@@ -178,33 +177,18 @@ feint_status model_declare_tokenized(stage *instance, const section *tokenizer, 
     return status;
 }
 
-/* The machine's memory, or less where a container or a resource limit allows less. */
-static double memory_limit(void)
-{
-    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0)
-        limit = MIN(limit, (double)space.rlim_cur);
-    char line[32];
-    FILE *group = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (group && fgets(line, sizeof line, group) && strtod(line, NULL) > 0) /* else it is "max" */
-        limit = MIN(limit, strtod(line, NULL));
-    if (group)
-        (void)fclose(group);
-    return limit;
-}
-
 /* The system would grant the memory, and kill the process as it is filled. A device refuses it. */
 static feint_status check_fits(const model *m)
 {
     const double bytes = (double)parameters_count_elements(m->tape) * sizeof(float);
-    if (bytes <= memory_limit())
+    const double limit = (double)MIN(usable_memory(), usable_address_space());
+    if (bytes <= limit)
         return FEINT_OK;
     return fail(
         FEINT_BAD_INPUT,
         "the model's weights take %.1f GB as 32-bit floats, and there are %.1f GB of memory; "
         "use a smaller model, or serve this one and audit it by its URL",
-        bytes / 1e9, memory_limit() / 1e9);
+        bytes / 1e9, limit / 1e9);
 }
 
 static feint_status take_from_origin(model *m, int64_t index)

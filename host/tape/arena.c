@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/machine.h"
+
 enum {
     ALIGNMENT = 64,
     LEAST_CHUNK = 1 << 20,
@@ -29,6 +31,14 @@ static feint_status add_chunk(arena *to, int64_t bytes)
     FEINT_TRY(device_allocate(to->device, bytes + ALIGNMENT, &memory));
     LIST_PUSH(to->chunks, (span){memory, bytes});
     return FEINT_OK;
+}
+
+feint_status arena_reserve(arena *from, int64_t bytes)
+{
+    if (!from->device->host_memory || bytes < LEAST_CHUNK || usable_address_space() < INT64_MAX)
+        return FEINT_OK;
+    const int64_t most = usable_memory() / 4;
+    return add_chunk(from, aligned(MIN(bytes, most)));
 }
 
 static void *cut(span *from, int64_t bytes)

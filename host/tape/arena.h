@@ -23,6 +23,10 @@ typedef struct arena {
     arena_mark top;
 } arena;
 
+/* Before anything is taken: on the host, begins with up to this much room. It costs nothing until
+ * it is touched, and an arena that has to grow touches its memory twice. */
+feint_status arena_reserve(arena *from, int64_t bytes);
+
 feint_status arena_take(arena *from, int64_t bytes, void **memory);
 
 /* Makes this memory available again before the next reset. */

@@ -8,6 +8,8 @@
 /* Far beyond any device, and small enough that no size in bytes overflows. */
 #define MOST_ELEMENTS (INT64_C(1) << 36)
 
+enum { BATCH_BYTES_PER_PARAMETER = 128 }; /* more than a usual batch takes */
+
 tape *tape_new(void)
 {
     tape *t = allocate(1, sizeof *t);
@@ -30,7 +32,8 @@ feint_status tape_attach(tape *t, const device *on, const ranks *group)
 {
     t->device = t->arena.device = on;
     t->ranks = group;
-    return parameters_fix(t);
+    FEINT_TRY(parameters_fix(t));
+    return arena_reserve(&t->arena, parameters_count_elements(t) * BATCH_BYTES_PER_PARAMETER);
 }
 
 void tape_free(tape *t)
