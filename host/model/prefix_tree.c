@@ -174,11 +174,11 @@ const feint_prefix_tree *prefix_tree_upload(const batch *input, tape *t)
     if (input->ids.count == 0)
         return NULL;
     kept_prefix *kept = input->kept;
-    const int64_t examples = input->examples.count, kept_rows = kept ? kept->row_count : 0;
-    prefix_tree tree = {.last_root = 0};
-    for (int64_t row = 0; row < kept_rows; row++)
+    prefix_tree tree = {0};
+    for (int64_t row = 0; kept && row < kept->row_count; row++)
         LIST_PUSH(tree.rows, kept->rows[row]);
 
+    const int64_t examples = input->examples.count, kept_rows = tree.rows.count;
     int64_t *offsets = pool_zeroed(&t->memory, examples + 1, sizeof *offsets);
     int64_t *first_own = pool_zeroed(&t->memory, examples, sizeof *first_own);
     for (int64_t i = 0; i < examples; i++) {
@@ -188,8 +188,8 @@ const feint_prefix_tree *prefix_tree_upload(const batch *input, tape *t)
     }
     const int64_t rows = offsets[examples];
     int64_t *ids = pool_zeroed(&t->memory, rows, sizeof *ids);
-    for (int64_t row = 0; row < rows; row++)
-        ids[row] = tree.rows.items[kept_rows + row].id;
+    for (int64_t row = kept_rows; row < tree.rows.count; row++)
+        ids[row - kept_rows] = tree.rows.items[row].id;
 
     tree_pass *made = pool_take(&t->memory, sizeof *made);
     *made = (tree_pass){.tape = t, .fills_kept = kept && !kept->is_filled};
