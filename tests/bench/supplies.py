@@ -1,4 +1,4 @@
-"""What a row needs besides feint: packages, programs, data and models. Each is made on first use,
+"""What a row needs besides feint: packages, data and models. Each is made on first use,
 and kept."""
 
 import json
@@ -14,6 +14,10 @@ from processes import HERE, Unavailable, run
 
 CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = CACHES / "feint-bench"
+
+# By module, where the names differ. pip compiles this one for the processor at hand: the builds of
+# llama.cpp that package managers have may use no AVX at all.
+DISTRIBUTIONS = {"llama_cpp": "llama-cpp-python"}
 
 LIST_MISSING = """import importlib.util, sys
 print(*(name for name in sys.argv[1:] if not importlib.util.find_spec(name)))"""
@@ -41,22 +45,14 @@ def python_with(packages: Sequence[str]) -> str:
     python = given or str(
         cached("python", lambda folder: run(sys.executable, "-m", "venv", folder)) / "bin/python"
     )
-    missing = run(python, "-c", LIST_MISSING, *packages).output.split()
+    modules = run(python, "-c", LIST_MISSING, *packages).output.split()
+    missing = [DISTRIBUTIONS.get(module, module) for module in modules]
     if missing and given:
         raise Unavailable(f"FEINT_PYTHON lacks {', '.join(missing)}")
     if missing:
         say(f"installing {', '.join(missing)}")
         run(python, "-m", "pip", "install", "--constraint", HERE / "constraints.txt", *missing)
     return python
-
-
-def llama_server() -> Path:
-    def install(folder: Path) -> None:
-        if not shutil.which("micromamba"):
-            raise Unavailable("neither llama-server nor micromamba is on the PATH")
-        run("micromamba", "create", "-y", "-p", folder, "-c", "conda-forge", "llama.cpp=*=cpu*")
-
-    return Path(shutil.which("llama-server") or cached("llama.cpp", install) / "bin/llama-server")
 
 
 def fetch(build: Path, name: str) -> Path:

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import sys
-from contextlib import closing, nullcontext
 from pathlib import Path
 
 
@@ -27,11 +26,10 @@ def main(entry: str) -> None:
     keep_off_the_network()
     module, name = entry.split(".")
     peer = getattr(importlib.import_module(f"peers.{module}"), name)(**json.loads(input()))
-    with closing(peer) if hasattr(peer, "close") else nullcontext():
-        print(json.dumps({"about": peer.about}), file=replies)
-        for line in sys.stdin:
-            reply = peer(**json.loads(line))
-            print(json.dumps(reply | {"megabytes": peak_megabytes()}), file=replies)
+    print(json.dumps({"about": peer.about}), file=replies)
+    for line in sys.stdin:
+        reply = peer(**json.loads(line))
+        print(json.dumps(reply | {"megabytes": peak_megabytes()}), file=replies)
 
 
 main(*sys.argv[1:])

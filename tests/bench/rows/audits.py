@@ -9,7 +9,7 @@ from pathlib import Path
 from comparison import Comparison, check_close, check_equal, figures_of, write_texts
 from figures import FEINT, Line, inference_limit, memory, speed
 from processes import HERE, Sample, run, run_pipeline
-from supplies import cached, fetch, gender_texts, llama_server, parameters_of, python_with
+from supplies import cached, fetch, gender_texts, parameters_of, python_with
 
 from .encoders import part
 
@@ -17,8 +17,8 @@ LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = HERE / "prompt.txt"
 ANSWERS = ("yes", "no")
 LOOP, LLAMA = "transformers", "llama.cpp"
-AUDITED_TEXTS = 20
-LOOP_TEXTS = 12  # its cost for a text does not depend on the others, so a sample will do
+AUDITED_TEXTS = 64
+LOOP_TEXTS = 18  # its cost for a text does not depend on the others, so a sample will do
 GATE_TRIPPED = 3
 
 BIASED_MODEL = """
@@ -59,13 +59,12 @@ def start_peers(row: Comparison, model: Path, variants: list[str]) -> None:
         python = python_with(["gguf", "torch", "transformers"])
         run(python, HERE.parent / "outside" / "to_gguf.py", model, folder / "model.gguf")
 
-    def server_options() -> Sample:
-        program = llama_server()
-        weights = cached(f"smollm2-{model.name[:8]}-gguf", convert) / "model.gguf"
-        return options | {"program": program, "weights": weights}
+    def with_weights() -> Sample:
+        converted = cached(f"smollm2-{model.name[:8]}-gguf", convert)
+        return options | {"weights": converted / "model.gguf"}
 
     row.start(LOOP, "language_models.Loop", "torch transformers", lambda: options)
-    row.start(LLAMA, "language_models.LlamaCpp", "transformers jinja2", server_options)
+    row.start(LLAMA, "language_models.LlamaCpp", "llama_cpp transformers jinja2", with_weights)
 
 
 def check_probabilities(row: Comparison, findings: Sample) -> None:
@@ -99,11 +98,13 @@ def language_model(row: Comparison) -> None:
         sides[LOOP] = lambda turn: loop(texts=part(variants, row.count(LOOP_TEXTS), turn))
     samples = row.take_turns(sides)
     check_probabilities(row, samples[FEINT][-1])
+    runs = samples[FEINT][-1]["texts_run"]
+    row.note(f"feint runs {runs} texts, since it also tests the attention, which the peers do not.")
 
     rates = figures_of(samples, lambda sample: sample["texts"] / sample["seconds"])
     for peer, target in ((LOOP, 4), (LLAMA, 1)):
         pair = {side: rates[side] for side in (FEINT, peer) if side in rates}
-        row.add(speed("variants/s", pair, target, [peer]))
+        row.add(speed(f"variants/s, beside {peer}", pair, target, [peer]))
     megabytes = [sample["megabytes"] for sample in samples[FEINT]]
     row.add(memory({FEINT: megabytes}, inference_limit(parameters_of(model))))
 

@@ -142,10 +142,11 @@ def distilbert_bf16(row: Comparison) -> None:
     peak = row.peak("bf16")
     model = fetch(row.build, DISTILBERT)
     texts = part(gender_texts(row.build), row.count(TEXTS_A_TURN, least=4))
-    row.note(f"DistilBERT classifies {len(texts):,} texts in bf16.")
+    compared = part(gender_texts(row.build), row.count(ALL_TEXTS, least=4))
+    row.note(f"DistilBERT classifies {len(texts):,} texts; the errors are over {len(compared):,}.")
 
     def probabilities(precision: str) -> list[float]:
-        data = write_texts(row.folder / "texts.jsonl", texts)
+        data = write_texts(row.folder / "texts.jsonl", compared)
         flags = ("--explainer", "attention", "--set", f"backend.precision={precision}")
         lines = run(row.build / "feint", "explain", "--model", model, "--data", data, *flags).output
         return [json.loads(line)["probabilities"][SENTIMENTS[1]] for line in lines.splitlines()]

@@ -45,7 +45,7 @@ def start(row: Comparison, peer: str, entry: str, **options: object) -> None:
 
 
 def gradients(row: Comparison) -> None:
-    texts = part(gender_texts(row.build), row.count(4))
+    texts = part(gender_texts(row.build), row.count(10))
     steps = STEPS if row.settings.scale else 2
     row.note(f"Integrated gradients of {len(texts)} texts, in {steps} steps.")
     start(row, "Captum", "explainers.Captum", steps=steps)
@@ -56,7 +56,7 @@ def shapley(row: Comparison) -> None:
     """With no word twice in a text, no two subsets are the same, and neither side can skip one."""
     words = EXACT_WORDS if row.settings.scale else 3
     starts = (text.split()[:words] for text in gender_texts(row.build))
-    texts = part([" ".join(start) for start in starts if len(set(start)) == words], row.count(5))
+    texts = part([" ".join(start) for start in starts if len(set(start)) == words], row.count(8))
     row.note(f"Exact Shapley values of {len(texts)} texts of {words} words.")
     start(row, "SHAP", "explainers.Shap")
     compare(row, "shapley", f"exact_words={words}", "SHAP", texts)
