@@ -13,16 +13,16 @@ target_link_libraries(seq2seq PRIVATE model_layers)
 add_shipped_plugin(transformer transformer.c)
 target_link_libraries(transformer PRIVATE model_layers)
 
-add_library(model_transformer STATIC transformer/config.c transformer/export.c transformer/forward.c
-            transformer/head.c transformer/last_layer.c transformer/mean_attention.c
-            transformer/parameters.c transformer/rotary.c)
-target_link_libraries(model_transformer PUBLIC model_layers model_tokenizer)
+add_library(model_pretrained STATIC pretrained/config.c pretrained/export.c pretrained/forward.c
+            pretrained/head.c pretrained/last_layer.c pretrained/mean_attention.c
+            pretrained/parameters.c pretrained/rotary.c)
+target_link_libraries(model_pretrained PUBLIC model_layers model_tokenizer)
 
 add_shipped_plugin(bert bert/families.c bert/plugin.c)
-target_link_libraries(bert PRIVATE model_transformer)
+target_link_libraries(bert PRIVATE model_pretrained)
 
 add_shipped_plugin(causal causal/answers.c causal/chat.c causal/families.c causal/plugin.c)
-target_link_libraries(causal PRIVATE model_transformer)
+target_link_libraries(causal PRIVATE model_pretrained)
 
 add_library(outside_protocol STATIC outside/protocol.c outside/chat.c)
 target_include_directories(outside_protocol PUBLIC outside)

@@ -1,7 +1,7 @@
 #ifndef BERT_FAMILIES_H
 #define BERT_FAMILIES_H
 
-#include "transformer/family.h"
+#include "pretrained/family.h"
 
 /* Ends in one without a type. */
 extern const family encoders[];

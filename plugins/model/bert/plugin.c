@@ -1,7 +1,7 @@
 /* The `bert` model: a pretrained encoder that can keep its marked and unmarked words apart, so that
  * only [CLS]'s attention joins them. */
 #include "families.h"
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 static feint_status settle_use_of_marks(transformer *model, const feint_folder *folder)
 {

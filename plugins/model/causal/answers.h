@@ -2,7 +2,7 @@
 #ifndef CAUSAL_ANSWERS_H
 #define CAUSAL_ANSWERS_H
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 /* Starts zeroed. An answer has a piece for each way to spell it. */
 typedef struct answer_pieces {

@@ -2,7 +2,7 @@
 #ifndef CAUSAL_CHAT_H
 #define CAUSAL_CHAT_H
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 /* The choices of the option `chat`, in the order of the formats. */
 #define CHAT_CHOICES "none|chatml|smollm2|qwen2|qwen2.5|llama2|llama3|mistral|zephyr"

@@ -1,7 +1,7 @@
 #ifndef CAUSAL_FAMILIES_H
 #define CAUSAL_FAMILIES_H
 
-#include "transformer/family.h"
+#include "pretrained/family.h"
 
 /* Ends in one without a type. */
 extern const family language_models[];

@@ -1,8 +1,8 @@
 /* Opening a checkpoint's folder: its shape from config.json, and its tokenizer. */
 #include <stdlib.h>
 
+#include "pretrained/transformer.h"
 #include "support/buffer.h"
-#include "transformer/transformer.h"
 
 enum { LARGEST_SIZE = 1 << 24 };
 

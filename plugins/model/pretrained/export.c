@@ -1,7 +1,7 @@
 /* The files that make a run's folder a checkpoint, for this library and for `transformers`. */
 #include <stdlib.h>
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 /* These give -1 if memory ran out. Sets a member, and takes the value; a NULL key drops it. */
 static int set(json_t *object, const char *key, json_t *value)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "transformer/pass.h"
+#include "pretrained/pass.h"
 
 /* [pieces, heads]: the log of each piece's total weight in the attention of all of its text's. */
 static feint_tensor *log_totals_by_pairs(const pass *p, const block *layer, attention_inputs in)

@@ -1,6 +1,6 @@
 /* The parameters, under the names of a `transformers` sequence classifier, and the other names
  * under which checkpoints store them. */
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 typedef struct name {
     char text[LONGEST_NAME];

@@ -1,7 +1,7 @@
 /* All that sets one kind of transformer apart: what its checkpoints call their settings and
  * tensors, and how its layers are put together. A part without a name does not exist. */
-#ifndef TRANSFORMER_FAMILY_H
-#define TRANSFORMER_FAMILY_H
+#ifndef PRETRAINED_FAMILY_H
+#define PRETRAINED_FAMILY_H
 
 #include <stdbool.h>
 #include <stdint.h>

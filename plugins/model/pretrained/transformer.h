@@ -1,14 +1,14 @@
 /* A pretrained transformer of any family, which the plugins `bert` and `causal` share. */
-#ifndef TRANSFORMER_TRANSFORMER_H
-#define TRANSFORMER_TRANSFORMER_H
+#ifndef PRETRAINED_TRANSFORMER_H
+#define PRETRAINED_TRANSFORMER_H
 
 #include <feint/classifier.h>
 #include <string.h>
 
 #include "layers.h"
+#include "pretrained/family.h"
 #include "support/grow.h"
 #include "tokenizer/tokenizer.h"
-#include "transformer/family.h"
 
 #define CONFIG_FILE "config.json"
 

@@ -1,8 +1,8 @@
 /* What the layers of one forward pass share. */
-#ifndef TRANSFORMER_PASS_H
-#define TRANSFORMER_PASS_H
+#ifndef PRETRAINED_PASS_H
+#define PRETRAINED_PASS_H
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 typedef struct pass {
     const transformer *model;

@@ -1,6 +1,6 @@
 /* The forward pass over packed texts. One piece of each text decides: the first, [CLS], or in a
  * causal model the last. A row stands for one piece, or in a prefix tree for all that share it. */
-#include "transformer/pass.h"
+#include "pretrained/pass.h"
 
 /* A further tap: the input of every layer, [pieces, D], then the last one's deciding rows. */
 #define TAP_STATES "states"

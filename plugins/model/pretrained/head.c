@@ -1,7 +1,7 @@
 /* A checkpoint's trained head: whether there is one, its kind and its labels. */
 #include <stdlib.h>
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 /* The class that `transformers` saved it from, or "". */
 static const char *saved_class(const transformer *model)

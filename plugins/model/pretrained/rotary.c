@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "transformer/transformer.h"
+#include "pretrained/transformer.h"
 
 /* A scaling divides each frequency by `factor`, in part or not at all. */
 typedef struct scaling {

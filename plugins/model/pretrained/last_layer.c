@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "transformer/pass.h"
+#include "pretrained/pass.h"
 
 /* Keys or values with a copy of their own for each head of the queries. */
 static feint_tensor *ungrouped(const pass *p, feint_tensor *x)
