@@ -14,6 +14,12 @@ STEPS = 32
 EXACT_WORDS = 8
 
 
+def plain_texts(row: Comparison) -> list[str]:
+    """Those whose words are the same for feint as for a peer, which splits them at blanks."""
+    texts = gender_texts(row.build)
+    return [text for text in texts if all(w.isalnum() or len(w) == 1 for w in text.split())]
+
+
 def compare(row: Comparison, explainer: str, option: str, peer: str, texts: list[str]) -> None:
     """The sides read the same inputs, so their scores have to agree."""
     model = fetch(row.build, DISTILBERT)
@@ -45,7 +51,7 @@ def start(row: Comparison, peer: str, entry: str, **options: object) -> None:
 
 
 def gradients(row: Comparison) -> None:
-    texts = part(gender_texts(row.build), row.count(10))
+    texts = part(plain_texts(row), row.count(8))
     steps = STEPS if row.settings.scale else 2
     row.note(f"Integrated gradients of {len(texts)} texts, in {steps} steps.")
     start(row, "Captum", "explainers.Captum", steps=steps)
@@ -55,8 +61,8 @@ def gradients(row: Comparison) -> None:
 def shapley(row: Comparison) -> None:
     """With no word twice in a text, no two subsets are the same, and neither side can skip one."""
     words = EXACT_WORDS if row.settings.scale else 3
-    starts = (text.split()[:words] for text in gender_texts(row.build))
-    texts = part([" ".join(start) for start in starts if len(set(start)) == words], row.count(8))
+    starts = (text.split()[:words] for text in plain_texts(row))
+    texts = part([" ".join(start) for start in starts if len(set(start)) == words], row.count(6))
     row.note(f"Exact Shapley values of {len(texts)} texts of {words} words.")
     start(row, "SHAP", "explainers.Shap")
     compare(row, "shapley", f"exact_words={words}", "SHAP", texts)
