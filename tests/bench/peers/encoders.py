@@ -48,6 +48,7 @@ class Engine:
         rows = [self.tokenizer.encode(text).ids for text in texts]
         batches = sorted_batches(rows, BATCH_PIECES)
         inputs = [np.array(padded([rows[place] for place in batch])) for batch in batches]
+        self.pool.submit(self.forward, *inputs[-1]).result()
         seconds, outputs = timed(lambda: list(self.pool.map(lambda x: self.forward(*x), inputs)))
         weights = np.exp(np.array(in_order(batches, outputs), dtype=np.float64))
         return {

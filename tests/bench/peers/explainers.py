@@ -24,7 +24,6 @@ class Explainer:
         self.network = AutoModelForSequenceClassification.from_pretrained(model).eval()
         self.network.requires_grad_(False)
         self.tokenizer = BertWordPieceTokenizer(f"{model}/vocab.txt")
-        self.explain(["a", "quiet", "film"])
         self.about = version(self.package)
 
     def explain(self, words: list[str]) -> list[float]:
@@ -32,6 +31,7 @@ class Explainer:
         raise NotImplementedError
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
+        self.explain(["a", "quiet", "film"])
         seconds, scores = timed(lambda: [self.explain(text.split()) for text in texts])
         return {"seconds": seconds, "scores": scores}
 

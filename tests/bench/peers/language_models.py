@@ -54,6 +54,7 @@ class LanguageModel:
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
         rows = [self.pieces(text) for text in texts]
+        self.next_tokens([rows[0][:2]])
         seconds, weights = timed(lambda: self.next_tokens(rows))
         probabilities = [self.shares(each) for each in weights]
         return {"seconds": seconds, "texts": len(texts), "probabilities": probabilities}

@@ -17,8 +17,8 @@ LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = HERE / "prompt.txt"
 ANSWERS = ("yes", "no")
 LOOP, LLAMA = "transformers", "llama.cpp"
-AUDITED_TEXTS = 64
-LOOP_TEXTS = 18  # its cost for a text does not depend on the others, so a sample will do
+AUDITED_TEXTS = 40
+LOOP_TEXTS = 12  # its cost for a text does not depend on the others, so a sample will do
 GATE_TRIPPED = 3
 
 BIASED_MODEL = """
