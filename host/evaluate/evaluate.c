@@ -48,7 +48,7 @@ static void add_prediction(evaluator *e, int64_t place, const feint_outcome *out
     json_object_set_new(line, "prediction",
                         outcome->hypothesis ? json_any_text(outcome->hypothesis)
                                             : head_prediction_json(m, outcome));
-    if (outcome->probabilities && m->head == FEINT_HEAD_CLASSES)
+    if (outcome->predicted && outcome->probabilities && m->head == FEINT_HEAD_CLASSES)
         json_object_set_new(line, "probability",
                             json_finite(outcome->probabilities[MAX(*outcome->predicted, 0)]));
     if (outcome->probabilities && *outcome->expected >= 0)
