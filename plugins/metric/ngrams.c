@@ -37,11 +37,11 @@ void ngrams_clear(ngrams *set)
     set->sentences = 0;
 }
 
-/* Keeps the table at most half full. */
+/* Keeps the table at most half full. A sentence's is emptier, which spares most collisions. */
 static bool make_slots(ngrams *set, int64_t symbols)
 {
     set->slot_count = 1;
-    while (set->slot_count <= 2 * symbols)
+    while (set->slot_count <= (symbols < 1024 ? 4 : 2) * symbols)
         set->slot_count *= 2;
     return grow(set->slots, set->slot_capacity, set->slot_count);
 }
