@@ -84,11 +84,12 @@ static void release_text(const feint_host *host, char *text)
 static feint_status store_option(stage *into, const feint_option *option, const setting *settings,
                                  int64_t count)
 {
-    const setting *given = settings;
-    while (given < settings + count && given->option != option)
-        given++;
+    const setting *given = NULL;
+    for (int64_t i = 0; i < count && !given; i++)
+        if (settings[i].option == option)
+            given = &settings[i];
     setting fallback;
-    if (given == settings + count) {
+    if (!given) {
         FEINT_TRY(setting_parse(option, option->fallback, ".", &into->memory, &fallback));
         given = &fallback;
     }
