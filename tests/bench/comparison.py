@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from figures import FAILED, FEINT, OTHER, Figures, Line, Report
-from processes import CORES, Failure, Peer, Sample, Unavailable, run
+from processes import CORES, Failure, Peer, Sample, Unavailable, run, wake_memory
 from supplies import python_with, say
 
 Side = Callable[[int], Sample]  # takes the number of the round
@@ -54,8 +54,12 @@ class Comparison(ExitStack):
         return peaks[precision] and float(1e9 * peaks[precision])
 
     def builds(self, side: Callable[[Path, int], Sample]) -> dict[str, Side]:
+        def take_turn(build: Path, turn: int) -> Sample:
+            wake_memory()
+            return side(build, turn)
+
         builds = {FEINT: self.build, OTHER: self.settings.beside}
-        return {name: partial(side, build) for name, build in builds.items() if build}
+        return {name: partial(take_turn, build) for name, build in builds.items() if build}
 
     def start(
         self, name: str, entry: str, packages: str, options: Callable[[], Sample] = dict

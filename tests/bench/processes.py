@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -13,6 +14,12 @@ from typing import IO, Any, NamedTuple
 HERE = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
 QUOTED_LINES = 15
+TOUCH_MEMORY = """import mmap
+block = mmap.mmap(-1, 3 << 29, mmap.MAP_PRIVATE)
+block.madvise(mmap.MADV_HUGEPAGE)
+for at in range(0, len(block), mmap.PAGESIZE):
+    block[at] = 1
+"""
 
 Sample = dict[str, Any]
 
@@ -47,6 +54,12 @@ def run(*command: str | Path, status: int = 0, **variables: str) -> Finished:
             raise failure(f"`{shlex.join(map(str, command[:3]))}`", log)
         out.seek(0)
         return Finished(out.read(), seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def wake_memory() -> None:
+    """A virtual machine hands idle pages back to its host, and whichever process is next to touch
+    them pays for that. This touches and frees 1.5 GiB."""
+    run(sys.executable, "-c", TOUCH_MEMORY)
 
 
 def run_pipeline(build: Path, text: str, folder: Path) -> Sample:

@@ -9,7 +9,7 @@ from pathlib import Path
 from processes import CORES
 from supplies import fetch
 
-DECODED_WORDS = 20  # a barely trained model may never stop by itself
+DECODED_WORDS = 20  # an untrained model hardly ever stops by itself
 ENCODER_MEGAFLOPS = 5.77  # in seq2seq's products, for each source word
 SIDES = ("src", "trg", "align")
 
@@ -112,6 +112,8 @@ def pipeline(work: Workload, backend: str, threads: int) -> str:
         task = (
             "[source]\nplugin = parallel\ntrain = train\ndev = dev\ntest = test\n"
             "[penalty]\nplugin = pooled\nlambda = 1\n"
+            # A few real steps would only teach it to stop at once, and leave nothing to decode.
+            "[optimizer]\nlearning_rate = 1e-9\n"
             f"[decoder]\nplugin = greedy\nmax_words = {DECODED_WORDS}\n[metric.bleu-nltk]\n"
         )
     else:
