@@ -116,10 +116,15 @@ static const shared_state *run_ranks(int32_t count, const char *timeout, rank_fu
     return shared;
 }
 
+/* A failure gives every rank's reason, since the first to fail stops the others. */
 static void assert_ended(const shared_state *ended, int32_t which, int ending, const char *reason)
 {
-    if (ended->endings[which] != ending)
-        fail_msg("rank %d ended with %d: %s", which, ended->endings[which], ended->reasons[which]);
+    if (ended->endings[which] != ending) {
+        for (int32_t i = 0; i < MOST_RANKS; i++)
+            if (*ended->reasons[i])
+                print_error("rank %d: %s\n", i, ended->reasons[i]);
+        fail_msg("rank %d ended with %d", which, ended->endings[which]);
+    }
     assert_contains(ended->reasons[which], reason);
 }
 
