@@ -1,11 +1,6 @@
-# Not oneDNN's own CMake package: Debian's asks for OpenCL's development files.
-find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-
-add_library(feint_cpu_kernels STATIC device.c memory.c onednn.c packed_weights.c variants.c)
-target_include_directories(feint_cpu_kernels SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+add_library(feint_cpu_kernels STATIC device.c memory.c packed_weights.c variants.c)
 target_link_libraries(feint_cpu_kernels PUBLIC feint_reference_kernels
-                      PRIVATE feint_support OpenMP::OpenMP_C ${DNNL_LIBRARY})
+                      PRIVATE feint_support OpenMP::OpenMP_C)
 
 # The tuned kernels, compiled for one instruction set. Only they get its flags, so that the code
 # which chooses among the sets runs anywhere.

@@ -16,7 +16,6 @@ typedef struct cpu_device {
     const feint_host *host;
     bool rounds_to_bf16;
     bool has_amx;
-    bool has_onednn;
     arena common;  /* for one operation, seen by all of its threads */
     arena scratch; /* cut into one piece for each thread */
     packed_weights weights;

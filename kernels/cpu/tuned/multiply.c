@@ -15,7 +15,7 @@ typedef struct blocking {
 } blocking;
 
 /* Processors with AVX-512 have the larger caches. AMX is so fast that its a must stay there too. */
-static const blocking for_vectors = {256 * TILE_ROWS, TILE_ROWS, 128, LANES == 16 ? 768 : 256};
+static const blocking for_vectors = {256 * TILE_ROWS, TILE_ROWS, LANES == 16 ? 128 : 64, 768};
 static const blocking for_amx = {32 * AMX_SIDE, AMX_SIDE, 256, 256};
 
 static const blocking *blocking_of(const product *p)

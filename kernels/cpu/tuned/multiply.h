@@ -28,7 +28,7 @@ enum {
     AMX_SIDE = 32, /* the matrix unit's tiles are square */
 };
 
-/* Memory that will be packed next. Tiles fetch it into the cache a line at a time as they go, so
+/* Memory that will be packed next. Tiles fetch it into the cache bit by bit as they go, so
  * that weights arrive from main memory while the arithmetic is busy. */
 typedef struct lookahead {
     const float *row;

@@ -1,15 +1,9 @@
-/* The operation that multiplies: it chooses a method by shape, and gives each thread a block of c.
- */
-#include <stdatomic.h>
-
-#include "cpu/onednn.h"
+/* The operations that multiply, which give each thread a block of c. */
 #include "cpu/tuned/multiply.h"
 
 enum {
     PRODUCTS_PER_ELEMENT = 24, /* multiply-adds that take as long as an element of a simple pass */
     LEAST_BF16_SIDE = 8,       /* below this, rounding costs more than it saves */
-    FEW_ROWS = 96,
-    LARGE_FACTOR = 128 * 1024,
 };
 
 static const feint_call no_call = {.size = sizeof no_call};
@@ -18,8 +12,6 @@ typedef struct grid {
     const product *whole;
     int64_t down;
     int64_t across;
-    bool uses_onednn;
-    atomic_bool *has_failed;
 } grid;
 
 /* Each thread reads its rows of a and its columns of b, so blocks should be near to square. */
@@ -47,39 +39,15 @@ static void multiply_share(const feint_call *call, const share *own)
             continue;
         const product block = product_block(whole, r, least_of(whole->rows - r, rows), c,
                                             least_of(whole->columns - c, columns));
-        if (!g->uses_onednn) {
-            multiply_alone(&block, own->scratch);
-            continue;
-        }
-        if (!onednn_multiply(&block))
-            atomic_store(g->has_failed, true);
-        for (int64_t row = 0; row < block.rows; row++) {
-            if (block.bias)
-                add_row(block.c + row * block.c_stride, block.bias, block.columns);
-            finish_rows(&block, row, 1);
-        }
+        multiply_alone(&block, own->scratch);
     }
-}
-
-static int64_t shortest_side(const product *p)
-{
-    return least_of(least_of(p->rows, p->columns), p->depth);
-}
-
-/* See tests/bench/products.c. With AVX-512 the tiles are ahead or level on every shape. */
-static bool suits_onednn(const cpu_device *device, const product *p)
-{
-    return device->has_onednn && LANES < 16 && p->columns * p->depth >= LARGE_FACTOR &&
-           shortest_side(p) > FEW_ROWS;
 }
 
 feint_status multiply_shared(cpu_device *device, const product *p)
 {
     if (p->rows == 0 || p->columns == 0)
         return FEINT_OK;
-    atomic_bool has_failed = false;
-    grid g = {.whole = p, .down = 1, .across = 1, .has_failed = &has_failed};
-    g.uses_onednn = suits_onednn(device, p);
+    grid g = {.whole = p, .down = 1, .across = 1};
 
     /* With few rows, the time goes into reading b; with few columns, into reading a. */
     const int64_t columns = p->columns < PRODUCTS_PER_ELEMENT ? PRODUCTS_PER_ELEMENT : p->columns;
@@ -90,10 +58,7 @@ feint_status multiply_shared(cpu_device *device, const product *p)
                       .cost = cost,
                       .scratch = packing_floats(p),
                       .context = &g};
-    FEINT_TRY(share_work(device, &no_call, &job));
-    if (atomic_load(&has_failed))
-        return feint_fail(device->host, FEINT_FAILED, "oneDNN failed to multiply two matrices");
-    return FEINT_OK;
+    return share_work(device, &no_call, &job);
 }
 
 static void packing_share(const feint_call *call, const share *own)
@@ -111,7 +76,7 @@ static void packing_share(const feint_call *call, const share *own)
 static feint_status multiply_by_weight(cpu_device *device, product *p, uint64_t version)
 {
     packed_weight *copy = NULL;
-    if (!goes_by_dots(p) && !suits_onednn(device, p))
+    if (!goes_by_dots(p))
         copy = packed_weights_use(&device->weights, p, version, packed_copy_floats(p));
     const bool reads_b = !copy || !copy->is_current;
     if (copy) {
@@ -127,6 +92,11 @@ static feint_status multiply_by_weight(cpu_device *device, product *p, uint64_t 
     if (reads_b && version > 0)
         packed_weights_unload(&device->weights, p);
     return FEINT_OK;
+}
+
+static int64_t shortest_side(const product *p)
+{
+    return least_of(least_of(p->rows, p->columns), p->depth);
 }
 
 static float *floats_or_null(const feint_view *view)

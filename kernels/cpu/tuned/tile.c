@@ -2,6 +2,10 @@
  */
 #include "cpu/tuned/multiply.h"
 
+/* Of the lookahead, in each step. A narrow tile's steps are short, and main memory could not give
+ * each of them a line. */
+enum { FETCHED_FLOATS = TILE_COLUMNS / 4 };
+
 INLINE vector add_products(vector sum, vector a, vector b, bool in_bf16)
 {
 #ifdef WITH_AVX512
@@ -75,14 +79,14 @@ INLINE void multiply_sized_tile(tile *t, int rows, int vectors, bool in_bf16)
     const int64_t a_stride = t->a_stride, a_step = t->a_step, b_stride = t->b_stride;
     lookahead *ahead = &t->ahead;
     for (int64_t left = t->cells; left > 0;) {
-        /* One line for each step, as far as the row goes; with nothing to fetch, b's own. */
+        /* Each step fetches a little, as far as the row goes; with nothing to fetch, b's own. */
         const float *line = b;
         int64_t steps = left, line_step = 0;
         if (ahead->rows > 0) {
             line = ahead->row + ahead->column;
-            line_step = LINE_FLOATS;
-            steps = least_of(left, divide_up(ahead->width - ahead->column, LINE_FLOATS));
-            ahead->column += steps * LINE_FLOATS;
+            line_step = FETCHED_FLOATS;
+            steps = least_of(left, divide_up(ahead->width - ahead->column, FETCHED_FLOATS));
+            ahead->column += steps * FETCHED_FLOATS;
             if (ahead->column >= ahead->width && --ahead->rows > 0) {
                 ahead->column = 0;
                 ahead->row += ahead->stride;

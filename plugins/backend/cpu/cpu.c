@@ -4,7 +4,6 @@
 
 #include "cpu/device.h"
 #include "cpu/memory.h"
-#include "cpu/onednn.h"
 #include "cpu/variants.h"
 
 enum { F32, BF16 };
@@ -53,7 +52,6 @@ static feint_status start(void *self, int32_t device)
                           "precision = f32");
     c->device.rounds_to_bf16 = c->precision == BF16;
     c->device.has_amx = c->chosen == AMX;
-    c->device.has_onednn = c->chosen != REFERENCE && onednn_start(c->chosen);
     (void)snprintf(c->description, sizeof c->description, "cpu, %s kernels, %s, %u thread%s",
                    variant_names[c->chosen], c->precision == BF16 ? "bf16" : "f32", host->threads,
                    host->threads == 1 ? "" : "s");
