@@ -169,7 +169,7 @@ static void multiply_block(const product *p, tile t, lookahead next, float *room
     }
 }
 
-/* `p` is one slice of the depth, and `after` is the next, which may have none. */
+/* `p` is one slice of the depth, and `after` is the next, or NULL. */
 static void multiply_slice(const product *p, const product *after, float *scratch)
 {
     tile t = {
@@ -181,7 +181,7 @@ static void multiply_slice(const product *p, const product *after, float *scratc
         lookahead next = {0};
         if (c + width < p->columns)
             next = lookahead_at(p, c + width);
-        else if (after->depth > 0)
+        else if (after)
             next = lookahead_at(after, 0);
         multiply_block(&block, t, next, scratch);
     }
@@ -240,6 +240,10 @@ void multiply_alone(const product *p, float *scratch)
         return;
     }
     const blocking *most = blocking_of(p);
+    if (p->rows <= most->rows && p->depth <= most->cells) { /* spares a small product the cutting */
+        multiply_slice(p, NULL, scratch);
+        return;
+    }
     const int64_t rows = even_piece(p->rows, most->rows, most->row_unit);
     for (int64_t r = 0; r < p->rows; r += rows) {
         const product band = product_block(p, r, least_of(p->rows - r, rows), 0, p->columns);
@@ -247,7 +251,7 @@ void multiply_alone(const product *p, float *scratch)
         for (int64_t k = 0; k < p->depth;) {
             k += slice.depth;
             const product after = slice_at(&band, k);
-            multiply_slice(&slice, &after, scratch);
+            multiply_slice(&slice, k < p->depth ? &after : NULL, scratch);
             slice = after;
         }
     }

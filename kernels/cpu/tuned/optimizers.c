@@ -137,25 +137,19 @@ INLINE vector sum_over_steps(const missed_steps *s, vector root)
     return sum * reciprocal;
 }
 
-/* A row whose steps were deferred is no longer in the cache. */
-static void prefetch_deferred_row(const feint_call *call, int64_t index)
+INLINE void prefetch_state(adam_state x, int64_t column)
 {
-    const adam_state x = adam_state_at(call, integer_at(call->in[0], index, 0), 0);
-    for (int64_t c = 0; c < call->out[0]->columns; c += LINE_FLOATS) {
-        __builtin_prefetch(x.weights + c, 1);
-        __builtin_prefetch(x.mean + c, 1);
-        __builtin_prefetch(x.square + c, 1);
-    }
+    __builtin_prefetch(x.weights + column, 1);
+    __builtin_prefetch(x.mean + column, 1);
+    __builtin_prefetch(x.square + column, 1);
 }
 
+/* A deferred row is no longer in the cache, so each is fetched while the one before is replayed. */
 static void adam_replay_share(const feint_call *call, const share *own)
 {
-    enum { AHEAD = 3 };
     const feint_view *deferred = call->in[0], *history = call->in[1], *powers = call->in[2];
     const double log_beta1 = log(call->real[0]), log_beta2 = log(call->real[1]);
-    for (int64_t r = own->first, fetched = r; r < own->end; r++) {
-        while (fetched < least_of(r + AHEAD + 1, own->end))
-            prefetch_deferred_row(call, fetched++);
+    for (int64_t r = own->first; r < own->end; r++) {
         const int64_t missed = integer_at(deferred, r, 1), place = integer_at(deferred, r, 2);
         if (missed == 0)
             continue;
@@ -168,7 +162,10 @@ static void adam_replay_share(const feint_call *call, const share *own)
         const float mean_decay = (float)exp(fmax(log_beta1 * (double)missed, -200));
         const float square_decay = (float)exp(fmax(log_beta2 * (double)missed, -200));
         const adam_state x = adam_state_at(call, integer_at(deferred, r, 0), 0);
+        const adam_state next =
+            adam_state_at(call, integer_at(deferred, least_of(r + 1, own->end - 1), 0), 0);
         FOR_EACH_VECTOR (c, n, call->out[0]->columns) {
+            prefetch_state(next, c);
             const vector m = load(x.mean + c, n), v = load(x.square + c, n);
             accumulate(x.weights + c, n, -m * sum_over_steps(&s, square_root(v)));
             store(x.mean + c, n, m * mean_decay);
